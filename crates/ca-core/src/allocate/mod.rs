@@ -1,0 +1,97 @@
+//! Which cells change, given their potential and the demand.
+
+mod patches;
+mod pool;
+mod select;
+
+pub use patches::PatchGrower;
+pub use pool::{Pick, Pool};
+use serde::Serialize;
+
+use crate::{Error, Result};
+
+/// Chooses the cells of a [`Pool`] that change in one step.
+pub trait Allocator: Send + Sync {
+    /// Picks each member once at most, and no more for a target than its [quota](Pool::quotas).
+    ///
+    /// What is left of a quota is offered again in the next step.
+    fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick>;
+
+    /// Whether it fills every quota by the last step. If it says so and does not, the simulation fails.
+    fn meets_demand(&self) -> bool {
+        true
+    }
+}
+
+/// Takes the cells of highest potential. A cell wanted by two targets goes to the higher.
+///
+/// Cells of zero potential follow in order of suitability, and ties break by seeded chance.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Ranked;
+
+impl Allocator for Ranked {
+    fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
+        select::best(pool, |member, target| Some(pool.rank(member, target, pool.potential(member, target))))
+    }
+}
+
+/// Draws cells without replacement, each with a chance in proportion to its potential.
+///
+/// The draw is Efraimidis and Spirakis's (2006): rank by potential over an exponential variate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Roulette;
+
+impl Allocator for Roulette {
+    fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
+        let wheel = pool.stream().split(1);
+        select::best(pool, |member, target| {
+            let waiting_time = -wheel.uniform(pool.key(member, target)).ln();
+            Some(pool.rank(member, target, pool.potential(member, target) / waiting_time.max(1e-9)))
+        })
+    }
+}
+
+/// ANN-CA's choice: a cell takes the target of its largest potential, if that passes a threshold.
+///
+/// The best go first, and a target stops at its quota.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Threshold {
+    threshold: f32,
+    top_up: bool,
+}
+
+impl Threshold {
+    /// A threshold on potential. In the last step, demand that is still unmet is placed by rank.
+    ///
+    /// # Errors
+    /// If `threshold` is negative or not finite.
+    pub fn new(threshold: f32) -> Result<Self> {
+        if !(0.0..=f32::MAX).contains(&threshold) {
+            return Err(Error::setting("threshold", threshold, "a finite number from 0 up"));
+        }
+        Ok(Self { threshold, top_up: true })
+    }
+
+    /// Leaves demand unmet rather than change a cell that fails the threshold, as the paper does.
+    #[must_use]
+    pub fn without_top_up(self) -> Self {
+        Self { top_up: false, ..self }
+    }
+}
+
+impl Allocator for Threshold {
+    fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
+        let top_up = self.top_up && pool.is_last_step();
+        select::best(pool, |member, target| {
+            let potential = pool.potential(member, target);
+            let mut others = (0..pool.quotas().len()).filter(|&other| other != target);
+            let passes =
+                potential > self.threshold && others.all(|other| pool.potential(member, other) <= potential);
+            (passes || top_up).then(|| u64::from(passes) << 63 | pool.rank(member, target, potential) >> 1)
+        })
+    }
+
+    fn meets_demand(&self) -> bool {
+        self.top_up
+    }
+}

@@ -1,0 +1,84 @@
+//! How much of something lies around each cell.
+
+use ndarray::{Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+
+use crate::{Error, Grid, Result};
+
+/// Rows that share one table of running sums.
+const ROWS_PER_TASK: usize = 128;
+
+/// The mean of `layer` over the cells whose centres lie within `radius` metres of each cell's.
+///
+/// NaN cells, and places off the grid, are left out of the mean; with nothing left it is NaN. Time grows with
+/// the radius, not with its square.
+///
+/// # Errors
+/// If `layer` does not fit the grid, or `radius` is not positive and finite.
+///
+/// ```
+/// let grid = ca_core::Grid::new(1, 3, 30.0, 30.0)?;
+/// let share = ca_core::density(ndarray::array![[1.0, 0.0, 0.0]].view(), &grid, 30.0)?;
+/// assert_eq!(share, ndarray::array![[0.5, 1.0 / 3.0, 0.0]]);
+/// # Ok::<(), ca_core::Error>(())
+/// ```
+pub fn density(layer: ArrayView2<'_, f32>, grid: &Grid, radius: f64) -> Result<Array2<f32>> {
+    grid.check("the layer", layer.dim())?;
+    if !(radius.is_finite() && radius > 0.0) {
+        return Err(Error::setting("radius", radius, "a positive number of metres"));
+    }
+    let (rows, cols) = grid.shape();
+    let reach = ((radius / grid.cell_height()) as usize).min(rows);
+    let mut means = Array2::zeros((rows, cols));
+    let tasks = means.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).into_par_iter().enumerate();
+    tasks.for_each(|(task, mut means)| {
+        let own = task * ROWS_PER_TASK..task * ROWS_PER_TASK + means.nrows();
+        let mut totals = Array2::from_elem(means.dim(), [0.0; 2]);
+        let mut running = vec![[0.0; 2]; cols + 1];
+        for source in own.start.saturating_sub(reach)..(own.end + reach).min(rows) {
+            for (col, &value) in layer.row(source).iter().enumerate() {
+                let [sum, count] = running[col];
+                running[col + 1] =
+                    if value.is_finite() { [sum + f64::from(value), count + 1.0] } else { [sum, count] };
+            }
+            for row in own.clone().filter(|row| row.abs_diff(source) <= reach) {
+                let north_south = row.abs_diff(source) as f64 * grid.cell_height();
+                let half = ((radius.powi(2) - north_south.powi(2)).sqrt() / grid.cell_width(row)) as usize;
+                for (col, total) in totals.row_mut(row - own.start).iter_mut().enumerate() {
+                    let (west, east) =
+                        (running[col.saturating_sub(half)], running[col + half.min(cols - col - 1) + 1]);
+                    *total = [total[0] + (east[0] - west[0]), total[1] + (east[1] - west[1])];
+                }
+            }
+        }
+        means.zip_mut_with(&totals, |mean, [sum, count]| *mean = (sum / count) as f32);
+    });
+    Ok(means)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_a_visit_to_every_pair_of_cells() {
+        let grid = Grid::new(140, 7, 30.0, 20.0).unwrap();
+        let layer = Array2::from_shape_fn(grid.shape(), |(row, col)| match (row * 31 + col * col) % 11 {
+            0 => f32::NAN,
+            value => value as f32,
+        });
+        for radius in [25.0, 100.0, 1e9] {
+            for ((row, col), mean) in density(layer.view(), &grid, radius).unwrap().indexed_iter() {
+                let apart = |(r, c): (usize, usize)| {
+                    (r.abs_diff(row) as f64 * 20.0).hypot(c.abs_diff(col) as f64 * 30.0)
+                };
+                let near =
+                    layer.indexed_iter().filter(|(cell, value)| apart(*cell) <= radius && !value.is_nan());
+                let (sum, count) =
+                    near.fold((0.0, 0.0), |(sum, count), (_, value)| (sum + value, count + 1.0));
+                assert!((mean - sum / count).abs() < 1e-4, "radius {radius} at {row}, {col}");
+            }
+        }
+        assert!(density(layer.view(), &grid, f64::NAN).is_err());
+    }
+}

@@ -1,0 +1,150 @@
+//! Sets of cells, and what can be counted in a window of them.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, Zip};
+use serde::{Deserialize, Serialize};
+
+use crate::{ClassSet, Legend, NODATA, Role};
+
+/// Some classes of a legend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cover {
+    /// Every class with this role.
+    Role(Role),
+    /// The class with this index.
+    Class(u8),
+}
+
+impl Cover {
+    pub(super) fn classes(self, legend: &Legend) -> ClassSet {
+        match self {
+            Self::Role(role) => legend.classes_of(role),
+            Self::Class(index) => [index].into_iter().collect(),
+        }
+    }
+}
+
+/// A set of cells. Nodata is in none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Mask {
+    /// Cells of the cover.
+    Is(Cover),
+    /// Cells of any other class.
+    IsNot(Cover),
+    /// Cells that have become the cover since the earlier map.
+    Gained(Cover),
+    /// Cells that have stopped being the cover since the earlier map.
+    Lost(Cover),
+    /// Cells that have changed class since the earlier map, but not to the cover.
+    ChangedOtherwise(Cover),
+}
+
+impl Mask {
+    /// `None` if it needs an earlier map and there is none.
+    pub(super) fn mark(
+        self,
+        legend: &Legend,
+        map: ArrayView2<'_, u8>,
+        earlier: Option<ArrayView2<'_, u8>>,
+    ) -> Option<Marks> {
+        let (Self::Is(cover)
+        | Self::IsNot(cover)
+        | Self::Gained(cover)
+        | Self::Lost(cover)
+        | Self::ChangedOtherwise(cover)) = self;
+        let cover = cover.classes(legend);
+        Some(match self {
+            Self::Is(_) => Marks::of(map, map, |now, _| cover.contains(now)),
+            Self::IsNot(_) => Marks::of(map, map, |now, _| !cover.contains(now)),
+            Self::Gained(_) => {
+                Marks::of(map, earlier?, |now, then| cover.contains(now) & !cover.contains(then))
+            }
+            Self::Lost(_) => {
+                Marks::of(map, earlier?, |now, then| !cover.contains(now) & cover.contains(then))
+            }
+            Self::ChangedOtherwise(_) => {
+                Marks::of(map, earlier?, |now, then| (now != then) & !cover.contains(now))
+            }
+        })
+    }
+}
+
+/// A byte for each cell, in row-major order.
+pub(super) struct Marks(pub(super) Array2<u8>);
+
+impl Marks {
+    /// 1 where both maps have data and `test` holds.
+    pub(super) fn of<'a>(
+        a: ArrayView2<'a, u8>,
+        b: ArrayView2<'_, u8>,
+        test: impl Fn(u8, u8) -> bool + Sync,
+    ) -> Self {
+        let mut marks = Array2::zeros(a.dim());
+        Zip::from(&mut marks).and(a).and(b).par_for_each(|mark, &a, &b| {
+            *mark = u8::from((a != NODATA) & (b != NODATA) & test(a, b));
+        });
+        Self(marks)
+    }
+
+    pub(super) fn row(&self, row: usize) -> &[u8] {
+        let cols = self.0.ncols();
+        self.0.as_slice().map_or(&[], |flat| &flat[row * cols..][..cols])
+    }
+
+    pub(super) fn sides(&self, row: usize, span: Range<usize>, values: &mut [f32]) {
+        let line = self.row(row);
+        let beside = |col: usize| line.get(col).copied().unwrap_or(0);
+        for (value, col) in values.iter_mut().zip(span.clone()) {
+            *value = (beside(col.wrapping_sub(1)) + beside(col + 1)).into();
+        }
+        for row in [row.wrapping_sub(1), row + 1].into_iter().filter(|&row| row < self.0.nrows()) {
+            values
+                .iter_mut()
+                .zip(&self.row(row)[span.clone()])
+                .for_each(|(value, &mark)| *value += f32::from(mark));
+        }
+    }
+
+    pub(super) fn count(&self, row: usize, span: Range<usize>, radius: usize, values: &mut [f32]) {
+        self.fold_window(row, span.clone(), radius, values, |a, b| a + b);
+        values.iter_mut().zip(&self.row(row)[span]).for_each(|(value, &own)| *value -= f32::from(own));
+    }
+
+    pub(super) fn largest(&self, row: usize, span: Range<usize>, radius: usize, values: &mut [f32]) {
+        self.fold_window(row, span, radius, values, |a, b| if a > b { a } else { b });
+    }
+
+    /// Folds each cell's square window, down the columns and then along the row, in pieces that fit the stack.
+    fn fold_window(
+        &self,
+        row: usize,
+        span: Range<usize>,
+        radius: usize,
+        values: &mut [f32],
+        fold: impl Fn(f32, f32) -> f32,
+    ) {
+        const PIECE: usize = 64;
+        let (rows, cols) = self.0.dim();
+        let (mut small, mut large) = ([0.0; PIECE + 32], Vec::new());
+        large.resize(if radius > 16 { PIECE + 2 * radius } else { 0 }, 0.0);
+        let columns = if radius > 16 { &mut large[..] } else { &mut small[..] };
+        for (values, first) in values.chunks_mut(PIECE).zip(span.step_by(PIECE)) {
+            let inside = first.saturating_sub(radius)..(first + values.len() + radius).min(cols);
+            columns.fill(0.0);
+            for row in row.saturating_sub(radius)..(row + radius + 1).min(rows) {
+                let pairs =
+                    columns[inside.start + radius - first..].iter_mut().zip(&self.row(row)[inside.clone()]);
+                pairs.for_each(|(column, &mark)| *column = fold(*column, mark.into()));
+            }
+            values.fill(0.0);
+            for shift in 0..=2 * radius {
+                values
+                    .iter_mut()
+                    .zip(&columns[shift..])
+                    .for_each(|(value, &column)| *value = fold(*value, column));
+            }
+        }
+    }
+}

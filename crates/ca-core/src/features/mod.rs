@@ -1,0 +1,294 @@
+//! Numbers that describe a cell and its surroundings, for any model to learn from.
+
+mod mask;
+mod prepare;
+mod pyramid;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use mask::Marks;
+pub use mask::{Cover, Mask};
+use pyramid::Coarse;
+
+use crate::{Cell, Landscape, Reach, Result, check_cells};
+
+/// One number for each cell. Sizes are in cells unless stated.
+///
+/// Features of the past compare the map with an earlier one, and are NaN when there is none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Feature {
+    /// The value of the driver of this name; NaN in its holes.
+    Driver(String),
+    /// 1 if the cell is in the mask, else 0.
+    Cell(Mask),
+    /// How many of the four cells that share a side with it are in the mask.
+    Sides(Mask),
+    /// How many of its Moore neighbours within this radius are in the mask.
+    Count(Mask, u8),
+    /// The mask's share of the land around, under a bell-shaped weight with a spread of about `2^level`
+    /// cells. Levels run from 1 to 8.
+    Share(Mask, u8),
+    /// Metres to the nearest cell of the mask; infinite if it is empty.
+    Distance(Mask),
+    /// The natural logarithm of how much the cover grew around the cell, at this level, over how much its
+    /// pace across the whole map would have made it grow there.
+    Momentum(Cover, u8),
+    /// The logarithm, to base 2, of the size of the 4-connected patch of the mask that the cell is in, in
+    /// eighths and plus 8; 0 outside the mask.
+    PatchSize(Mask),
+    /// The largest [`Feature::PatchSize`] within this radius, with patches 8-connected.
+    LargestPatch(Mask, u8),
+    /// 1 if there is an earlier map, else 0.
+    HasPast,
+    /// A feature of the past, measured from another earlier map than the usual one.
+    Since(Lookback, Box<Feature>),
+}
+
+/// Which earlier map a [`Feature::Since`] is measured from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Lookback {
+    /// The one nearest a third of the usual time back.
+    Short,
+    /// The first of the record.
+    Whole,
+}
+
+impl Feature {
+    /// The feature without any [`Feature::Since`] around it.
+    pub fn innermost(&self) -> &Self {
+        if let Self::Since(_, feature) = self { feature.innermost() } else { self }
+    }
+
+    /// How far a change in the map reaches into this feature.
+    pub fn reach(&self) -> Reach {
+        match self {
+            Self::Driver(_) | Self::HasPast => Reach::Nowhere,
+            Self::Cell(_) => Reach::Radius(0),
+            Self::Sides(_) => Reach::Radius(1),
+            Self::Count(_, radius) => Reach::Radius(usize::from(*radius)),
+            _ => Reach::Everywhere,
+        }
+    }
+}
+
+/// [`Feature`]s made ready to be read anywhere on a landscape.
+///
+/// Values are worked out when asked for, from byte masks and coarse grids, so memory grows far more slowly
+/// than the number of features.
+///
+/// ```
+/// use ca_core::{Cover, Feature, FeatureMaps, Mask, Role};
+///
+/// let landscape = ca_core::synthetic_city(64, 1)?.landscape(2010)?;
+/// let urban = Mask::Is(Cover::Role(Role::Urban));
+/// let maps = FeatureMaps::new(&landscape, &[Feature::Cell(urban), Feature::Distance(urban)], 10)?;
+/// let table = maps.at(&(0..64 * 64).collect::<Vec<_>>())?;
+/// assert!(table.rows().into_iter().all(|cell| (cell[0] == 1.0) == (cell[1] == 0.0)));
+/// # Ok::<(), ca_core::Error>(())
+/// ```
+pub struct FeatureMaps<'a> {
+    landscape: &'a Landscape,
+    sources: Vec<Source<'a>>,
+}
+
+#[derive(Clone)]
+enum Source<'a> {
+    Constant(f32),
+    Values(ndarray::CowArray<'a, f32, ndarray::Ix2>),
+    Bytes(Arc<Marks>),
+    Sides(Arc<Marks>),
+    Count(Arc<Marks>, usize),
+    Largest(Arc<Marks>, usize),
+    Coarse(Arc<Coarse>),
+}
+
+impl<'a> FeatureMaps<'a> {
+    /// Prepares `features`. Those of the past use the earlier map nearest to `lookback` years before.
+    ///
+    /// # Errors
+    /// If a driver is missing or a level is out of range.
+    pub fn new(landscape: &'a Landscape, features: &[Feature], lookback: u32) -> Result<Self> {
+        Ok(Self { landscape, sources: prepare::sources(landscape, features, lookback)? })
+    }
+
+    /// Writes the values of the `feature`th feature along `row`, from column `col` on, into `values`.
+    ///
+    /// Places off the grid repeat the nearest cell on it.
+    ///
+    /// # Panics
+    /// If there are not that many features.
+    pub fn read_row(&self, feature: usize, row: isize, col: isize, values: &mut [f32]) {
+        let (rows, cols) = self.landscape.grid().shape();
+        let onto = |place: isize, size: usize| place.clamp(0, size as isize - 1) as usize;
+        let Some(last) = values.len().checked_sub(1) else { return };
+        let span = onto(col, cols)..onto(col.saturating_add(last as isize), cols) + 1;
+        let before = (col.min(0).unsigned_abs()).min(last);
+        let after = before + span.len();
+        self.sources[feature].read(onto(row, rows), span, &mut values[before..after]);
+        let (first, last) = (values[before], values[after - 1]);
+        values[..before].fill(first);
+        values[after..].fill(last);
+    }
+
+    /// A table `[cells, features]` for `cells` in rising order.
+    ///
+    /// # Errors
+    /// If the cells are out of order or off the grid.
+    pub fn at(&self, cells: &[Cell]) -> Result<Array2<f32>> {
+        check_cells(self.landscape, cells)?;
+        let cols = self.landscape.grid().cols() as Cell;
+        // Reading across a short gap is cheaper than starting again.
+        let runs: Vec<&[Cell]> = cells.chunk_by(|a, b| b - a < 24 && a / cols == b / cols).collect();
+        let mut table = Array2::zeros((self.sources.len(), cells.len()));
+        table.outer_iter_mut().into_par_iter().zip(&self.sources).for_each(|(mut column, source)| {
+            let (mut slots, mut line) = (column.iter_mut(), Vec::new());
+            for run in &runs {
+                let (first, length) = (run[0], (run[run.len() - 1] - run[0]) as usize + 1);
+                line.resize(length, 0.0);
+                source.read(
+                    (first / cols) as usize,
+                    (first % cols) as usize..(first % cols) as usize + length,
+                    &mut line,
+                );
+                run.iter().zip(&mut slots).for_each(|(cell, slot)| *slot = line[(cell - first) as usize]);
+            }
+        });
+        Ok(table.reversed_axes())
+    }
+}
+
+impl Source<'_> {
+    fn read(&self, row: usize, span: Range<usize>, values: &mut [f32]) {
+        match self {
+            Self::Constant(value) => values.fill(*value),
+
+            Self::Values(layer) => copy_row(layer.view(), row, span, values),
+            Self::Bytes(marks) => {
+                values.iter_mut().zip(&marks.row(row)[span]).for_each(|(v, &byte)| *v = byte.into())
+            }
+            Self::Sides(marks) => marks.sides(row, span, values),
+            Self::Count(marks, radius) => marks.count(row, span, *radius, values),
+            Self::Largest(marks, radius) => marks.largest(row, span, *radius, values),
+            Self::Coarse(coarse) => coarse.read(row, span, values),
+        }
+    }
+}
+
+fn copy_row(layer: ArrayView2<'_, f32>, row: usize, span: Range<usize>, values: &mut [f32]) {
+    match layer.row(row).to_slice() {
+        Some(line) => values.copy_from_slice(&line[span]),
+        None => values.iter_mut().zip(span).for_each(|(value, col)| *value = layer[(row, col)]),
+    }
+}
+
+impl std::fmt::Debug for FeatureMaps<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FeatureMaps").field("features", &self.sources.len()).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Class, Grid, History, Legend, NODATA, Role, Stream};
+
+    const URBAN: Mask = Mask::Is(Cover::Role(Role::Urban));
+
+    fn history(maps: &[Array2<u8>]) -> History {
+        let legend =
+            Legend::new([Class::new(0, "farm", Role::Open), Class::new(1, "urban", Role::Urban)]).unwrap();
+        let empty = History::new(Grid::new(maps[0].nrows(), maps[0].ncols(), 10.0, 10.0).unwrap(), legend);
+        maps.iter()
+            .zip(2000..)
+            .fold(empty, |history, (map, year)| history.with_map(year, map.clone()).unwrap())
+    }
+
+    fn whole(history: &History, feature: Feature) -> Array2<f32> {
+        let landscape = history.landscape(*history.years().last().unwrap()).unwrap();
+        let cells: Vec<Cell> = (0..history.grid().cell_count() as Cell).collect();
+        let table = FeatureMaps::new(&landscape, &[feature], 1).unwrap().at(&cells).unwrap();
+        table.column(0).to_owned().into_shape_with_order(history.grid().shape()).unwrap()
+    }
+
+    fn random_map() -> Array2<u8> {
+        Array2::from_shape_fn((13, 70), |(r, c)| {
+            [0, 0, 1, NODATA][Stream::new(1, "map").bits((r * 70 + c) as u64) as usize % 4]
+        })
+    }
+
+    #[test]
+    fn counts_equal_those_of_a_neighbourhood() {
+        let (map, urban) = (random_map(), [1].into_iter().collect());
+        let history = history(std::slice::from_ref(&map));
+        let moore = crate::Neighbourhood::moore(3).unwrap().share(map.view(), &urban);
+        assert_eq!(whole(&history, Feature::Count(URBAN, 3)), (moore * 48.0).round());
+        let rook = crate::Neighbourhood::von_neumann(1).unwrap().share(map.view(), &urban);
+        assert_eq!(whole(&history, Feature::Sides(URBAN)), rook * 4.0);
+    }
+
+    #[test]
+    fn a_row_read_anywhere_equals_the_whole_with_its_edges_repeated() {
+        let history = history(&[random_map()]);
+        let landscape = history.landscape(2000).unwrap();
+        for feature in [
+            Feature::Count(URBAN, 2),
+            Feature::Share(URBAN, 2),
+            Feature::LargestPatch(URBAN, 1),
+            Feature::Sides(URBAN),
+        ] {
+            let (expected, maps) =
+                (whole(&history, feature.clone()), FeatureMaps::new(&landscape, &[feature], 1).unwrap());
+            for (row, col, length) in [(-3, -20, 5), (4, -2, 80), (12, 33, 1), (20, 68, 9), (5, 90, 3)] {
+                let mut values = vec![0.0; length];
+                maps.read_row(0, row, col, &mut values);
+                for (value, col) in values.into_iter().zip(col..) {
+                    assert_eq!(value, expected[(row.clamp(0, 12) as usize, col.clamp(0, 69) as usize)]);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_share_is_near_a_gaussian_mean_of_the_cells_with_data() {
+        let map =
+            Array2::from_shape_fn((96, 96), |(r, c)| if r < 20 { NODATA } else { u8::from(r + c < 90) });
+        let fast = whole(&history(std::slice::from_ref(&map)), Feature::Share(URBAN, 3));
+        for (row, col) in [(22, 60), (40, 40), (45, 55), (90, 2), (70, 70)] {
+            let weigh = |wanted: fn(u8) -> bool| -> f32 {
+                let cells = map.indexed_iter().filter(|(_, class)| wanted(**class));
+                cells
+                    .map(|((r, c), _)| {
+                        (-((r.abs_diff(row).pow(2) + c.abs_diff(col).pow(2)) as f32) / 200.0).exp()
+                    })
+                    .sum()
+            };
+            let slow = weigh(|class| class == 1) / weigh(|class| class != NODATA);
+            assert!((fast[(row, col)] - slow).abs() < 0.03, "{} against {slow}", fast[(row, col)]);
+        }
+    }
+
+    #[test]
+    fn patch_sizes_are_logarithms_in_eighths() {
+        let history = history(&[ndarray::array![[1, 1, 1, 1, 0, 0, 0, 1]]]);
+        assert_eq!(
+            whole(&history, Feature::PatchSize(URBAN)),
+            ndarray::array![[24., 24., 24., 24., 0., 0., 0., 8.]]
+        );
+        assert_eq!(whole(&history, Feature::LargestPatch(URBAN, 1)).row(0).to_vec()[4..], [24., 0., 8., 8.]);
+    }
+
+    #[test]
+    fn momentum_is_high_beside_the_town_that_grew_and_needs_a_past() {
+        let towns = |west: usize| Array2::from_shape_fn((64, 128), |(_, c)| u8::from(c < west || c >= 118));
+        let momentum = Feature::Momentum(Cover::Role(Role::Urban), 3);
+        let found = whole(&history(&[towns(10), towns(13)]), momentum.clone());
+        assert!(found[(32, 14)] > 0.3 && found[(32, 116)] < -0.3);
+        assert!(whole(&history(&[towns(10)]), momentum)[(0, 0)].is_nan());
+    }
+}

@@ -1,0 +1,202 @@
+//! The whole-map work behind features, done once for all that share it.
+
+use std::sync::Arc;
+
+use ndarray::ArrayView2;
+use rayon::prelude::*;
+
+use super::{Coarse, Cover, Feature, Lookback, Marks, Mask, Source};
+use crate::{Connectivity, Error, Landscape, Patches, Result, Year, distance_to};
+
+const LEVELS: u8 = 8;
+
+pub(super) fn sources<'a>(
+    landscape: &'a Landscape,
+    features: &[Feature],
+    lookback: u32,
+) -> Result<Vec<Source<'a>>> {
+    let mut workshop = Workshop::new(landscape, earlier_year(landscape, lookback))?;
+    let mut made: Vec<(&Feature, Option<Year>, Source<'a>)> = Vec::new();
+    for feature in features {
+        let years = match feature {
+            Feature::Since(Lookback::Short, _) => lookback / 3,
+            Feature::Since(Lookback::Whole, _) => u32::MAX,
+            _ => lookback,
+        };
+        let (feature, year) = (feature.innermost(), earlier_year(landscape, years));
+        // In a short record, several lookbacks lead to one map.
+        let source = match made.iter().find(|(known, since, _)| (*known, *since) == (feature, year)) {
+            Some((.., source)) => source.clone(),
+            None => {
+                workshop.look_back_to(year)?;
+                workshop.source(feature)?.unwrap_or(Source::Constant(f32::NAN))
+            }
+        };
+        made.push((feature, year, source));
+    }
+    Ok(made.into_iter().map(|(.., source)| source).collect())
+}
+
+fn earlier_year(landscape: &Landscape, lookback: u32) -> Option<Year> {
+    let earlier = landscape.past().years().into_iter().filter(|&date| date < landscape.year());
+    earlier.min_by_key(|date| date.abs_diff(landscape.year()).abs_diff(lookback))
+}
+
+/// Keeps only the latest of each kind of work: features of one mask are listed together, and memory stays low.
+struct Workshop<'a> {
+    landscape: &'a Landscape,
+    /// The year of the earlier map.
+    year: Option<Year>,
+    earlier: Option<ArrayView2<'a, u8>>,
+    marks: Option<(Mask, Arc<Marks>)>,
+    shares: Option<(Mask, Vec<Coarse>)>,
+    momentum: Option<(Cover, Vec<Arc<Coarse>>)>,
+    patches: Option<(Mask, Arc<Marks>)>,
+    land: Option<Vec<Coarse>>,
+}
+
+impl<'a> Workshop<'a> {
+    fn new(landscape: &'a Landscape, year: Option<Year>) -> Result<Self> {
+        let earlier = year.map(|year| landscape.past().map(year)).transpose()?;
+        Ok(Self {
+            landscape,
+            year,
+            earlier,
+            marks: None,
+            shares: None,
+            momentum: None,
+            patches: None,
+            land: None,
+        })
+    }
+
+    fn look_back_to(&mut self, year: Option<Year>) -> Result<()> {
+        if year != self.year {
+            *self = Self { land: self.land.take(), ..Self::new(self.landscape, year)? };
+        }
+        Ok(())
+    }
+
+    /// `None` if the feature needs an earlier map and there is none.
+    fn source(&mut self, feature: &Feature) -> Result<Option<Source<'a>>> {
+        let grid = self.landscape.grid();
+        Ok(match *feature {
+            Feature::Driver(ref name) => Some(Source::Values(self.landscape.driver(name)?.into())),
+
+            Feature::Since(_, ref feature) => self.source(feature)?,
+            Feature::HasPast => Some(Source::Constant(self.earlier.is_some().into())),
+            Feature::Cell(mask) => self.marks(mask).map(Source::Bytes),
+            Feature::Sides(mask) => self.marks(mask).map(Source::Sides),
+            Feature::Count(mask, radius) => self.marks(mask).map(|marks| Source::Count(marks, radius.into())),
+            Feature::Share(mask, level) => {
+                self.share(mask, position(level)?).map(Arc::new).map(Source::Coarse)
+            }
+            Feature::Momentum(cover, level) => self.momentum(cover, position(level)?).map(Source::Coarse),
+            Feature::Distance(mask) => {
+                let metres =
+                    self.marks(mask).map(|marks| distance_to(marks.0.view(), grid, |&mark| mark == 1));
+                metres.transpose()?.map(|metres| Source::Values(metres.into()))
+            }
+            Feature::PatchSize(mask) => self.patch_sizes(mask, Connectivity::Four)?.map(Source::Bytes),
+            Feature::LargestPatch(mask, radius) => {
+                if self.patches.as_ref().is_none_or(|(known, _)| *known != mask) {
+                    self.patches = self.patch_sizes(mask, Connectivity::Eight)?.map(|sizes| (mask, sizes));
+                }
+                self.patches.as_ref().map(|(_, sizes)| Source::Largest(sizes.clone(), radius.into()))
+            }
+        })
+    }
+
+    fn marks(&mut self, mask: Mask) -> Option<Arc<Marks>> {
+        if self.marks.as_ref().is_none_or(|(known, _)| *known != mask) {
+            self.marks = Some((
+                mask,
+                Arc::new(mask.mark(self.landscape.legend(), self.landscape.map(), self.earlier)?),
+            ));
+        }
+        self.marks.as_ref().map(|(_, marks)| marks.clone())
+    }
+
+    fn patch_sizes(&mut self, mask: Mask, connectivity: Connectivity) -> Result<Option<Arc<Marks>>> {
+        let Some(marks) = self.marks(mask) else { return Ok(None) };
+        let patches = Patches::find(marks.0.view(), connectivity, |&mark| mark == 1)?;
+        let eighths: Vec<u8> =
+            patches.sizes().iter().map(|&size| (8.5 + 8.0 * (size as f32).log2()) as u8).collect();
+        Ok(Some(Arc::new(Marks(patches.paint(0, |patch| eighths[patch])))))
+    }
+
+    fn share(&mut self, mask: Mask, position: usize) -> Option<Coarse> {
+        if self.shares.as_ref().is_none_or(|(known, _)| *known != mask) {
+            self.shares = Some((mask, pyramid(self.marks(mask)?.as_ref())));
+        }
+        let map = self.landscape.map();
+        let land = self.land.get_or_insert_with(|| pyramid(&Marks::of(map, map, |_, _| true)));
+        Some(self.shares.as_ref()?.1[position].zip(&land[position], |marked, land| marked / land.max(1e-6)))
+    }
+
+    fn momentum(&mut self, cover: Cover, position: usize) -> Option<Arc<Coarse>> {
+        if self.momentum.as_ref().is_none_or(|(known, _)| *known != cover) {
+            let gained = self.marks(Mask::Gained(cover))?;
+            self.momentum = Some((cover, momentum(self.landscape, self.earlier?, cover, &gained)));
+        }
+        Some(self.momentum.as_ref()?.1[position].clone())
+    }
+}
+
+fn position(level: u8) -> Result<usize> {
+    match level {
+        1..=LEVELS => Ok(usize::from(level) - 1),
+        _ => Err(Error::setting("level", level, format!("1 to {LEVELS}"))),
+    }
+}
+
+fn pyramid(marks: &Marks) -> Vec<Coarse> {
+    Coarse::pyramid(marks.0.dim(), LEVELS, |row, values| {
+        values.iter_mut().zip(marks.row(row)).for_each(|(value, &mark)| *value = mark.into());
+    })
+}
+
+/// Observed over expected gain. A cell was expected to change as often as others with as many neighbours of
+/// the cover did, so land that merely lay beside a town does not count as lively.
+fn momentum(
+    landscape: &Landscape,
+    earlier: ArrayView2<'_, u8>,
+    cover: Cover,
+    gained: &Marks,
+) -> Vec<Arc<Coarse>> {
+    const RADIUS: usize = 3;
+    const COUNTS: usize = (2 * RADIUS + 1).pow(2);
+    let (classes, (rows, cols)) = (cover.classes(landscape.legend()), earlier.dim());
+    let was = Marks::of(earlier, earlier, |then, _| classes.contains(then));
+    // 0 where the cell could not gain; else 1 more than its count of neighbours.
+    let mut kinds = Marks::of(landscape.map(), earlier, |_, then| !classes.contains(then));
+    let tally = kinds.0.outer_iter_mut().into_par_iter().enumerate().map_init(
+        || vec![0.0; cols],
+        |counts, (row, mut kinds)| {
+            was.count(row, 0..cols, RADIUS, counts);
+            let mut tally = [[0u64; 2]; COUNTS + 1];
+            for ((kind, &count), &gained) in kinds.iter_mut().zip(&*counts).zip(gained.row(row)) {
+                *kind *= count as u8 + 1;
+                tally[usize::from(*kind)][usize::from(gained)] += 1;
+            }
+            tally
+        },
+    );
+    let tally = tally.reduce(
+        || [[0; 2]; COUNTS + 1],
+        |a, b| std::array::from_fn(|i| [a[i][0] + b[i][0], a[i][1] + b[i][1]]),
+    );
+    let rates = tally.map(|[stayed, gained]| gained as f32 / (stayed + gained).max(1) as f32);
+    let expected = Coarse::pyramid((rows, cols), LEVELS, |row, values| {
+        values.iter_mut().zip(kinds.row(row)).for_each(|(value, &kind)| *value = rates[usize::from(kind)]);
+    });
+    // Half the map's mean gain on both sides keeps quiet country near zero, whatever the period's length.
+    let prior = 0.5 * tally.iter().map(|counts| counts[1]).sum::<u64>().max(1) as f32
+        / tally[1..].iter().flatten().sum::<u64>().max(1) as f32;
+    let ratio = |observed: f32, expected: f32| ((observed + prior) / (expected + prior)).ln();
+    pyramid(gained)
+        .iter()
+        .zip(&expected)
+        .map(|(observed, expected)| Arc::new(observed.zip(expected, ratio)))
+        .collect()
+}

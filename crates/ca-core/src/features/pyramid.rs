@@ -1,0 +1,96 @@
+//! Wide, smooth means kept on grids that halve at each level.
+
+use std::ops::Range;
+
+use ndarray::{Array2, Zip};
+use rayon::prelude::*;
+
+/// A smooth field whose cells are `2^level` map cells a side.
+pub(super) struct Coarse {
+    level: u8,
+    values: Array2<f32>,
+}
+
+impl Coarse {
+    /// Levels 1 to `levels` of the field that `read(row, values)` gives row by row.
+    pub(super) fn pyramid(
+        shape: (usize, usize),
+        levels: u8,
+        read: impl Fn(usize, &mut [f32]) + Sync,
+    ) -> Vec<Self> {
+        let mut pyramid = vec![Self { level: 1, values: halve(shape, &read) }];
+        for level in 2..=levels {
+            let finer = &pyramid[pyramid.len() - 1].values;
+            let values = halve(finer.dim(), &|row, values| {
+                super::copy_row(finer.view(), row, 0..values.len(), values)
+            });
+            pyramid.push(Self { level, values });
+        }
+        pyramid
+    }
+
+    /// Combines it, place by place, with another field of its level.
+    pub(super) fn zip(&self, other: &Self, combine: impl Fn(f32, f32) -> f32 + Sync) -> Self {
+        let values = Zip::from(&self.values).and(&other.values).par_map_collect(|&a, &b| combine(a, b));
+        Self { level: self.level, values }
+    }
+
+    /// Bilinear interpolation at the centres of map cells.
+    pub(super) fn read(&self, row: usize, span: Range<usize>, values: &mut [f32]) {
+        let (rows, cols) = self.values.dim();
+        let Some(flat) = self.values.as_slice() else { return };
+        let (factor, step) = (1usize << self.level, 0.5f32.powi(self.level.into()));
+        // A map cell lies between the coarse centres `next - 1` and `next`, this far towards the latter.
+        let locate = |place: usize| {
+            let shifted = place + factor / 2;
+            (shifted >> self.level, ((shifted & (factor - 1)) as f32 + 0.5) * step)
+        };
+        let (next, down) = locate(row);
+        let line = |row: usize| &flat[row.min(rows - 1) * cols..][..cols];
+        let (above, below) = (line(next.saturating_sub(1)), line(next));
+        let column = |col: usize| {
+            let col = col.min(cols - 1);
+            above[col] + (below[col] - above[col]) * down
+        };
+        let (mut next, mut across) = locate(span.start);
+        let (mut left, mut right) = (column(next.saturating_sub(1)), column(next));
+        for value in values {
+            if across > 1.0 {
+                (next, across) = (next + 1, across - 1.0);
+                (left, right) = (right, column(next));
+            }
+            *value = left + (right - left) * across;
+            across += step;
+        }
+    }
+}
+
+/// Means of 2x2 blocks, smoothed by the binomial weights 1 4 6 4 1. Beyond the edge is zero.
+fn halve((rows, cols): (usize, usize), read: &(dyn Fn(usize, &mut [f32]) + Sync)) -> Array2<f32> {
+    const WEIGHTS: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
+    let (half_rows, half_cols) = (rows.div_ceil(2), cols.div_ceil(2));
+    let add = |sums: &mut [f32], values: &[f32], weight: f32| {
+        sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
+    };
+    let mut across = vec![0.0; half_rows * half_cols];
+    let buffers = || (vec![0.0; 2 * half_cols], vec![0.0; half_cols + 4]);
+    across.par_chunks_mut(half_cols).enumerate().for_each_init(buffers, |(fine, blocks), (row, smooth)| {
+        blocks.fill(0.0);
+        for row in 2 * row..(2 * row + 2).min(rows) {
+            read(row, &mut fine[..cols]);
+            blocks[2..]
+                .iter_mut()
+                .zip(fine.chunks_exact(2))
+                .for_each(|(block, pair)| *block += pair[0] + pair[1]);
+        }
+        (0..5).for_each(|shift| add(smooth, &blocks[shift..], WEIGHTS[shift] / 4.0));
+    });
+    let mut smooth = Array2::zeros((half_rows, half_cols));
+    smooth.outer_iter_mut().into_par_iter().enumerate().for_each(|(row, line)| {
+        let Some(line) = line.into_slice() else { return };
+        for source in row.saturating_sub(2)..(row + 3).min(half_rows) {
+            add(line, &across[source * half_cols..], WEIGHTS[source + 2 - row]);
+        }
+    });
+    smooth
+}

@@ -1,0 +1,79 @@
+//! What a model may look at when it scores cells.
+
+use ndarray::{ArcArray2, ArrayView2};
+
+use crate::{Driver, Error, Grid, History, Legend, Result, Year};
+
+/// The land at one date: a map, the drivers then, and the observed maps up to that date.
+///
+/// Made by [`History::landscape`]. During a simulation the map is the simulated one.
+#[derive(Clone, Debug)]
+pub struct Landscape {
+    past: History,
+    year: Year,
+    pub(crate) map: ArcArray2<u8>,
+}
+
+impl Landscape {
+    pub(crate) fn new(past: History, year: Year, map: ArcArray2<u8>) -> Self {
+        Self { past, year, map }
+    }
+
+    /// The same landscape with another map, such as a simulated one.
+    ///
+    /// # Errors
+    /// If the map does not fit the grid or the legend.
+    pub fn with_map(mut self, map: impl Into<ArcArray2<u8>>) -> Result<Self> {
+        self.map = map.into();
+        self.grid().check("the map", self.map.dim())?;
+        self.legend().check("the map", self.map.view())?;
+        Ok(self)
+    }
+
+    /// The same landscape with `drivers` as they will be in `year`, such as after a planned road opens.
+    ///
+    /// # Errors
+    /// If a driver does not fit the grid.
+    pub fn with_drivers_of(mut self, drivers: &[Driver], year: Year) -> Result<Self> {
+        for driver in drivers.iter().filter_map(|driver| driver.until(year)) {
+            self.past = self.past.with_driver(driver)?;
+        }
+        Ok(self)
+    }
+
+    /// The year of the latest observed map.
+    pub fn year(&self) -> Year {
+        self.year
+    }
+
+    /// The grid of every layer.
+    pub fn grid(&self) -> &Grid {
+        self.past.grid()
+    }
+
+    /// The classes of every map.
+    pub fn legend(&self) -> &Legend {
+        self.past.legend()
+    }
+
+    /// Class indices, or [`NODATA`](crate::NODATA).
+    pub fn map(&self) -> ArrayView2<'_, u8> {
+        self.map.view()
+    }
+
+    /// The observed maps up to and including [`Landscape::year`].
+    pub fn past(&self) -> &History {
+        &self.past
+    }
+
+    /// The current version of a driver. NaN marks a hole.
+    ///
+    /// # Errors
+    /// [`Error::NoDriver`] if none of that name is known yet.
+    pub fn driver(&self, name: &str) -> Result<ArrayView2<'_, f32>> {
+        let driver = self.past.drivers().iter().find(|driver| driver.name() == name);
+        driver
+            .and_then(|driver| driver.at(Year::MAX))
+            .ok_or_else(|| Error::NoDriver { name: name.to_owned(), year: self.year })
+    }
+}

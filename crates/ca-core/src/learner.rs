@@ -1,0 +1,140 @@
+//! From a history to a fitted model.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, History, Progress, Result, Scope, SuitabilityModel, Year};
+
+/// Something that fits a [`SuitabilityModel`].
+pub trait Learner: Send + Sync {
+    /// Learns from the task's history.
+    ///
+    /// # Errors
+    /// If a setting is bad, there is nothing to learn from, or `progress` cancels.
+    fn fit(&self, task: &Task, progress: Progress<'_>) -> Result<Fit>;
+
+    /// How many cells from its centre a training sample looks. Spatial blocks are kept this far apart.
+    fn sample_radius(&self) -> usize {
+        0
+    }
+}
+
+/// What a [`Learner`] is given. It holds nothing later than the end of the calibration period.
+///
+/// ```
+/// use ca_core::{Scope, Task};
+///
+/// let city = ca_core::synthetic_city(64, 1)?;
+/// let task = Task::new(&city, 2010, 10, Scope::Urban, 1)?;
+/// assert_eq!(task.period(), (2000, 2010));
+/// assert!(task.history().map(2015).is_err());
+/// # Ok::<(), ca_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Task {
+    history: History,
+    period: (Year, Year),
+    horizon: u32,
+    scope: Scope,
+    seed: u64,
+}
+
+impl Task {
+    /// Learn from `history` as known in `year`, in order to simulate `horizon` years.
+    ///
+    /// The calibration period ends in `year`, and is the one nearest the horizon in length.
+    ///
+    /// # Errors
+    /// If `year` has no map or none before it, `horizon` is not 1 to 1,000, or the scope needs an urban class
+    /// that the legend lacks.
+    pub fn new(history: &History, year: Year, horizon: u32, scope: Scope, seed: u64) -> Result<Self> {
+        history.map(year)?;
+        scope.targets(history.legend())?;
+        if !(1..=1000).contains(&horizon) {
+            return Err(Error::setting("horizon", horizon, "1 to 1000 years"));
+        }
+        let earlier = history.years().into_iter().filter(|&date| date < year);
+        let from = earlier.min_by_key(|date| date.abs_diff(year).abs_diff(horizon)).ok_or_else(|| {
+            Error::setting("start year", year, "later than the first map, as change is learned from two maps")
+        })?;
+        Ok(Self { history: history.until(year), period: (from, year), horizon, scope, seed })
+    }
+
+    /// Starts the calibration period in `year` instead.
+    ///
+    /// # Errors
+    /// If `year` has no map, or is not before the period's end.
+    pub fn calibrated_from(mut self, year: Year) -> Result<Self> {
+        if year >= self.period.1 {
+            return Err(Error::setting("calibrate_from", year, format!("before {}", self.period.1)));
+        }
+        self.history.map(year)?;
+        self.period.0 = year;
+        Ok(self)
+    }
+
+    /// Everything known at the end of the calibration period.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// The first and last year of the calibration period.
+    pub fn period(&self) -> (Year, Year) {
+        self.period
+    }
+
+    /// How many years the fitted model will be asked to simulate.
+    pub fn horizon(&self) -> u32 {
+        self.horizon
+    }
+
+    /// Which changes to learn.
+    pub fn scope(&self) -> Scope {
+        self.scope
+    }
+
+    /// The seed of every random draw.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+}
+
+/// A fitted model, and what happened while fitting it.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Fit {
+    /// The model.
+    pub model: Arc<dyn SuitabilityModel>,
+    /// Sentences for the user, such as that a driver was dropped.
+    pub notes: Vec<String>,
+    /// One curve for each part that was trained.
+    pub curves: Vec<TrainingCurve>,
+}
+
+impl Fit {
+    /// A fit with nothing to report.
+    pub fn new(model: impl SuitabilityModel + 'static) -> Self {
+        Self { model: Arc::new(model), notes: Vec::new(), curves: Vec::new() }
+    }
+}
+
+impl std::fmt::Debug for Fit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Fit")
+            .field("notes", &self.notes)
+            .field("curves", &self.curves)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Mean loss after each epoch, or each round of boosting.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TrainingCurve {
+    /// The part that was trained, such as `branch 2`.
+    pub name: String,
+    /// Loss on the samples trained on.
+    pub training: Vec<f32>,
+    /// Loss on samples held out from the calibration period.
+    pub validation: Vec<f32>,
+}

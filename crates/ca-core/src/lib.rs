@@ -1,0 +1,97 @@
+//! The parts of a land-change cellular automaton: maps, neighbourhoods, rules, demand, allocation and the stepper.
+//! It has no model and reads no file, so it builds in seconds; bring your own [`SuitabilityModel`], or see
+//! `ca-models`.
+//!
+//! ```
+//! use ca_core::ndarray::array;
+//! use ca_core::*;
+//!
+//! let legend = Legend::new([Class::new(0, "farm", Role::Open), Class::new(1, "town", Role::Urban)])?;
+//! let history = History::new(Grid::new(1, 5, 30.0, 30.0)?, legend).with_map(2020, array![[1, 0, 0, 0, 0]])?;
+//! let plan = Plan::new(&history.landscape(2020)?, &Demand::UrbanGain(vec![2]), &Constraints::default())?;
+//!
+//! // The east end is the most suitable, but this rule builds only beside the town.
+//! let suitability = Surface::new(vec![array![[0.0, 0.2, 0.3, 0.1, 0.9]]])?;
+//! let rule = ProductRule::default().with_neighbourhood(Neighbourhood::moore(1)?, 0.0)?;
+//! let automaton = Automaton { rule: std::sync::Arc::new(rule), steps: 2, ..Automaton::default() };
+//! assert_eq!(automaton.simulate(&suitability, &plan, 1, Progress::NONE)?, array![[1, 1, 1, 0, 0]]);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | hold dated maps and drivers | [`History`], [`Landscape`], [`Grid`], [`Legend`], [`Driver`] |
+//! | describe a cell's surroundings | [`Neighbourhood`], [`Feature`], [`Patches`] |
+//! | derive a driver | [`distance_to`], [`density()`], [`slope`], [`aspect`] |
+//! | say how suitable land is | [`SuitabilityModel`], [`Surface`]; [`Learner`] and [`Task`] to fit one |
+//! | say how much changes | [`Demand`], [`Markov`], [`Course`], [`Constraints`], [`Plan`] |
+//! | weigh neighbours and chance | [`TransitionRule`], [`ProductRule`] |
+//! | choose the cells | [`Allocator`]: [`Ranked`], [`Threshold`], [`Roulette`], [`PatchGrower`] |
+//! | run it | [`Automaton`], [`Stepper`], [`Progress`] |
+//! | try things out | [`synthetic_city`] |
+//!
+//! # Conventions
+//!
+//! - Arrays are indexed `(row, column)`, with row 0 in the north. A [`Cell`] counts along the rows.
+//! - A *map* holds one byte a cell: a class's index in the [`Legend`], or [`NODATA`]. In a driver, NaN is a hole.
+//! - Lengths are in metres, and demand is in cells.
+//! - Work is spread over rayon's threads. One seed gives one map, however many there are.
+
+mod allocate;
+mod automaton;
+mod constraints;
+mod demand;
+mod density;
+mod distance;
+mod driver;
+mod error;
+mod features;
+mod grid;
+mod history;
+mod landscape;
+mod learner;
+mod legend;
+mod model;
+mod neighbourhood;
+mod patches;
+mod plan;
+mod progress;
+mod random;
+mod rule;
+mod scope;
+mod stepper;
+mod surface;
+mod synthetic;
+mod terrain;
+mod urban_class;
+
+pub use allocate::{Allocator, PatchGrower, Pick, Pool, Ranked, Roulette, Threshold};
+pub use automaton::Automaton;
+pub use constraints::{Constraints, Zones};
+pub use demand::{Course, Demand, Markov, apportion, class_totals, cross_table};
+pub use density::density;
+pub use distance::distance_to;
+pub use driver::{Driver, DriverKind};
+pub use error::{Error, Result};
+pub use features::{Cover, Feature, FeatureMaps, Lookback, Mask};
+pub use grid::{Cell, Grid, row_major};
+pub use history::{History, Year};
+pub use landscape::Landscape;
+pub use learner::{Fit, Learner, Task, TrainingCurve};
+pub use legend::{Class, ClassSet, Legend, NODATA, Role};
+pub use model::{Reach, SuitabilityModel, check_cells};
+/// The version of `ndarray` that maps are given in.
+pub use ndarray;
+pub use neighbourhood::Neighbourhood;
+pub use patches::{Connectivity, PatchRun, Patches};
+pub use plan::Plan;
+pub use progress::Progress;
+/// The version of `rand` that [`Stream::rng`] serves.
+pub use rand;
+pub use random::Stream;
+pub use rule::{ProductRule, TransitionRule};
+pub use scope::Scope;
+pub use stepper::{Change, Stepper};
+pub use surface::Surface;
+pub use synthetic::{SyntheticCity, synthetic_city};
+pub use terrain::{aspect, slope};
