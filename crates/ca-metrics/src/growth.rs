@@ -1,0 +1,162 @@
+//! The form of new urban land: its patches, their sizes, and how they meet the old.
+
+use ca_core::Patches;
+use ndarray::{ArrayView2, s};
+use serde::{Deserialize, Serialize};
+
+use crate::landscape::{INSIDE, OUTSIDE};
+use crate::{ClassSet, Comparison, Connectivity, NODATA, Result, ratio, share};
+
+/// A further value of a mask, in which `INSIDE` is new urban land.
+const OLD_URBAN: u8 = 2;
+
+/// The patches of cells that became urban between two dates.
+///
+/// Each has a landscape expansion index (Liu et al. 2010): here, the percentage of its cells' outer sides that lie
+/// on land urban at the start. Sides on nodata or the border are left out, and a patch with no others has no kind.
+///
+/// ```
+/// use ca_metrics::{Connectivity, GrowthPattern};
+/// use ndarray::array;
+///
+/// let start = array![[1, 0, 1, 0, 0, 0, 0, 0]];
+/// let later = array![[1, 1, 1, 1, 0, 1, 1, 0]];
+/// let urban = [1].into_iter().collect();
+/// let growth = GrowthPattern::new(start.view(), later.view(), &urban, Connectivity::Eight)?;
+/// assert_eq!((growth.infill.cells, growth.edge.cells, growth.outlying.cells), (1, 1, 2));
+/// assert_eq!(growth.mean_expansion_index, Some(50.0));
+/// # Ok::<(), ca_metrics::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GrowthPattern {
+    /// The patches of new urban cells.
+    pub patches: u64,
+    /// The new urban cells.
+    pub cells: u64,
+    /// Patches of 1 cell, of 2 to 3, of 4 to 7, and so on, up to the class of the largest.
+    pub by_size: Vec<PatchCount>,
+    /// Patches with an expansion index above 50.
+    pub infill: PatchCount,
+    /// Patches with an expansion index above 0 and at most 50.
+    pub edge: PatchCount,
+    /// Patches that share no side with old urban land.
+    pub outlying: PatchCount,
+    /// MEI: the mean expansion index, from 0 to 100; `None` if no patch has one.
+    pub mean_expansion_index: Option<f64>,
+    /// AWMEI: the same mean, weighted by each patch's cells.
+    pub weighted_expansion_index: Option<f64>,
+}
+
+/// Some patches, and the cells in them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PatchCount {
+    /// How many patches.
+    pub patches: u64,
+    /// Their cells in all.
+    pub cells: u64,
+}
+
+impl PatchCount {
+    fn add(&mut self, size: u32) {
+        self.patches += 1;
+        self.cells += u64::from(size);
+    }
+}
+
+impl GrowthPattern {
+    /// Measures the growth from `start` to `later`, over the cells valid in both.
+    ///
+    /// # Errors
+    /// If the maps' shapes differ, or are not those of a [`Grid`](crate::Grid).
+    pub fn new(
+        start: ArrayView2<'_, u8>,
+        later: ArrayView2<'_, u8>,
+        urban: &ClassSet,
+        connectivity: Connectivity,
+    ) -> Result<Self> {
+        Self::of_map(&Comparison::new(start, later, later)?, 1, urban, connectivity)
+    }
+
+    /// The growth in the observed (1) or simulated (2) map.
+    pub(crate) fn of_map(
+        maps: &Comparison<'_>,
+        map: usize,
+        urban: &ClassSet,
+        connectivity: Connectivity,
+    ) -> Result<Self> {
+        let mask = maps.paint(OUTSIDE, |classes| match maps.scored(classes) {
+            None => NODATA,
+            Some(_) if urban.contains(classes[0]) => OLD_URBAN,
+            Some(_) => urban.contains(classes[map]).into(),
+        });
+        let patches = Patches::find(mask.view(), connectivity, |&value| value == INSIDE)?;
+        let mut growth = Self { patches: patches.len() as u64, ..Self::default() };
+        let (mut indexed, mut sum, mut weighted_sum) = (PatchCount::default(), 0.0, 0.0);
+        for (&size, [old, open]) in patches.sizes().iter().zip(outer_sides(&patches, mask.view())) {
+            growth.cells += u64::from(size);
+            let doublings = size.ilog2() as usize;
+            growth.by_size.resize(growth.by_size.len().max(doublings + 1), PatchCount::default());
+            growth.by_size[doublings].add(size);
+
+            let Some(index) = share(100 * old, old + open) else { continue };
+            match old {
+                0 => growth.outlying.add(size),
+                _ if old > open => growth.infill.add(size),
+                _ => growth.edge.add(size),
+            }
+            indexed.add(size);
+            sum += index;
+            weighted_sum += index * f64::from(size);
+        }
+        growth.mean_expansion_index = ratio(sum, indexed.patches as f64);
+        growth.weighted_expansion_index = ratio(weighted_sum, indexed.cells as f64);
+        Ok(growth)
+    }
+
+    /// The difference in the number of patches, as a share of the `observed` number; `None` if that is 0.
+    pub fn count_error(&self, observed: &Self) -> Option<f64> {
+        share(self.patches.abs_diff(observed.patches), observed.patches)
+    }
+
+    /// The earth mover's distance between the two distributions of patches over [size classes](Self::by_size).
+    ///
+    /// It is in doublings: 0 if they are the same, and 1 if every patch is twice, or half, the size it should be.
+    /// It is `None` if either has no patch.
+    pub fn size_error(&self, observed: &Self) -> Option<f64> {
+        self.earth_movers(observed, |class| class.patches)
+    }
+
+    /// As [`GrowthPattern::size_error`], but for the distributions of cells, so that large patches count for more.
+    pub fn weighted_size_error(&self, observed: &Self) -> Option<f64> {
+        self.earth_movers(observed, |class| class.cells)
+    }
+
+    fn earth_movers(&self, other: &Self, weight: fn(&PatchCount) -> u64) -> Option<f64> {
+        let classes = self.by_size.len().max(other.by_size.len()).max(1);
+        let up_to =
+            |growth: &Self, classes| growth.by_size.iter().take(classes).map(|c| weight(c) as f64).sum();
+        let cumulative = |growth, class| ratio(up_to(growth, class), up_to(growth, classes));
+        (1..=classes).map(|class| Some((cumulative(self, class)? - cumulative(other, class)?).abs())).sum()
+    }
+}
+
+/// Each patch's sides on old urban land, and on open land.
+fn outer_sides(patches: &Patches, mask: ArrayView2<'_, u8>) -> Vec<[u64; 2]> {
+    let mut sides = vec![[0; 2]; patches.len()];
+    let line = |row: usize| (row < mask.nrows()).then(|| mask.slice_move(s![row, ..]).to_slice()).flatten();
+    for row in 0..mask.nrows() {
+        let [above, here, below] =
+            [row.wrapping_sub(1), row, row + 1].map(|row| line(row).unwrap_or_default());
+        for run in patches.row(row) {
+            let (cols, [old, open]) = (run.cols(), &mut sides[run.patch()]);
+            let ends = [cols.start.wrapping_sub(1), cols.end].into_iter().filter_map(|col| here.get(col));
+            let along = [above, below].into_iter().filter_map(|line| line.get(cols.clone())).flatten();
+            ends.chain(along).for_each(|&value| {
+                *old += u64::from(value == OLD_URBAN);
+                *open += u64::from(value == OUTSIDE);
+            });
+        }
+    }
+    sides
+}
