@@ -1,0 +1,274 @@
+//! Where a raster's cells lie on the ground.
+
+use ca_core::Grid;
+
+use crate::affine::{Affine, Point};
+use crate::crs::Reprojection;
+use crate::window::Window;
+use crate::{Crs, Result};
+
+/// Grids whose corners are within this share of a cell are the same grid.
+const TOLERANCE: f64 = 0.01;
+const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
+const ECCENTRICITY_SQUARED: f64 = 0.006_694_379_990_14;
+
+/// A raster's size, position and coordinate system.
+///
+/// Arrays that go with it have row 0 in the north. A file stored south-up is turned over when read, and turned
+/// back when written with its georeference.
+///
+/// ```
+/// use ca_io::Georeference;
+///
+/// let arc_second = 1.0 / 3600.0;
+/// let transform = [10.0, arc_second, 0.0, 60.0, 0.0, -arc_second];
+/// let grid = Georeference::new(2, 2, transform, Some("EPSG:4326".parse()?))?.grid()?;
+/// assert_eq!((grid.cell_width(0) * 10.0).round(), 155.0);
+/// # Ok::<(), ca_io::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Georeference {
+    shape: (usize, usize),
+    /// As the file has it.
+    stored: Affine,
+    pub(crate) south_up: bool,
+    pub(crate) crs: Option<Crs>,
+}
+
+impl Georeference {
+    /// A grid of `rows` by `cols` cells. `transform` is in GDAL's order: for a north-up grid,
+    /// `[west, cell width, 0, north, 0, -cell height]` in the units of `crs`.
+    ///
+    /// # Errors
+    /// If the grid is empty, or the transform is not finite or gives cells no area.
+    pub fn new(rows: usize, cols: usize, transform: [f64; 6], crs: Option<Crs>) -> Result<Self> {
+        let stored = Affine(transform);
+        if rows == 0 || cols == 0 || !stored.is_invertible() {
+            let value = format!("{rows} rows by {cols} columns at {transform:?}");
+            return Err(ca_core::Error::setting("grid", value, "finite, with cells that have an area").into());
+        }
+        let south_up = stored != Affine::IDENTITY && !stored.is_rotated() && transform[5] > 0.0;
+        Ok(Self { shape: (rows, cols), stored, south_up, crs })
+    }
+
+    /// `(rows, columns)`.
+    pub fn shape(&self) -> (usize, usize) {
+        self.shape
+    }
+
+    /// The transform as GDAL reports it. A file with no position has `[0, 1, 0, 0, 0, 1]`.
+    pub fn transform(&self) -> [f64; 6] {
+        self.stored.0
+    }
+
+    /// The coordinate system, if the file names one.
+    pub fn crs(&self) -> Option<&Crs> {
+        self.crs.as_ref()
+    }
+
+    /// Whether the file says where its cells lie.
+    pub fn is_located(&self) -> bool {
+        self.stored != Affine::IDENTITY
+    }
+
+    /// Whether coordinates are longitude and latitude. With no coordinate system, they are taken to be if they
+    /// fit that range and cells are under a tenth of a unit wide.
+    pub fn is_in_degrees(&self) -> bool {
+        let on_globe = |[x, y]: Point| x.abs() <= 361.0 && y.abs() <= 91.0;
+        match &self.crs {
+            Some(crs) => crs.metres_per_unit.is_none() && self.is_located(),
+            None => {
+                self.stored.cell_size()[0] < 0.1
+                    && self.corners().map(|c| self.locate(c)).into_iter().all(on_globe)
+            }
+        }
+    }
+
+    /// The grid with its cells in metres. Feet are converted; degrees are measured row by row on the WGS 84
+    /// ellipsoid. With no coordinate system, other units are taken to be metres.
+    ///
+    /// # Errors
+    /// If the grid is past [`Grid`]'s limits or runs over a pole.
+    pub fn grid(&self) -> Result<Grid> {
+        let ((rows, cols), [width, height]) = (self.shape, self.stored.cell_size());
+        let unit = self.metres_per_unit();
+        let flat = Grid::new(rows, cols, width * unit, height * unit)?;
+        if !self.is_in_degrees() {
+            return Ok(flat);
+        }
+        if let Some([_, y]) = self
+            .corners()
+            .map(|corner| self.locate(corner))
+            .into_iter()
+            .find(|[_, y]| y.abs() > 90.0 + height)
+        {
+            let expected = "within 90 degrees of the equator; the coordinate system is probably wrong";
+            return Err(ca_core::Error::setting("latitude", y, expected).into());
+        }
+        let at_row = |row: f64| metres_per_degree(self.locate([cols as f64 / 2.0, row])[1]);
+        let widths = (0..rows).map(|row| width * at_row(row as f64 + 0.5)[0]).collect();
+        Ok(Grid::with_row_widths(widths, cols, height * at_row(rows as f64 / 2.0)[1])?)
+    }
+
+    /// The same extent and north-west corner, in cells about `metres` square.
+    ///
+    /// # Errors
+    /// If `metres` is not positive and finite.
+    pub fn with_cell_size(&self, metres: f64) -> Result<Self> {
+        if !(metres.is_finite() && metres > 0.0) {
+            return Err(ca_core::Error::setting("cell_size", metres, "a positive number of metres").into());
+        }
+        let (rows, cols) = (self.shape.0 as f64, self.shape.1 as f64);
+        let unit = match self.is_in_degrees() {
+            true => metres_per_degree(self.locate([cols / 2.0, rows / 2.0])[1]),
+            false => [self.metres_per_unit(); 2],
+        };
+        let [across, down] = [0, 1].map(|axis| metres / unit[axis] / self.stored.cell_size()[axis]);
+        let ([x, a, b, y, c, d], count) =
+            (self.north_up().0, |cells: f64| (cells - TOLERANCE).ceil().max(1.0) as usize);
+        let transform = [x, a * across, b * down, y, c * across, d * down];
+        Self::new(count(rows / down), count(cols / across), transform, self.crs.clone())
+    }
+
+    /// The smallest part of this grid that holds all of `other` that it overlaps, if it overlaps any.
+    pub fn cropped_to(&self, other: &Self) -> Option<Self> {
+        let reprojection = Reprojection::new(other.crs(), self.crs());
+        let position = |cell| self.cell_at(reprojection.apply(other.locate(cell)));
+        let Window { rows, cols } = Window::whole(other.shape).project(position, -TOLERANCE, self.shape);
+        let transform = self.north_up().starting_at([cols.start as f64, rows.start as f64]);
+        Self::new(rows.len(), cols.len(), transform.0, self.crs.clone()).ok()
+    }
+
+    /// How this grid differs from `other` by more than a hundredth of a cell: the property and both values.
+    ///
+    /// A grid that lacks a coordinate system, or a position, is taken to have the other's.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        let size = |place: &Self| format!("{} rows by {} columns", place.shape.0, place.shape.1);
+        let unequal = || format!("has {}, not {}", size(self), size(other));
+        self.lattice_difference(other).or_else(|| (self.shape != other.shape).then(unequal)).or_else(|| {
+            let ([x, y], [other_x, other_y]) = (self.locate([0.0; 2]), other.locate([0.0; 2]));
+            (self.offset_of(other) != Some([0, 0]))
+                .then(|| format!("has its corner at ({x}, {y}), not ({other_x}, {other_y})"))
+        })
+    }
+
+    /// Why `other`'s cells are not among this grid's cells, continued without end.
+    pub(crate) fn lattice_difference(&self, other: &Self) -> Option<String> {
+        if self.offset_of(other).is_some() || !(self.is_located() && other.is_located()) {
+            return None;
+        }
+        let moved = Reprojection::new(other.crs(), self.crs()).apply(other.locate([0.0; 2]));
+        let ([width, height], [other_width, other_height]) =
+            (self.stored.cell_size(), other.stored.cell_size());
+        let ([x, y], [other_x, other_y]) = (self.locate([0.0; 2]), other.locate([0.0; 2]));
+        let stays = (moved[0] - other_x).hypot(moved[1] - other_y) <= TOLERANCE * other_width;
+        let drift = ((width / other_width - 1.0) * other.shape.1 as f64)
+            .hypot((height / other_height - 1.0) * other.shape.0 as f64);
+        Some(match self.crs().zip(other.crs()) {
+            Some((crs, other_crs)) if !stays => format!("is in {crs}, not {other_crs}"),
+            _ if drift > TOLERANCE => {
+                format!("has cells of {width} by {height}, not {other_width} by {other_height}")
+            }
+            _ if self.stored.is_rotated() || other.stored.is_rotated() => {
+                format!("has the transform {:?}, not {:?}", self.stored.0, other.stored.0)
+            }
+            _ => format!("has its corner at ({x}, {y}), not ({other_x}, {other_y})"),
+        })
+    }
+
+    /// The `[column, row]` here of `other`'s first cell, if all its cells coincide with cells of this grid.
+    pub(crate) fn offset_of(&self, other: &Self) -> Option<[isize; 2]> {
+        if !(self.is_located() && other.is_located()) {
+            return (self.shape == other.shape).then_some([0, 0]);
+        }
+        let reprojection = Reprojection::new(other.crs(), self.crs());
+        let here = |corner| self.cell_at(reprojection.apply(other.locate(corner)));
+        let offset = here([0.0; 2]).map(f64::round);
+        let coincides = |corner: Point| {
+            (0..2).all(|axis| (here(corner)[axis] - corner[axis] - offset[axis]).abs() <= TOLERANCE)
+        };
+        other
+            .corners()
+            .into_iter()
+            .all(coincides)
+            .then(|| offset.map(|cells| cells.clamp(-1e9, 1e9) as isize))
+    }
+
+    /// The grid in cells of no particular size, to check shapes and limits by.
+    pub(crate) fn frame(&self) -> Result<Grid> {
+        Ok(Grid::new(self.shape.0, self.shape.1, 1.0, 1.0)?)
+    }
+
+    /// The coordinates of a position given in columns and rows.
+    pub(crate) fn locate(&self, cell: Point) -> Point {
+        self.north_up().apply(cell)
+    }
+
+    /// The position of coordinates, in columns and rows.
+    pub(crate) fn cell_at(&self, point: Point) -> Point {
+        self.north_up().invert(point)
+    }
+
+    /// The extent and coordinate system in words.
+    pub(crate) fn describe_extent(&self) -> String {
+        let ([west, north], [east, south]) = (self.locate([0.0; 2]), self.locate(self.corners()[3]));
+        let crs = self.crs().map_or("no stated coordinate system".to_owned(), Crs::to_string);
+        format!("x {west:.2} to {east:.2}, y {south:.2} to {north:.2} in {crs}")
+    }
+
+    fn metres_per_unit(&self) -> f64 {
+        self.crs.as_ref().and_then(|crs| crs.metres_per_unit).unwrap_or(1.0)
+    }
+
+    fn north_up(&self) -> Affine {
+        if self.south_up { self.stored.flipped(self.shape.0) } else { self.stored }
+    }
+
+    fn corners(&self) -> [Point; 4] {
+        let (rows, cols) = (self.shape.0 as f64, self.shape.1 as f64);
+        [[0.0, 0.0], [cols, 0.0], [0.0, rows], [cols, rows]]
+    }
+}
+
+/// The length of a degree eastward and northward.
+fn metres_per_degree(latitude: f64) -> Point {
+    let (sin, cos) = latitude.to_radians().sin_cos();
+    let squeeze = 1.0 - ECCENTRICITY_SQUARED * sin * sin;
+    let prime_vertical = EQUATORIAL_RADIUS / squeeze.sqrt();
+    [prime_vertical * cos, prime_vertical * (1.0 - ECCENTRICITY_SQUARED) / squeeze].map(f64::to_radians)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn place(cols: usize, west: f64, cell: f64, crs: &str) -> Georeference {
+        Georeference::new(4, cols, [west, cell, 0.0, 30.0, 0.0, -cell], crs.parse().ok()).unwrap()
+    }
+
+    #[test]
+    fn a_difference_names_the_property_and_both_values() {
+        let map = place(4, 600.0, 30.0, "32650");
+        let differs = |other: Georeference| other.difference(&map).unwrap_or_default();
+        assert_eq!(differs(place(4, 615.0, 30.0, "32650")), "has its corner at (615, 30), not (600, 30)");
+        assert_eq!(differs(place(4, 630.0, 30.0, "32650")), "has its corner at (630, 30), not (600, 30)");
+        assert_eq!(
+            differs(place(5, 600.0, 30.0, "32650")),
+            "has 4 rows by 5 columns, not 4 rows by 4 columns"
+        );
+        assert_eq!(differs(place(4, 600.0, 25.0, "32650")), "has cells of 25 by 25, not 30 by 30");
+        assert_eq!(differs(place(4, 600.0, 30.0, "32649")), "is in EPSG:32649, not EPSG:32650");
+        assert_eq!(differs(place(4, 600.2, 30.0, "none")), "");
+    }
+
+    #[test]
+    fn feet_and_degrees_become_metres() {
+        let feet = place(2, 0.0, 100.0, "2263").grid().unwrap();
+        assert!((feet.cell_height() - 30.480_061).abs() < 1e-6);
+        // A degree at 30 degrees north is 96,486 m by 110,852 m.
+        for crs in ["4326", "none"] {
+            let hectares = place(2, 114.0, 0.00027, crs).grid().unwrap().cell_area(0) / 1e4;
+            assert!((hectares / (96_486.0 * 110_852.0 * 0.00027 * 0.00027 / 1e4) - 1.0).abs() < 1e-4);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Rasters and vectors in and out for land-change studies, with no system library.
+//!
+//! Arrays are indexed `(row, column)` from the north-west. A quantity is `f32` with NaN for a hole; a class map
+//! is one byte a cell, an index into a [`Legend`] or [`NODATA`].
+//!
+//! - **Read** a GeoTIFF or an Esri ASCII grid: [`Raster`], as quantities, as a [`CodeMap`] or as a [`Summary`].
+//!   [`read_maps`] reads class maps to compare.
+//! - **Place** it: [`Georeference`] and [`Crs`].
+//! - **Align** it to another grid: [`Alignment`] and [`Resampling`].
+//! - **Rasterise** a shapefile, GeoJSON or GeoPackage: [`Vector`] and [`Overlay`].
+//! - **Join** figures by district from a CSV file: [`read_statistics`], with [`read_text`] and [`label`].
+//! - **Write** a GeoTIFF: [`write_map`] and [`write_bands`].
+//!
+//! ```
+//! use ca_core::{Class, Legend, NODATA, Role};
+//! use ca_io::{Georeference, Raster, write_map};
+//! use ndarray::array;
+//!
+//! let folder = tempfile::tempdir()?;
+//! let path = folder.path().join("landuse.tif");
+//! let transform = [500_000.0, 30.0, 0.0, 3_400_000.0, 0.0, -30.0];
+//! let place = Georeference::new(1, 4, transform, Some("EPSG:32650".parse()?))?;
+//! let legend = Legend::new([Class::new(0, "farm", Role::Open), Class::new(250, "urban", Role::Urban)])?;
+//! write_map(&path, &place, array![[0, 1, 1, NODATA]].view(), &legend)?;
+//!
+//! let raster = Raster::open(&path)?;
+//! assert_eq!(raster.georeference(), &place);
+//! assert_eq!(raster.read_codes()?.counts(), [(0, 1), (250, 2)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Cargo features
+//!
+//! `geopackage`, on by default, lets [`Vector::open`] read GeoPackages. It bundles SQLite, so turn it off if your
+//! program links another version of that.
+
+mod affine;
+mod align;
+mod ascii_grid;
+mod code_map;
+mod crs;
+mod error;
+mod georeference;
+mod metadata;
+mod raster;
+mod resample;
+mod sidecar;
+mod statistics;
+mod summary;
+mod text;
+mod tiff;
+mod vector;
+mod window;
+mod write;
+
+pub use align::Alignment;
+pub use ca_core::{Class, Grid, Legend, NODATA, Role, ndarray};
+pub use code_map::{CodeMap, MapSet, read_maps};
+pub use crs::Crs;
+pub use error::{Error, Result};
+pub use georeference::Georeference;
+pub use raster::Raster;
+pub use resample::Resampling;
+pub use statistics::{Statistics, read_statistics};
+pub use summary::Summary;
+pub use text::{label, read_text};
+pub use vector::{Overlay, Vector, VectorOptions};
+pub use write::{write_bands, write_map};

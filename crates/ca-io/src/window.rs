@@ -1,0 +1,48 @@
+//! Parts of a grid.
+
+use std::ops::Range;
+
+use crate::Result;
+use crate::affine::{Point, bounds};
+
+/// Is handed a stretch of a row: the row, the first column and the values, which it may overwrite.
+pub(crate) type Take<'a> = &'a mut dyn FnMut(usize, usize, &mut [f64]) -> Result<()>;
+
+/// A rectangle of cells.
+#[derive(Clone, Debug)]
+pub(crate) struct Window {
+    pub(crate) rows: Range<usize>,
+    pub(crate) cols: Range<usize>,
+}
+
+impl Window {
+    pub(crate) fn whole((rows, cols): (usize, usize)) -> Self {
+        Self { rows: 0..rows, cols: 0..cols }
+    }
+
+    pub(crate) fn cells(&self) -> usize {
+        self.rows.len() * self.cols.len()
+    }
+
+    /// The cells of a grid of `shape` that lie within `margin` cells of where `position` puts this window.
+    pub(crate) fn project(
+        &self,
+        position: impl Fn(Point) -> Point,
+        margin: f64,
+        shape: (usize, usize),
+    ) -> Self {
+        // Edges bend when projected, so corners are not enough.
+        const STEPS: usize = 32;
+        let along =
+            |span: &Range<usize>, step: usize| span.start as f64 + (span.len() * step) as f64 / STEPS as f64;
+        let lattice = ndarray::indices((STEPS + 1, STEPS + 1)).into_iter();
+        let [low, high] = bounds(
+            lattice.map(|(across, down)| position([along(&self.cols, across), along(&self.rows, down)])),
+        );
+        let span = |axis: usize, length: usize| {
+            let end = ((high[axis] + margin).ceil() as usize).min(length);
+            ((low[axis] - margin) as usize).min(end)..end
+        };
+        Self { rows: span(1, shape.0), cols: span(0, shape.1) }
+    }
+}
