@@ -1,0 +1,145 @@
+//! What can go wrong in fitting, storing or running a model.
+
+use ca_core::Year;
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a model could not be set up, fitted, read or run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A setting is out of range, a driver is missing, or the work was cancelled.
+    #[error(transparent)]
+    Core(#[from] ca_core::Error),
+
+    /// A name is not one of those known.
+    #[error("there is no {what} `{name}`; did you mean `{nearest}`? The choices are {}", known.join(", "))]
+    Unknown {
+        /// What it should have named.
+        what: String,
+        /// The name given.
+        name: String,
+        /// The known name most like it.
+        nearest: String,
+        /// Every known name.
+        known: Vec<String>,
+    },
+
+    /// A setting's value is of the wrong type.
+    #[error("`{name}` cannot be {value}: {cause}")]
+    Value {
+        /// The setting.
+        name: String,
+        /// The value given.
+        value: String,
+        /// What was expected.
+        cause: String,
+    },
+
+    /// The calibration period shows too little to learn from.
+    #[error(
+        "there is no change to learn from: from {} to {}, {changed} cells {what} and {stayed} did not, and at \
+         least {needed} of each are needed; check the maps and class roles, or calibrate on other years",
+        period.0, period.1
+    )]
+    NoChange {
+        /// The first and last year of the period.
+        period: (Year, Year),
+        /// The change that was looked for.
+        what: &'static str,
+        /// Cells that changed.
+        changed: usize,
+        /// Cells that could have changed and did not.
+        stayed: usize,
+        /// The fewest of each that will do.
+        needed: usize,
+    },
+
+    /// A model that reads a sequence of dates has too few.
+    #[error(
+        "deep-ca needs {needed} maps up to {year}, but there are only {found:?}; add earlier maps, start later or choose another model"
+    )]
+    TooFewDates {
+        /// How many maps it needs.
+        needed: usize,
+        /// The latest year it may use.
+        year: Year,
+        /// The years that have a map.
+        found: Vec<Year>,
+    },
+
+    /// The loss stopped being a finite number.
+    #[error("training {part} diverged; set `learning_rate` below {learning_rate}")]
+    Diverged {
+        /// The part being trained.
+        part: String,
+        /// The rate that was too high.
+        learning_rate: f64,
+    },
+
+    /// The backend asked for cannot be used.
+    #[error("device `{device}` is not available: {cause}")]
+    NoDevice {
+        /// The backend.
+        device: &'static str,
+        /// What is missing, and how to get it.
+        cause: String,
+    },
+
+    /// The backend failed while running.
+    #[error("the backend failed: {0}; try device `cpu`")]
+    Backend(String),
+
+    /// A model file cannot be used.
+    #[error("not a usable landca model: {0}; fit the model again")]
+    Damaged(String),
+
+    /// A model file is from a later release.
+    #[error("the model file has format version {found}, but this landca reads up to {known}; upgrade landca")]
+    Version {
+        /// The file's version.
+        found: u32,
+        /// The latest that this release reads.
+        known: u32,
+    },
+
+    /// A map has a class that a stored model never saw.
+    #[error(
+        "the model was fitted on the classes {fitted:?}, and none is like `{class}`; give that class one of those names"
+    )]
+    UnknownClass {
+        /// The class in the map.
+        class: String,
+        /// The names of the model's classes.
+        fitted: Vec<String>,
+    },
+}
+
+impl Error {
+    /// `name` is not among the `known` names of a `what`.
+    pub fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Self {
+        let known: Vec<String> = known.into_iter().map(|known| known.as_ref().to_owned()).collect();
+        let nearest =
+            known.iter().min_by_key(|known| strsim::damerau_levenshtein(known, &name.to_lowercase()));
+        Self::Unknown {
+            what: what.to_owned(),
+            name: name.to_owned(),
+            nearest: nearest.cloned().unwrap_or_default(),
+            known,
+        }
+    }
+
+    pub(crate) fn damaged_unless(sound: bool, cause: &str) -> Result<()> {
+        if sound { Ok(()) } else { Err(Self::Damaged(cause.to_owned())) }
+    }
+}
+
+impl From<Error> for ca_core::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Core(error) => error,
+            other => Self::Model(Box::new(other)),
+        }
+    }
+}

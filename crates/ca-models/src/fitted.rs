@@ -1,0 +1,150 @@
+//! A fitted model of any kind.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use ca_core::{Cell, Feature, Landscape, Progress, Reach, Scope, SuitabilityModel, Year, check_cells};
+use ndarray::{Array2, Axis};
+
+use crate::file::{self, Header};
+use crate::method::{AnyScorer, Kind};
+use crate::net::tiles::Request;
+use crate::{Device, Recipe, Result, settings, translate};
+
+/// What [`ModelSettings`](crate::ModelSettings) fit: weights, scaling, driver order and classes.
+///
+/// It scores any landscape that has its drivers, matched by name, and its classes, matched by name or else by
+/// code. Scores run from 0 to 1.
+///
+/// ```
+/// use ca_core::{Progress, Scope, SuitabilityModel, Task};
+/// use ca_models::{FittedModel, ModelSettings, Preset};
+///
+/// let city = ca_core::synthetic_city(64, 1)?;
+/// let task = Task::new(&city, 2010, 10, Scope::Urban, 1)?;
+/// let model = ModelSettings::new("logistic", Preset::Default)?.fit_model(&task, Progress::NONE)?;
+/// let loaded = FittedModel::from_bytes(&model.to_bytes().unwrap_or_default())?;
+///
+/// let now = city.landscape(2010)?;
+/// assert_eq!(loaded.predict(&now, &[7, 900], Progress::NONE)?, model.predict(&now, &[7, 900], Progress::NONE)?);
+/// # Ok::<(), ca_models::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct FittedModel {
+    pub(crate) kind: &'static dyn Kind,
+    pub(crate) header: Header,
+    pub(crate) scorer: Arc<dyn AnyScorer>,
+    pub(crate) device: Device,
+}
+
+impl FittedModel {
+    /// Reads what [`SuitabilityModel::to_bytes`] wrote, to run on the CPU.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, or come from a later release.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let mut contents = file::unseal(bytes)?;
+        let header: Header = file::take(&mut contents)?;
+        let kind = settings::kind(&header.kind)?;
+        let scorer =
+            kind.load(contents, header.scope, crate::fitting::labels(&header.legend, header.scope))?;
+        Ok(Self { kind, header, scorer: scorer.into(), device: Device::cpu() })
+    }
+
+    /// Predicts on `device`.
+    #[must_use]
+    pub fn on(self, device: Device) -> Self {
+        Self { device, ..self }
+    }
+
+    /// The kind's name.
+    pub fn kind(&self) -> &'static str {
+        self.kind.name()
+    }
+
+    /// The settings it was fitted with, as a JSON object.
+    pub fn settings(&self) -> &serde_json::Value {
+        &self.header.settings
+    }
+
+    /// The rule, allocator and steps that go with its preset.
+    pub fn recipe(&self) -> Recipe {
+        settings::recipe(self.kind, self.header.preset)
+    }
+
+    /// Which changes it learned.
+    pub fn scope(&self) -> Scope {
+        self.header.scope
+    }
+
+    /// The first and last year of its calibration period.
+    pub fn period(&self) -> (Year, Year) {
+        self.header.period
+    }
+
+    /// The side of the cells it was fitted on, in metres. Its windows are counted in cells.
+    pub fn cell_size(&self) -> f64 {
+        self.header.cell_size
+    }
+
+    /// The names of the drivers it reads, in order.
+    pub fn drivers(&self) -> Vec<&str> {
+        let features = self.scorer.inputs().features();
+        let mut names: Vec<_> = features
+            .filter_map(
+                |feature| if let Feature::Driver(name) = feature { Some(name.as_str()) } else { None },
+            )
+            .collect();
+        names.dedup();
+        names
+    }
+
+    /// For each driver that is a quantity, the lowest and highest value that it learned from, in the driver's
+    /// units. A value beyond these scores as the nearer of them does.
+    pub fn driver_ranges(&self) -> Vec<(&str, RangeInclusive<f32>)> {
+        self.scorer.inputs().driver_ranges().collect()
+    }
+}
+
+impl SuitabilityModel for FittedModel {
+    fn predict(
+        &self,
+        landscape: &Landscape,
+        cells: &[Cell],
+        progress: Progress<'_>,
+    ) -> ca_core::Result<Array2<f32>> {
+        check_cells(landscape, cells)?;
+        let Header { legend, scope, .. } = &self.header;
+        if landscape.legend() == legend {
+            return Ok(self.scorer.score_on(&self.device, Request { landscape, cells, progress })?);
+        }
+        let matches = translate::matches(landscape.legend(), legend, *scope)?;
+        let landscape = &translate::landscape(landscape, legend, &matches)?;
+        let scores = self.scorer.score_on(&self.device, Request { landscape, cells, progress })?;
+        Ok(match scope {
+            Scope::Urban => scores,
+            Scope::All => scores.select(Axis(1), &matches.into_iter().map(usize::from).collect::<Vec<_>>()),
+        })
+    }
+
+    fn reach(&self) -> Reach {
+        self.scorer.reach()
+    }
+
+    fn is_probability(&self) -> bool {
+        self.scorer.is_probability()
+    }
+
+    fn to_bytes(&self) -> Option<Vec<u8>> {
+        let mut contents = Vec::new();
+        file::append(&self.header, &mut contents);
+        self.scorer.store(&mut contents);
+        Some(file::seal(&contents))
+    }
+}
+
+impl std::fmt::Debug for FittedModel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FittedModel").field("header", &self.header).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,121 @@
+//! What every method has to hand while it is being fitted.
+
+use ca_core::{Driver, Feature, Landscape, Legend, Progress, Scope, Stream, Task, TrainingCurve, Year};
+use ndarray::ArrayView2;
+
+use crate::inputs::{Reader, Scaling, Wanted};
+use crate::net::{BurnEngine, Engine, Loss, Maps, Params, Phase, Readout, Shape, Stack, Training};
+use crate::{Design, Device, Result, Samples, Sampling};
+
+pub(crate) struct Fitting<'a> {
+    pub(crate) task: &'a Task,
+    pub(crate) device: &'a Device,
+    pub(crate) progress: Progress<'a>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) curves: Vec<TrainingCurve>,
+}
+
+/// How many outputs a model has.
+pub(crate) fn labels(legend: &Legend, scope: Scope) -> usize {
+    if scope == Scope::Urban { 2 } else { legend.classes().len() }
+}
+
+impl<'a> Fitting<'a> {
+    pub(crate) fn new(task: &'a Task, device: &'a Device, progress: Progress<'a>) -> Self {
+        Self { task, device, progress, notes: Vec::new(), curves: Vec::new() }
+    }
+
+    pub(crate) fn legend(&self) -> &'a Legend {
+        self.task.history().legend()
+    }
+
+    pub(crate) fn scope(&self) -> Scope {
+        self.task.scope()
+    }
+
+    pub(crate) fn labels(&self) -> usize {
+        labels(self.legend(), self.scope())
+    }
+
+    pub(crate) fn stream(&self, purpose: &str) -> Stream {
+        Stream::new(self.task.seed(), purpose)
+    }
+
+    pub(crate) fn engine(&self) -> BurnEngine {
+        BurnEngine::new(self.device)
+    }
+
+    /// The landscape at the start of the calibration period.
+    pub(crate) fn landscape(&self) -> Result<Landscape> {
+        Ok(self.task.history().landscape(self.task.period().0)?)
+    }
+
+    pub(crate) fn draw(&mut self, sampling: &Sampling, period: (Year, Year)) -> Result<Samples> {
+        let samples = sampling.draw(self.task.history(), period, self.scope(), self.task.seed())?;
+        self.notes.extend(samples.note.clone());
+        Ok(samples)
+    }
+
+    /// `features` and the drivers that were known in `year`. The other drivers are reported.
+    pub(crate) fn wanted(&mut self, features: Vec<Feature>, year: Year) -> Wanted {
+        let (known, late): (Vec<&Driver>, _) =
+            self.task.history().drivers().iter().partition(|driver| driver.at(year).is_some());
+        let note = |driver: &&Driver| {
+            format!(
+                "Driver `{}` was dropped: it has no layer for {year}, when calibration starts.",
+                driver.name()
+            )
+        };
+        self.notes.extend(late.iter().map(note));
+        Wanted::new(features, known, u8::from(self.scope() == Scope::Urban)..self.labels() as u8)
+    }
+
+    /// Samples of the calibration period, and their inputs from `landscape`, which is its start.
+    pub(crate) fn prepare<'l>(
+        &mut self,
+        landscape: &'l Landscape,
+        sampling: &Sampling,
+        (features, scaling): (Vec<Feature>, Scaling),
+    ) -> Result<(Samples, Reader<'l>)> {
+        let samples = self.draw(sampling, self.task.period())?;
+        let reader = self.wanted(features, landscape.year()).read(landscape, &samples, scaling)?;
+        Ok((samples, reader))
+    }
+
+    pub(crate) fn readout(&self, softmax: bool, sampling: &Sampling, samples: &Samples) -> Readout {
+        let stay_weight = (sampling.design == Design::Focused).then_some(samples.stay_weight);
+        Readout { scope: self.scope(), softmax, stay_weight }
+    }
+
+    /// Trains a plain list of layers. `inputs` gives the windows, or table rows, of some samples.
+    pub(crate) fn train(
+        &self,
+        name: &str,
+        network: &Stack,
+        (training, loss): (&Training, Loss),
+        samples: &Samples,
+        inputs: impl Fn(&[usize], Phase) -> Maps,
+    ) -> Result<(Stack, TrainingCurve)> {
+        let engine = self.engine();
+        let objective = |params: &Params, batch: &[usize], phase| {
+            let outputs = network.bind(params).run(&engine, &engine.upload(inputs(batch, phase)));
+            loss.of(outputs.values, samples.labelled(batch))
+        };
+        let split = [&samples.training[..], &samples.validation];
+        let (params, curve) = training.run(
+            name,
+            engine.params(network.weights()),
+            &objective,
+            split,
+            self.stream(name),
+            self.progress,
+        )?;
+        Ok((network.bind(&params).to_host()?, curve))
+    }
+}
+
+/// Some rows of a table, as maps of one cell.
+pub(crate) fn rows(table: ArrayView2<'_, f32>, rows: &[usize]) -> Maps {
+    let values = rows.iter().flat_map(|&row| table.row(row).into_iter().copied()).collect();
+    Maps { values, shape: Shape::squares(rows.len(), 1, table.ncols()) }
+}

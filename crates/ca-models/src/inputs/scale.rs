@@ -1,0 +1,129 @@
+//! Bringing a feature's values into a range that a model can use.
+
+use serde::{Deserialize, Serialize};
+
+use crate::vectorised::vectorised;
+
+/// Rank-scaled values run from minus this to plus this, which gives an even spread a variance of 1.
+pub(crate) const RANK_LIMIT: f32 = 1.732;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Scaling {
+    /// The least sampled value becomes 0, and the greatest 1.
+    MinMax,
+    /// Divided by the greatest sampled value.
+    ByMaximum,
+    /// By rank among the samples, so that skew and outliers do no harm.
+    Rank,
+}
+
+/// A rising, piecewise straight function that is level beyond the sampled values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Scale {
+    knots: Vec<f32>,
+    low: f32,
+    high: f32,
+    /// What a hole counts as: the median.
+    fill: f32,
+}
+
+impl Scale {
+    pub(super) fn learn(values: impl ExactSizeIterator<Item = f32>, scaling: Scaling) -> Self {
+        const PIECES: usize = 12;
+        let stride = if scaling == Scaling::Rank { values.len() / 20_000 + 1 } else { 1 };
+        // Larger values are untagged nodata, and their differences would overflow.
+        let mut sorted: Vec<f32> = values.step_by(stride).filter(|value| value.abs() < 1e30).collect();
+        sorted.sort_unstable_by(f32::total_cmp);
+        let quantile = |piece: usize| {
+            sorted.get(sorted.len().saturating_sub(1) * piece / PIECES).copied().unwrap_or(0.0)
+        };
+        let (mut knots, low, high) = match scaling {
+            Scaling::MinMax => (vec![quantile(0), quantile(PIECES)], 0.0, 1.0),
+            Scaling::ByMaximum => (vec![quantile(0).min(0.0), quantile(PIECES)], 0.0, 1.0),
+            Scaling::Rank => ((0..=PIECES).map(quantile).collect(), -RANK_LIMIT, RANK_LIMIT),
+        };
+        knots.dedup_by(|next, knot| *next - *knot < 1e-20);
+        Self { knots, low, high, fill: quantile(PIECES / 2) }
+    }
+
+    /// Spreads 0 to `most` evenly over the range of ranks.
+    pub(super) fn even(most: f32) -> Self {
+        Self { knots: vec![0.0, most], low: -RANK_LIMIT, high: RANK_LIMIT, fill: 0.0 }
+    }
+
+    /// Leaves values within `limit` of zero as they are, and counts a hole as zero.
+    pub(super) fn unchanged(limit: f32) -> Self {
+        Self { knots: vec![-limit, limit], low: -limit, high: limit, fill: 0.0 }
+    }
+
+    /// The values between which it rises.
+    pub(super) fn range(&self) -> Option<std::ops::RangeInclusive<f32>> {
+        Some(*self.knots.first()?..=*self.knots.last()?)
+    }
+
+    /// Makes every value 0.
+    pub(super) fn silence(&mut self) {
+        self.knots.clear();
+    }
+
+    pub(super) fn is_sound(&self) -> bool {
+        let rising = self.knots.is_sorted_by(|a, b| b - a >= 1e-20);
+        rising && self.knots.iter().chain([&self.low, &self.high, &self.fill]).all(|value| value.abs() < 1e30)
+    }
+
+    pub(super) fn apply(&self, values: &mut [f32]) {
+        const LANES: usize = 32;
+        if self.knots.len() < 2 {
+            return values.fill(0.0);
+        }
+        let rise = (self.high - self.low) / (self.knots.len() - 1) as f32;
+        vectorised(
+            #[inline(always)]
+            || {
+                for values in values.chunks_mut(LANES) {
+                    let mut raw = [0.0; LANES];
+                    for (raw, &value) in raw.iter_mut().zip(&*values) {
+                        *raw = if value.is_nan() { self.fill } else { value };
+                    }
+                    let mut scaled = [self.low; LANES];
+                    for piece in self.knots.windows(2) {
+                        let (from, to, slope) = (piece[0], piece[1], rise / (piece[1] - piece[0]));
+                        for (scaled, &raw) in scaled.iter_mut().zip(&raw) {
+                            let above = if raw > from { raw } else { from };
+                            *scaled += (if above < to { above } else { to } - from) * slope;
+                        }
+                    }
+                    values.copy_from_slice(&scaled[..values.len()]);
+                }
+            },
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn scaled(sample: &[f32], scaling: Scaling, mut values: Vec<f32>) -> Vec<f32> {
+        Scale::learn(sample.iter().copied(), scaling).apply(&mut values);
+        values
+    }
+
+    #[test]
+    fn ranges_are_as_named_and_holes_take_the_median() {
+        let sample = [2.0, 4.0, f32::NAN, 10.0];
+        assert_eq!(
+            scaled(&sample, Scaling::MinMax, vec![2.0, 6.0, f32::INFINITY, f32::NAN]),
+            [0.0, 0.5, 1.0, 0.25]
+        );
+        assert_eq!(scaled(&sample, Scaling::ByMaximum, vec![5.0, -1.0]), [0.5, 0.0]);
+        assert_eq!(scaled(&[7.0, 7.0], Scaling::Rank, vec![7.0, 9.0]), [0.0, 0.0]);
+    }
+
+    #[test]
+    fn ranks_undo_skew() {
+        let skewed: Vec<f32> = (0..=120).map(|i| (i as f32 / 5.0).exp()).collect();
+        assert!(scaled(&skewed, Scaling::Rank, vec![skewed[60]])[0].abs() < 1e-5);
+    }
+}

@@ -1,0 +1,107 @@
+//! How much `auto` trusts each of its parts, judged on cells that they did not learn from.
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use crate::linear::{self, Margin};
+
+/// The parts, in the order of their weights: boosted trees, the network, and the 7x7 share.
+pub(super) type Opinions = [f32; 3];
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Blend {
+    pub(super) weights: Opinions,
+    intercept: f32,
+}
+
+/// What is known of how well the learners carry over to a later period. Weights are beside 1 for the learners.
+#[derive(Clone, Copy)]
+pub(super) enum Doubt {
+    /// They were tried on one, and the null earned this weight.
+    Tried(f32),
+    /// They could not be, so the null gets this much more than held-out blocks give it.
+    Untried(f32),
+}
+
+/// Unlike learners err differently on a new period, so the network gets this share even where, within its own
+/// period, it adds nothing to the trees.
+const LEAST_NETWORK_SHARE: f32 = 0.3;
+
+impl Blend {
+    /// Weighs the parts on held-out blocks.
+    pub(super) fn fit(
+        opinions: &[Opinions],
+        truth: &[(bool, f32)],
+        stay_weight: f32,
+        doubt: Doubt,
+        has_network: bool,
+    ) -> Self {
+        let learners = Array2::from_shape_fn((opinions.len(), 2), |(row, part)| opinions[row][part]);
+        let found = linear::fit(learners.view(), truth, Margin::Logistic, 1.0);
+        let earned = found[1].max(0.0) / (found[0].max(0.0) + found[1].max(0.0)).max(1e-6);
+        let network = if has_network { earned.max(LEAST_NETWORK_SHARE) } else { 0.0 };
+        let together: Vec<_> =
+            opinions.iter().map(|[trees, other, null]| [trees + network * (other - trees), *null]).collect();
+        let null = null_weight(&together, truth, stay_weight);
+        let null = match doubt {
+            // The trial's trees had seen only the earlier period, so they overstate the doubt.
+            Doubt::Tried(earned) => null.max(earned / 2.0),
+            Doubt::Untried(caution) => null + caution,
+        };
+        let weights = [1.0 - network, network, null];
+        let unscaled = Self { weights, intercept: 0.0 };
+        let mixed = Array2::from_shape_fn((opinions.len(), 1), |(row, _)| unscaled.odds(opinions[row]));
+        let line = linear::fit(mixed.view(), truth, Margin::Logistic, 1.0);
+        // Even without evidence the order of the cells must survive.
+        let slope = line[0].max(0.05 / weights.iter().sum::<f32>());
+        Self { weights: weights.map(|weight| weight * slope), intercept: line[1] }
+    }
+
+    pub(super) fn odds(&self, opinions: Opinions) -> f32 {
+        self.intercept
+            + self.weights.iter().zip(opinions).map(|(weight, opinion)| weight * opinion).sum::<f32>()
+    }
+}
+
+/// The least weight for the null, beside 1 for a learner, that comes near the most hits any weight gets when as
+/// many cells are chosen as changed. Log loss would not do: it is ruled by cells that are never chosen.
+pub(super) fn null_weight(learner_and_null: &[[f32; 2]], truth: &[(bool, f32)], stay_weight: f32) -> f32 {
+    const WEIGHTS: [f32; 7] = [0.0, 0.15, 0.3, 0.6, 1.2, 3.0, 10.0];
+    let changed = || truth.iter().filter(|(changed, _)| *changed);
+    let (quantity, samples) = (changed().map(|(_, weight)| weight).sum::<f32>(), changed().count() as f32);
+    let hits = WEIGHTS.map(|weight| {
+        let mut ranked: Vec<_> =
+            learner_and_null.iter().map(|[learner, null]| learner + weight * null).zip(truth).collect();
+        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        let mut left = quantity;
+        let chosen = ranked.into_iter().take_while(|(_, (changed, weight))| {
+            left -= if *changed { *weight } else { weight * stay_weight };
+            left >= 0.0
+        });
+        chosen.filter(|(_, (changed, _))| *changed).count() as f32
+    });
+    // Near is within the chance spread of a count of hits.
+    let most = hits.into_iter().fold(0.0, f32::max);
+    let spread = (most * (1.0 - most / samples.max(1.0))).sqrt();
+    WEIGHTS.into_iter().zip(hits).find(|(_, hits)| *hits >= most - spread).map_or(0.0, |(weight, _)| weight)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn weight_goes_to_the_part_that_knows() {
+        let draw = |row: u64, part: u64| ca_core::Stream::new(part, "opinions").uniform(row) * 6.0 - 3.0;
+        let opinions: Vec<Opinions> = (0..5000).map(|row| [0, 1, 2].map(|part| draw(row, part))).collect();
+        for knows in 0..3 {
+            let truth: Vec<_> = (0..5000)
+                .map(|row| {
+                    ((draw(row, 9) + 3.0) / 6.0 < crate::net::sigmoid(opinions[row as usize][knows]), 1.0)
+                })
+                .collect();
+            let weights = Blend::fit(&opinions, &truth, 1.0, Doubt::Tried(0.0), knows > 0).weights;
+            assert!(weights[knows] > 0.7 * weights.iter().sum::<f32>(), "{weights:?}");
+        }
+    }
+}

@@ -1,0 +1,327 @@
+//! Deep-CA (doi 10.11947/j.AGCS.2023.20220244): 3-D convolutions over a sequence of dates, then a ConvLSTM.
+
+mod dates;
+mod lstm;
+mod network;
+
+use burn::tensor::Tensor;
+use ca_core::{Cell, Landscape, Scope};
+use ndarray::Array2;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::check::{widths, within};
+use crate::fitting::Fitting;
+use crate::inputs::{InputSet, Inputs, Reader, Scaling, Turn, sets};
+use crate::method::{Method, Scorer};
+use crate::net::tiles::Request;
+use crate::net::{
+    Dense, Engine, Footprint, Layer, Loss, Maps, Native, Objective, Optimiser, Params, Phase, Readout, Shape,
+    Stack, Training,
+};
+use crate::{Error, Preset, Result, Samples, Sampling};
+use lstm::{Lstm, SIDE};
+use network::{Network, WINDOW};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct DeepCa {
+    inputs: InputSet,
+    /// How many dates are read, if the record has enough.
+    dates: usize,
+    /// The fewest dates that will do.
+    fewest_dates: usize,
+    channels: [usize; 3],
+    /// The channels of the LSTM's state.
+    memory: usize,
+    dense: Vec<usize>,
+    dropout: f64,
+    augment: bool,
+    #[serde(flatten)]
+    sampling: Sampling,
+    #[serde(flatten)]
+    training: Training,
+}
+
+pub(super) fn preset(preset: Preset) -> DeepCa {
+    match preset {
+        Preset::Paper => DeepCa {
+            inputs: InputSet::Paper,
+            dates: 3,
+            fewest_dates: 3,
+            channels: [8, 16, 16],
+            memory: 16,
+            dense: vec![512, 64],
+            dropout: 0.5,
+            augment: false,
+            sampling: Sampling::plain(30_000, 0.5, 0.2),
+            training: Training {
+                optimiser: Optimiser::Adam,
+                patience: 10,
+                ..Training::sgd(110, 32, 1e-4, 0.0)
+            },
+        },
+        Preset::Default => DeepCa {
+            inputs: InputSet::Context,
+            dates: 3,
+            fewest_dates: 2,
+            channels: [5, 5, 8],
+            memory: 8,
+            dense: vec![64, 32],
+            dropout: 0.0,
+            augment: true,
+            sampling: Sampling::focused(60_000),
+            training: Training { epochs: 2, least_steps: 800, batch: 32, ..Training::default() },
+        },
+    }
+}
+
+/// The trained layers.
+#[derive(Serialize, Deserialize)]
+struct Layers {
+    blocks: Stack,
+    gates: Dense,
+    peepholes: Vec<f32>,
+    head: Stack,
+}
+
+/// [`Layers`] on an engine.
+struct Loaded<'a, E: Engine> {
+    engine: &'a E,
+    dates: usize,
+    blocks: Stack<E::Weights>,
+    lstm: Lstm<E>,
+    head: Stack<E::Weights>,
+}
+
+impl Layers {
+    fn load<'a, E: Engine>(&self, engine: &'a E, dates: usize) -> Loaded<'a, E> {
+        let peepholes =
+            Maps { values: self.peepholes.clone(), shape: Shape::squares(3, SIDE, self.gates.outputs() / 4) };
+        let lstm = Lstm { gates: engine.weights(&self.gates), peepholes: engine.upload(peepholes) };
+        Loaded { engine, dates, blocks: self.blocks.load(engine), lstm, head: self.head.load(engine) }
+    }
+}
+
+impl<E: Engine> Loaded<'_, E> {
+    fn of_windows(&self, windows: &Maps<E::Values>) -> Maps<E::Values> {
+        self.after_blocks(&self.blocks.run(self.engine, windows))
+    }
+
+    fn after_blocks(&self, sequences: &Maps<E::Values>) -> Maps<E::Values> {
+        self.head.run(self.engine, &self.lstm.run(self.engine, sequences, self.dates))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Fitted {
+    inputs: Inputs,
+    dates: usize,
+    spacing: f64,
+    layers: Layers,
+    readout: Readout,
+}
+
+fn windows(readers: &[Reader<'_>], cells: &[(Cell, Turn)]) -> Maps {
+    Native
+        .join(&readers.iter().map(|reader| reader.windows(cells.iter().copied(), WINDOW)).collect::<Vec<_>>())
+}
+
+struct Goal<'a> {
+    network: Network<'a>,
+    readers: &'a [Reader<'a>],
+    samples: &'a Samples,
+    augment: bool,
+    progress: ca_core::Progress<'a>,
+}
+
+impl Goal<'_> {
+    fn windows(&self, batch: &[usize], phase: Phase) -> Maps {
+        let cells: Vec<_> =
+            batch.iter().map(|&i| (self.samples.cells[i], Turn::of(i, phase, self.augment))).collect();
+        windows(self.readers, &cells)
+    }
+
+    /// Normalises by some hundreds of training samples, in place of running means.
+    fn freeze(&self, params: &Params) -> Result<Layers> {
+        let training = &self.samples.training;
+        let reference: Vec<usize> = training.iter().copied().step_by(training.len().div_ceil(512)).collect();
+        self.network.freeze(params, self.windows(&reference, Phase::Validation))
+    }
+}
+
+impl Objective<Params> for Goal<'_> {
+    fn loss(&self, params: &Params, batch: &[usize], phase: Phase) -> Tensor<1> {
+        let chance =
+            if let Phase::Training(stream) = phase { stream } else { ca_core::Stream::new(0, "dropout") };
+        Loss::CrossEntropy.of(
+            self.network.outputs(params, self.windows(batch, phase), chance.split(u64::MAX)),
+            self.samples.labelled(batch),
+        )
+    }
+
+    fn validation_loss(&self, params: &Params, samples: &[usize], batch: usize) -> Result<f32> {
+        let frozen = self.freeze(params)?.load(&Native, self.readers.len());
+        let outputs = samples.par_chunks(batch).map(|batch| {
+            self.progress.report("validating", 0, 1)?;
+            Ok(frozen.of_windows(&self.windows(batch, Phase::Validation)).values)
+        });
+        let outputs = outputs.collect::<Result<Vec<_>>>()?.concat();
+        let shape = [samples.len(), outputs.len() / samples.len()];
+        let outputs =
+            Tensor::from_data(burn::tensor::TensorData::new(outputs, shape), &burn::tensor::Device::flex());
+        Ok(crate::net::read(Loss::CrossEntropy.of(outputs, self.samples.labelled(samples)))?[0])
+    }
+}
+
+impl Method for DeepCa {
+    type Fitted = Fitted;
+
+    fn check(&self) -> Result<()> {
+        within("dates", self.dates, 2..=12).and(within("fewest_dates", self.fewest_dates, 2..=12))?;
+        widths("channels", &self.channels)
+            .and(widths("dense", &self.dense))
+            .and(widths("memory", &[self.memory]))?;
+        within("the number of `dense` layers", self.dense.len(), 0..=16)?;
+        within("dropout", self.dropout, 0.0..=0.95)?;
+        self.sampling.check().and(self.training.check())
+    }
+
+    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Fitted> {
+        let history = fitting.task.history();
+        let dates = (history.years().len() - 1).max(self.fewest_dates).min(self.dates);
+        let schedule = dates::schedule(&history.years(), fitting.task.period(), dates)?;
+        fitting.notes.push(format!(
+            "Deep-CA read the maps of {:?} to learn the change up to {}.",
+            schedule.inputs, schedule.outcome
+        ));
+        let samples = fitting.draw(&self.sampling, (schedule.inputs[dates - 1], schedule.outcome))?;
+        let (features, scaling) = match self.inputs {
+            InputSet::Paper => (sets::distance_to_urban(fitting.legend(), fitting.scope()), Scaling::MinMax),
+            InputSet::Context => (sets::window_context(fitting.legend(), fitting.scope()), Scaling::Rank),
+        };
+        let landscapes =
+            schedule.inputs.iter().map(|&year| history.landscape(year)).collect::<Result<Vec<_>, _>>()?;
+        let inputs = fitting
+            .wanted(features, schedule.inputs[0])
+            .read(&landscapes[dates - 1], &samples, scaling)?
+            .inputs;
+        let readers =
+            landscapes.iter().map(|landscape| inputs.open(landscape)).collect::<Result<Vec<_>>>()?;
+
+        let engine = fitting.engine();
+        let (network, params) =
+            Network::new(self, &engine, dates, [inputs.len(), fitting.labels()], fitting.stream("weights"))?;
+        let goal = Goal {
+            network,
+            readers: &readers,
+            samples: &samples,
+            augment: self.augment,
+            progress: fitting.progress,
+        };
+        let split = [&samples.training[..], &samples.validation];
+        let (params, curve) = self.training.run(
+            "the network",
+            params,
+            &goal,
+            split,
+            fitting.stream("batches"),
+            fitting.progress,
+        )?;
+        fitting.curves.push(curve);
+        let (layers, readout) = (goal.freeze(&params)?, fitting.readout(true, &self.sampling, &samples));
+        Ok(Fitted { inputs, dates, spacing: schedule.spacing, layers, readout })
+    }
+}
+
+impl Fitted {
+    /// The landscapes of the sequence that ends with `last`.
+    fn sequence(&self, last: &Landscape) -> Result<Vec<Landscape>> {
+        let years = dates::sequence(&last.past().years(), last.year(), self.dates, self.spacing)?;
+        let earlier = years[..self.dates - 1].iter().map(|&year| Ok(last.past().landscape(year)?));
+        earlier.chain([Ok(last.clone())]).collect()
+    }
+}
+
+impl Scorer for Fitted {
+    fn score<E: Engine>(&self, engine: &E, request: Request<'_>) -> Result<Array2<f32>> {
+        let landscapes = self.sequence(request.landscape)?;
+        let readers =
+            landscapes.iter().map(|landscape| self.inputs.open(landscape)).collect::<Result<Vec<_>>>()?;
+        let loaded = self.layers.load(engine, self.dates);
+        request.by_tile(self.readout, |tile| {
+            let inputs =
+                Native.join(&readers.iter().map(|reader| tile.read(reader, WINDOW)).collect::<Vec<_>>());
+            // No block has a stride, so they run over the tile as they are.
+            let blocks = loaded.blocks.run(engine, &engine.upload(inputs));
+            let batches = tile
+                .places
+                .chunks(E::BATCH / 2)
+                .map(|places| engine.download(loaded.after_blocks(&engine.cut(&blocks, SIDE, places))));
+            Ok(batches.collect::<Result<Vec<_>>>()?.concat())
+        })
+    }
+
+    fn check(&self, scope: Scope, labels: usize) -> Result<()> {
+        let Layers { blocks, gates, peepholes, head } = &self.layers;
+        Error::damaged_unless(
+            (2..=12).contains(&self.dates) && self.readout.is_sound(scope),
+            "its dates are impossible",
+        )?;
+        let (side, channels) =
+            blocks.shapes(WINDOW, self.dates * self.inputs.len())?.pop().unwrap_or_default();
+        let units = gates.outputs() / 4;
+        let gates = Stack(vec![Layer::Convolve(
+            Footprint::padded(SIDE),
+            gates.clone(),
+            crate::net::Activation::Linear,
+        )]);
+        let fits = gates.shapes(SIDE, channels / self.dates + units)? == [(side, 4 * units)]
+            && peepholes.len() == 3 * SIDE * SIDE * units;
+        let slides = !blocks.is_padded() && blocks.clone().over_whole_raster() == *blocks;
+        Error::damaged_unless(fits && slides, "its LSTM does not fit its blocks")?;
+        head.check(SIDE, units, labels)
+    }
+
+    fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    fn is_probability(&self) -> bool {
+        self.readout.stay_weight.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_engines_agree, fit, ragged_city};
+
+    #[test]
+    fn the_paper_preset_has_its_shapes_and_over_the_raster_equals_window_by_window() {
+        let (mut paper, city) = (preset(Preset::Paper), ragged_city());
+        let Training { epochs, batch, optimiser, learning_rate, patience, .. } = paper.training;
+        assert_eq!(
+            (epochs, batch, optimiser, learning_rate, patience > 0),
+            (110, 32, Optimiser::Adam, 1e-4, true)
+        );
+        assert_eq!((&paper.sampling, paper.dropout), (&Sampling::plain(30_000, 0.5, 0.2), 0.5));
+        (paper.sampling.samples, paper.training.epochs) = (80, 1);
+        let fitted = fit(&paper, &city, Scope::Urban);
+        let shapes = fitted.layers.blocks.shapes(19, 3 * fitted.inputs.len()).unwrap();
+        assert_eq!(shapes, [(15, 24), (14, 24), (10, 48), (9, 48), (5, 48), (3, 48)]);
+        assert_eq!(fitted.layers.head.shapes(3, 16).unwrap(), [(1, 512), (1, 64), (1, 2)]);
+
+        let landscapes = fitted.sequence(&city.landscape(2015).unwrap()).unwrap();
+        let readers: Vec<_> =
+            landscapes.iter().map(|landscape| fitted.inputs.open(landscape).unwrap()).collect();
+        assert_engines_agree(&fitted, fitted.readout, &landscapes[2], |cells| {
+            let windows =
+                windows(&readers, &cells.iter().map(|&cell| (cell, Turn::default())).collect::<Vec<_>>());
+            fitted
+                .layers
+                .load(&Native, 3)
+                .after_blocks(&crate::net::twin::run(&fitted.layers.blocks, &windows))
+                .values
+        });
+    }
+}

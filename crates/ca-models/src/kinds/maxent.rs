@@ -1,0 +1,318 @@
+//! Maximum entropy (Phillips et al. 2006, 2017), with maxnet's features and penalties.
+
+use ca_core::Scope;
+use ndarray::{Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::logistic::{baseline, baseline_inputs};
+use crate::check::within;
+use crate::fitting::Fitting;
+use crate::inputs::{InputSet, Inputs, Scaling};
+use crate::method::{Method, Scorer};
+use crate::net::tiles::Request;
+use crate::net::{Engine, Readout, exp};
+use crate::{Error, Preset, Result, Sampling};
+
+/// Passes over the working terms in each round.
+const SWEEPS: usize = 6;
+/// With more inputs than this, pairwise products are left out: their number grows with the square.
+const MOST_INPUTS_FOR_PRODUCTS: usize = 32;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct MaxEnt {
+    inputs: InputSet,
+    /// Multiplies every penalty.
+    regularisation: f64,
+    /// Evenly spaced knots for each input's hinges.
+    knots: usize,
+    /// How many times terms are added, one more each time.
+    rounds: usize,
+    #[serde(flatten)]
+    sampling: Sampling,
+}
+
+pub(super) fn preset(preset: Preset) -> MaxEnt {
+    let (inputs, sampling) = baseline(preset);
+    let (knots, samples) = if preset == Preset::Paper { (50, 15_000) } else { (8, 45_000) };
+    MaxEnt {
+        inputs,
+        regularisation: 1.0,
+        knots,
+        rounds: 15,
+        sampling: Sampling { samples, changed_share: 1.0 / 3.0, ..sampling },
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Term {
+    Linear(usize),
+    /// A square when both are one input.
+    Product(usize, usize),
+    /// 0 up to the first value, rising to 1 at the second.
+    Hinge(usize, f32, f32),
+}
+
+impl Term {
+    /// `table` is `[inputs, cells]`.
+    fn values(self, table: ArrayView2<'_, f32>, values: &mut Vec<f32>) {
+        let input =
+            |input: usize| table.index_axis_move(Axis(0), input).to_slice().unwrap_or_default().iter();
+        values.clear();
+        match self {
+            Self::Linear(i) => values.extend(input(i)),
+            Self::Product(i, j) => values.extend(input(i).zip(input(j)).map(|(a, b)| a * b)),
+            Self::Hinge(i, from, to) => {
+                values.extend(input(i).map(|x| ((x - from) * (1.0 / (to - from))).clamp(0.0, 1.0)))
+            }
+        }
+    }
+
+    fn last_input(self) -> usize {
+        match self {
+            Self::Linear(i) | Self::Hinge(i, ..) => i,
+            Self::Product(i, j) => i.max(j),
+        }
+    }
+}
+
+/// `intercept + the weighted terms` is the logarithm of `e^H x raw`, the log odds of the logistic output.
+#[derive(Serialize, Deserialize)]
+struct Distribution {
+    intercept: f32,
+    terms: Vec<(Term, f32)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Fitted {
+    inputs: Inputs,
+    /// One for each target.
+    distributions: Vec<Distribution>,
+    readout: Readout,
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    ndarray::aview1(a).dot(&ndarray::aview1(b))
+}
+
+impl MaxEnt {
+    fn terms(&self, table: ArrayView2<'_, f32>, presences: usize) -> Vec<Term> {
+        let mut terms = Vec::new();
+        for (i, values) in table.outer_iter().enumerate() {
+            let (low, high) = values.fold((f32::MAX, f32::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+            if high - low < 1e-3 {
+                continue;
+            }
+            terms.push(Term::Linear(i));
+            terms.extend((presences >= 10).then_some(Term::Product(i, i)));
+            terms.extend(
+                (0..i)
+                    .filter(|_| presences >= 80 && table.nrows() <= MOST_INPUTS_FOR_PRODUCTS)
+                    .map(|j| Term::Product(i, j)),
+            );
+            let is_graded = values.iter().any(|&x| low < x && x < high);
+            for knot in (1..self.knots - 1).filter(|_| presences >= 15 && is_graded) {
+                let knot = low + (high - low) * knot as f32 / (self.knots - 1) as f32;
+                terms.extend([Term::Hinge(i, low, knot), Term::Hinge(i, knot, high)]);
+            }
+        }
+        terms
+    }
+
+    /// Coordinate descent on a few terms at a time, the most promising first. `present` and `background` weigh
+    /// each cell, and each adds up to 1.
+    fn solve(
+        &self,
+        table: ArrayView2<'_, f32>,
+        present: &[f32],
+        background: &[f32],
+        progress: ca_core::Progress<'_>,
+    ) -> Result<Distribution> {
+        let presences = present.iter().filter(|&&weight| weight > 0.0).count();
+        let candidate = |values: &mut Vec<f32>, term: Term| {
+            term.values(table, values);
+            Candidate::new(term, values, present, presences, self.regularisation as f32)
+        };
+        let mut candidates: Vec<_> =
+            self.terms(table, presences).into_par_iter().map_init(Vec::new, candidate).collect();
+        let (mut raw, mut values) = (background.to_vec(), Vec::new());
+        for round in 0..self.rounds {
+            progress.report("training maximum entropy", round, self.rounds)?;
+            let gain = |values: &mut Vec<f32>, candidate: &Candidate| {
+                candidate.term.values(table, values);
+                candidate.step(values, &raw).1
+            };
+            let mut promising: Vec<(usize, f32)> =
+                candidates.par_iter().map_init(Vec::new, gain).enumerate().collect();
+            promising.sort_by(|a, b| b.1.total_cmp(&a.1));
+            promising.truncate(1 + round);
+            let mut working: Vec<usize> =
+                promising.into_iter().map(|(i, _)| i).filter(|&i| candidates[i].weight == 0.0).collect();
+            working.extend((0..candidates.len()).filter(|&i| candidates[i].weight != 0.0));
+            for &i in working.iter().cycle().take(SWEEPS * working.len()) {
+                candidates[i].term.values(table, &mut values);
+                let step = candidates[i].step(&values, &raw).0;
+                candidates[i].weight += step;
+                raw.iter_mut().zip(&values).for_each(|(chance, value)| *chance *= exp(step * value));
+                let total = ndarray::aview1(&raw).sum();
+                raw.iter_mut().for_each(|chance| *chance = (*chance / total).max(1e-30));
+            }
+        }
+        let terms = candidates
+            .iter()
+            .filter(|candidate| candidate.weight != 0.0)
+            .map(|candidate| (candidate.term, candidate.weight));
+        let mut distribution = Distribution { intercept: 0.0, terms: terms.collect() };
+        // e^H x raw is exp(a cell's sum - the mean sum under raw).
+        distribution.intercept = -dot(&distribution.odds(table), &raw) / ndarray::aview1(&raw).sum();
+        Ok(distribution)
+    }
+}
+
+/// A term that the model may use.
+struct Candidate {
+    term: Term,
+    /// Its mean over the presences, which its mean under the model should match.
+    wanted: f32,
+    penalty: f32,
+    range: f32,
+    weight: f32,
+}
+
+impl Candidate {
+    fn new(term: Term, values: &[f32], present: &[f32], presences: usize, regularisation: f32) -> Self {
+        let (wanted, root) = (dot(values, present), (presences as f32).sqrt());
+        let spread =
+            values.iter().zip(present).map(|(x, weight)| weight * (x - wanted).powi(2)).sum::<f32>().sqrt();
+        let (low, high) =
+            values.iter().fold((f32::MAX, f32::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+        let penalty = match term {
+            Term::Hinge(..) => 0.5 * spread.max(1.0 / root),
+            _ => small_sample_factor(presences) * spread,
+        };
+        let range = (high - low).max(1e-3);
+        Self {
+            term,
+            wanted,
+            penalty: regularisation * (penalty / root).max(0.001 * range),
+            range,
+            weight: 0.0,
+        }
+    }
+
+    /// A bounded Newton step for its weight under the distribution `raw`, and about how much that gains.
+    fn step(&self, values: &[f32], raw: &[f32]) -> (f32, f32) {
+        let weighted: Vec<f32> = values.iter().zip(raw).map(|(value, chance)| value * chance).collect();
+        let mean = ndarray::aview1(&weighted).sum();
+        let (slope, curve) = (self.wanted - mean, (dot(&weighted, values) - mean * mean).max(1e-6));
+        let unpenalised = self.weight + slope / curve;
+        let goal = unpenalised.signum() * (unpenalised.abs() - self.penalty / curve).max(0.0);
+        let step = (goal - self.weight).clamp(-1.0 / self.range, 1.0 / self.range);
+        (
+            step,
+            step * (slope - step * curve / 2.0)
+                - self.penalty * ((self.weight + step).abs() - self.weight.abs()),
+        )
+    }
+}
+
+/// Maxent's penalty factor for linear, square and product terms: 1 at 10 presences, 0.25 at 30, 0.05 from 100.
+fn small_sample_factor(presences: usize) -> f32 {
+    let m = presences as f32;
+    (1.0 - 0.0375 * (m - 10.0)).max(0.25 - 0.2 * (m - 30.0) / 70.0).clamp(0.05, 1.0)
+}
+
+impl Distribution {
+    fn odds(&self, table: ArrayView2<'_, f32>) -> Vec<f32> {
+        let (mut odds, mut values) = (vec![self.intercept; table.ncols()], Vec::new());
+        for (term, weight) in &self.terms {
+            term.values(table, &mut values);
+            odds.iter_mut().zip(&values).for_each(|(odds, value)| *odds += weight * value);
+        }
+        odds
+    }
+}
+
+impl Method for MaxEnt {
+    type Fitted = Fitted;
+
+    fn check(&self) -> Result<()> {
+        within("regularisation", self.regularisation, 0.001..=1000.0).and(within(
+            "knots",
+            self.knots,
+            2..=200,
+        ))?;
+        within("rounds", self.rounds, 1..=10_000).and(self.sampling.check())
+    }
+
+    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Fitted> {
+        let landscape = fitting.landscape()?;
+        let inputs: (_, Scaling) = baseline_inputs(self.inputs, fitting);
+        let (samples, reader) = fitting.prepare(&landscape, &self.sampling, inputs)?;
+        let (table, before) = (reader.table(&samples.cells)?, ca_core::row_major(landscape.map()));
+        let first_target = u8::from(fitting.scope() == Scope::Urban);
+        let distributions = (first_target..fitting.labels() as u8).into_par_iter().map(|target| {
+            let weights = |of: &dyn Fn(usize) -> f32| {
+                let could_gain = |i: usize| first_target == 1 || before[samples.cells[i] as usize] != target;
+                let weights: Vec<f32> = (0..samples.cells.len())
+                    .map(|i| if could_gain(i) { of(i) * samples.weights[i] } else { 0.0 })
+                    .collect();
+                let total = ndarray::aview1(&weights).sum();
+                (total > 0.0).then(|| weights.into_iter().map(|weight| weight / total).collect::<Vec<_>>())
+            };
+            let present = weights(&|i| (samples.labels[i] == target).into());
+            match present.zip(weights(&|i| if samples.changed[i] { 1.0 } else { samples.stay_weight })) {
+                Some((present, background)) => self.solve(table.t(), &present, &background, fitting.progress),
+                None => Ok(Distribution { intercept: -20.0, terms: Vec::new() }),
+            }
+        });
+        let readout = Readout { scope: fitting.scope(), softmax: false, stay_weight: None };
+        Ok(Fitted { distributions: distributions.collect::<Result<_>>()?, inputs: reader.inputs, readout })
+    }
+}
+
+impl Scorer for Fitted {
+    fn score<E: Engine>(&self, _: &E, request: Request<'_>) -> Result<Array2<f32>> {
+        let reader = self.inputs.open(request.landscape)?;
+        request.by_tile(self.readout, |tile| {
+            let table = reader.table(&tile.cells)?;
+            let odds: Vec<_> =
+                self.distributions.iter().map(|distribution| distribution.odds(table.t())).collect();
+            Ok((0..tile.cells.len()).flat_map(|cell| odds.iter().map(move |odds| odds[cell])).collect())
+        })
+    }
+
+    fn check(&self, scope: Scope, labels: usize) -> Result<()> {
+        let mut terms = self.distributions.iter().flat_map(|distribution| &distribution.terms);
+        let complete = self.distributions.len() + usize::from(scope == Scope::Urban) == labels
+            && self.readout.is_sound(scope);
+        Error::damaged_unless(
+            complete && terms.all(|(term, _)| term.last_input() < self.inputs.len()),
+            "a term is impossible",
+        )
+    }
+
+    fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_binary_input_gets_the_log_ratio_that_matches_its_mean() {
+        // Half the background has the input, and nine tenths of the presences do: a ratio of 9.
+        let table = Array2::from_shape_fn((1, 4000), |(_, cell)| f32::from(cell % 2 == 1));
+        let present: Vec<f32> = (0..4000).map(|cell| [0.1, 0.9][cell % 2] / 2000.0).collect();
+        let lenient = MaxEnt { regularisation: 0.001, ..preset(Preset::Paper) };
+        let odds = lenient
+            .solve(table.view(), &present, &[0.00025; 4000], ca_core::Progress::NONE)
+            .unwrap()
+            .odds(table.view());
+        assert!((odds[1] - odds[0] - 9.0f32.ln()).abs() < 0.01);
+        // Entropy relative to the background is -(0.9 ln 1.8 + 0.1 ln 0.2), and raw there is 1.8 times its own.
+        assert!((odds[1] - (1.8f32.ln() - 0.9 * 1.8f32.ln() - 0.1 * 0.2f32.ln())).abs() < 0.01);
+    }
+}

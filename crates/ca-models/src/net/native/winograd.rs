@@ -1,0 +1,147 @@
+//! A square convolution for four output rows at once, by Toom and Cook's algorithm down the rows (Winograd's
+//! F(4, k)). A 4x4 kernel then costs 7 rows of products in place of 16, and a 3x3 one 6 in place of 12.
+
+use super::convolution::runs;
+use super::kernel::{Packed, Terms};
+use crate::net::tiles::BAND;
+use crate::net::{Dense, Footprint, Maps, Place};
+use crate::vectorised::vectorised;
+
+/// The output rows of one group, a dilation apart.
+const GROUP: usize = 4;
+/// Where the polynomials are evaluated, besides infinity. Small points and their inverses lose least to rounding.
+const POINTS: [f64; 6] = [1.0, 0.0, -1.0, 0.5, -2.0, -0.5];
+
+/// One of the products.
+struct Term {
+    /// The weight of each input row in it.
+    reads: Vec<f32>,
+    /// A kernel of one row.
+    weights: Packed,
+    /// Its weight in each output row.
+    writes: [f32; GROUP],
+}
+
+pub(super) struct Winograd {
+    side: usize,
+    dilation: usize,
+    terms: Vec<Term>,
+}
+
+impl Winograd {
+    /// `None` unless the footprint is a 3x3 or 4x4 square, dilated so that groups of rows fill a [`BAND`].
+    pub(super) fn new(footprint: &Footprint, dense: &Dense) -> Option<Self> {
+        let shapes =
+            [3, 4].into_iter().flat_map(|side| (1..=BAND / GROUP).map(move |dilation| (side, dilation)));
+        let (side, dilation) = { shapes }.find(|&(side, dilation)| {
+            BAND.is_multiple_of(GROUP * dilation) && *footprint == Footprint::square(side).dilated(dilation)
+        })?;
+        let points = &POINTS[..GROUP + side - 2];
+        let term = |point: Option<f64>| {
+            let others = || points.iter().filter(|&&other| Some(other) != point);
+            let power =
+                |n: usize, count: usize| point.map_or(f64::from(n + 1 == count), |x| x.powi(n as i32));
+            let scale: f64 = point.map_or(1.0, |x| others().map(|other| x - other).product());
+            let length = dense.weights.len() / side;
+            let mix = |i| {
+                (0..side)
+                    .map(|row| power(row, side) * f64::from(dense.weights[row * length + i]))
+                    .sum::<f64>()
+            };
+            // The term for the point 1 goes once into every output, so it carries the bias.
+            let bias = dense.bias.iter().map(|&bias| if point == Some(1.0) { bias } else { 0.0 }).collect();
+            let weights = (0..length).map(|i| (mix(i) / scale) as f32).collect();
+            Term {
+                reads: polynomial(others().copied()),
+                weights: Packed::new(&Dense { weights, bias }),
+                writes: std::array::from_fn(|row| power(row, GROUP) as f32),
+            }
+        };
+        Some(Self {
+            side,
+            dilation,
+            terms: points.iter().copied().map(Some).chain([None]).map(term).collect(),
+        })
+    }
+
+    /// Adds to `sums` those at `places` of one map, whose outputs fill whole bands.
+    pub(super) fn add_sums(&self, maps: &Maps, places: &[Place], sums: &mut [f32]) {
+        let (channels, outputs) = (maps.shape.channels, self.terms[0].weights.outputs);
+        let (height, line) = (GROUP * self.dilation, maps.shape.cols * channels);
+        let top_of = |i: usize| places[i].0 / height * height + places[i].0 % self.dilation;
+        let mut order: Vec<(usize, usize, usize)> =
+            (0..places.len()).map(|i| (top_of(i), places[i].1, i)).collect();
+        order.sort();
+        let taps = runs((0..self.side).map(|tap| Some(tap * self.dilation)), channels);
+        let (mut mixed, mut products) = (vec![0.0; line], Vec::new());
+        for group in order.chunk_by(|a, b| a.0 == b.0) {
+            let columns: Vec<_> = group.chunk_by(|a, b| a.1 == b.1).collect();
+            let bases: Vec<_> = columns.iter().map(|column| column[0].1 * channels).collect();
+            let span = bases[0]..bases[bases.len() - 1] + ((self.side - 1) * self.dilation + 1) * channels;
+            products.resize(self.terms.len() * bases.len() * outputs, 0.0);
+            for (term, products) in self.terms.iter().zip(products.chunks_mut(bases.len() * outputs)) {
+                let rows = maps.values[group[0].0 * line + span.start..].chunks(self.dilation * line);
+                mixed.fill(0.0);
+                add_weighted(&mut mixed[span.clone()], term.reads.iter().copied().zip(rows));
+                term.weights.multiply(&mixed, &bases, Terms::Runs(&taps), products);
+            }
+            for (number, column) in columns.into_iter().enumerate() {
+                for &(top, _, i) in column {
+                    let row = (places[i].0 - top) / self.dilation;
+                    let weights = self.terms.iter().map(|term| term.writes[row]);
+                    let parts = products[number * outputs..].chunks(bases.len() * outputs);
+                    add_weighted(&mut sums[i * outputs..][..outputs], weights.zip(parts));
+                }
+            }
+        }
+    }
+}
+
+/// The coefficients, lowest power first, of the monic polynomial with these roots.
+fn polynomial(roots: impl Iterator<Item = f64>) -> Vec<f32> {
+    roots.fold(vec![1.0], |lower: Vec<f32>, root| {
+        let (raised, kept) = ([&[0.0], &lower[..]].concat(), [&lower[..], &[0.0]].concat());
+        raised.iter().zip(kept).map(|(raised, kept)| raised - root as f32 * kept).collect()
+    })
+}
+
+fn add_weighted<'a>(total: &mut [f32], parts: impl Iterator<Item = (f32, &'a [f32])>) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (weight, part) in parts.filter(|(weight, _)| *weight != 0.0) {
+                total.iter_mut().zip(part).for_each(|(total, value)| *total += weight * value);
+            }
+        },
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::net::{Activation, Engine, Native, Shape};
+
+    #[test]
+    fn it_equals_the_direct_convolution_whichever_places_are_asked_for() {
+        let stream = ca_core::Stream::new(1, "winograd");
+        for (side, dilation) in [(3, 1), (3, 2), (3, 4), (4, 4)] {
+            let footprint = Footprint::square(side).dilated(dilation);
+            let shape = Shape { count: 1, rows: 2 * BAND + footprint.span - 1, cols: 20, channels: 3 };
+            let maps =
+                Maps { values: (0..3 * shape.pixels() as u64).map(|i| stream.uniform(i)).collect(), shape };
+            let dense = Dense::random(side * side * 3, 5, Activation::Sigmoid, &mut stream.rng()).unwrap();
+            let places: Vec<Place> = (0..2 * BAND * 7).map(|i| (i / 7, i % 7)).collect();
+            let fast = Winograd::new(&footprint, &dense).unwrap();
+            let sums = |places: &[Place]| {
+                let mut sums = vec![0.0; 5 * places.len()];
+                fast.add_sums(&maps, places, &mut sums);
+                sums
+            };
+            let (found, weights) = (sums(&places), Native.weights(&dense));
+            let direct =
+                Native.convolve(&maps, &footprint, &weights, Activation::Linear, Some(&places)).values;
+            assert!(found.iter().zip(direct).all(|(a, b)| (a - b).abs() < 2e-5), "{side}, {dilation}");
+            assert_eq!(sums(&places[130..131]), found[130 * 5..131 * 5]);
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! The training loop that every network shares.
+
+use burn::module::Module;
+use burn::optim::momentum::MomentumConfig;
+use burn::optim::{AdamConfig, GradientsParams, SgdConfig};
+use burn::tensor::activation::{log_softmax, sigmoid};
+use burn::tensor::{Tensor, TensorData};
+use ca_core::{Progress, Stream, TrainingCurve};
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use super::read;
+use crate::check::within;
+use crate::{Error, Result};
+
+/// What a network is trained to make small.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Loss {
+    /// Cross-entropy of a softmax over the outputs.
+    CrossEntropy,
+    /// Half the summed squared error of a sigmoid on each output.
+    SquaredError,
+    /// The root of the mean squared error of a sigmoid on each output.
+    RootMeanSquare,
+}
+
+impl Loss {
+    /// The loss of raw `outputs` `[samples, labels]`, given each sample's label and weight.
+    ///
+    /// Samples without a label and weight, or with a label past the outputs, count for nothing.
+    pub fn of(self, outputs: Tensor<2>, truth: impl IntoIterator<Item = (u8, f32)>) -> Tensor<1> {
+        let ([samples, labels], device) = (outputs.dims(), outputs.device());
+        let (mut wanted, mut weights) = (vec![0.0f32; samples * labels], vec![0.0f32; samples * labels]);
+        for ((label, weight), first) in truth.into_iter().zip((0..samples).map(|sample| sample * labels)) {
+            if usize::from(label) < labels {
+                wanted[first + usize::from(label)] =
+                    if self == Self::CrossEntropy { -weight / samples as f32 } else { 1.0 };
+                weights[first..first + labels].fill(weight / samples as f32);
+            }
+        }
+        let upload = |values| Tensor::<2>::from_data(TensorData::new(values, [samples, labels]), &device);
+        if self == Self::CrossEntropy {
+            return (log_softmax(outputs, 1) * upload(wanted)).sum();
+        }
+        let error = sigmoid(outputs) - upload(wanted);
+        let squared = (error.clone() * error * upload(weights)).sum();
+        if self == Self::SquaredError { squared * 0.5 } else { (squared / labels as f32 + 1e-12).sqrt() }
+    }
+}
+
+/// How weights follow their gradients.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Optimiser {
+    /// Gradient descent with momentum.
+    Sgd,
+    /// Adam (Kingma and Ba 2015).
+    Adam,
+}
+
+/// Why a loss is being asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// To take a step, with chance for dropout or augmentation that is fresh for this batch.
+    Training(Stream),
+    /// To judge the module on held-out samples.
+    Validation,
+}
+
+/// The loss of a Burn module on samples. A closure `|module, samples, phase|` is one.
+pub trait Objective<M> {
+    /// The mean loss over `samples`, which are among those given to [`Training::run`].
+    fn loss(&self, module: &M, samples: &[usize], phase: Phase) -> Tensor<1>;
+
+    /// The mean loss over all held-out samples, `batch` at a time.
+    ///
+    /// # Errors
+    /// If the backend fails.
+    fn validation_loss(&self, module: &M, samples: &[usize], batch: usize) -> Result<f32> {
+        mean(
+            samples
+                .chunks(batch.max(1))
+                .map(|batch| (self.loss(module, batch, Phase::Validation), batch.len())),
+        )
+    }
+}
+
+impl<M, F: Fn(&M, &[usize], Phase) -> Tensor<1>> Objective<M> for F {
+    fn loss(&self, module: &M, samples: &[usize], phase: Phase) -> Tensor<1> {
+        self(module, samples, phase)
+    }
+}
+
+/// Settings of the training loop.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    /// The most passes over the training samples, unless `least_steps` needs more.
+    pub epochs: usize,
+    /// Where samples are few, passes are added until there are this many steps.
+    pub least_steps: usize,
+    /// Samples in one step.
+    pub batch: usize,
+    /// How weights follow their gradients.
+    pub optimiser: Optimiser,
+    /// The size of a step, or with `anneal` its largest size.
+    pub learning_rate: f64,
+    /// For [`Optimiser::Sgd`], from 0 to 1.
+    pub momentum: f64,
+    /// Whether the learning rate rises over the first twentieth of the steps and then falls to zero.
+    pub anneal: bool,
+    /// Stops after this many epochs without a lower validation loss, and keeps the best epoch. With 0, every
+    /// epoch runs and the last is kept.
+    pub patience: usize,
+}
+
+impl Default for Training {
+    /// A short annealed run of Adam.
+    fn default() -> Self {
+        Self {
+            epochs: 6,
+            least_steps: 0,
+            batch: 64,
+            optimiser: Optimiser::Adam,
+            learning_rate: 0.003,
+            momentum: 0.0,
+            anneal: true,
+            patience: 5,
+        }
+    }
+}
+
+impl Training {
+    /// The papers' gradient descent: a steady rate, and every epoch run.
+    pub(crate) fn sgd(epochs: usize, batch: usize, learning_rate: f64, momentum: f64) -> Self {
+        Self {
+            epochs,
+            least_steps: 0,
+            batch,
+            optimiser: Optimiser::Sgd,
+            learning_rate,
+            momentum,
+            anneal: false,
+            patience: 0,
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        within("epochs", self.epochs, 1..=100_000)?;
+        within("least_steps", self.least_steps, 0..=100_000)?;
+        within("batch", self.batch, 1..=16_384)?;
+        within("learning_rate", self.learning_rate, 1e-9..=100.0)?;
+        within("momentum", self.momentum, 0.0..=0.999)
+    }
+
+    /// Trains `module`, whose parameters are on an autodiff device, and returns it without gradients.
+    ///
+    /// `samples` are the numbers of the training samples and of the held-out ones. `name` labels the curve and
+    /// the progress reports. The order of samples comes from `stream`.
+    ///
+    /// # Errors
+    /// If a setting is out of range, there is no training sample, the loss stops being finite, or `progress`
+    /// cancels.
+    pub fn run<M: Module>(
+        &self,
+        name: &str,
+        mut module: M,
+        objective: &impl Objective<M>,
+        [training, validation]: [&[usize]; 2],
+        stream: Stream,
+        progress: Progress<'_>,
+    ) -> Result<(M, TrainingCurve)> {
+        self.check()?;
+        within("the number of training samples", training.len(), 1..=usize::MAX)?;
+        let mut optimiser = match self.optimiser {
+            Optimiser::Adam => AdamConfig::new().with_epsilon(1e-8).init(),
+            Optimiser::Sgd => {
+                let momentum = MomentumConfig::new().with_momentum(self.momentum).with_dampening(0.0);
+                SgdConfig::new().with_momentum((self.momentum > 0.0).then_some(momentum)).init()
+            }
+        };
+        let stage = format!("training {name}");
+        let mut curve = TrainingCurve { name: name.to_owned(), ..TrainingCurve::default() };
+        let (mut order, mut rng) = (training.to_vec(), stream.rng());
+        let batches = training.len().div_ceil(self.batch);
+        let epochs = self.epochs.max(self.least_steps.div_ceil(batches));
+        let (mut step, steps) = (0, epochs * batches);
+        let mut best: Option<(f32, usize, M)> = None;
+        for epoch in 0..epochs {
+            order.shuffle(&mut rng);
+            let mut losses = Vec::new();
+            for batch in order.chunks(self.batch) {
+                progress.report(&stage, step, steps)?;
+                let loss = objective.loss(&module, batch, Phase::Training(stream.split(step as u64)));
+                let gradients = GradientsParams::from_grads(loss.backward(), &module);
+                module = optimiser.step(self.rate(step, steps), module, gradients);
+                losses.push((loss.without_autodiff(), batch.len()));
+                step += 1;
+            }
+            let (trained, loss) = (module.valid(), mean(losses.into_iter())?);
+            let held_out = if validation.is_empty() {
+                loss
+            } else {
+                objective.validation_loss(&trained, validation, self.batch)?
+            };
+            if !(loss + held_out).is_finite() {
+                return Err(Error::Diverged { part: name.to_owned(), learning_rate: self.learning_rate });
+            }
+            curve.training.push(loss);
+            curve.validation.push(held_out);
+            match &best {
+                Some((lowest, when, _)) if self.patience > 0 && held_out >= *lowest => {
+                    if epoch - when >= self.patience {
+                        break;
+                    }
+                }
+                _ => best = Some((held_out, epoch, trained)),
+            }
+        }
+        progress.report(&stage, steps, steps)?;
+        Ok((best.map_or(module, |(_, _, module)| module), curve))
+    }
+
+    fn rate(&self, step: usize, steps: usize) -> f64 {
+        let through = (step as f64 + 0.5) / steps as f64;
+        self.learning_rate * if self.anneal { (through * 20.0).min((1.0 - through) / 0.95) } else { 1.0 }
+    }
+}
+
+/// The mean of batch losses, read from the device just once.
+fn mean(batches: impl Iterator<Item = (Tensor<1>, usize)>) -> Result<f32> {
+    let totals =
+        batches.map(|(loss, count)| (loss * count as f32, count)).reduce(|a, b| (a.0 + b.0, a.1 + b.1));
+    totals.map_or(Ok(f32::NAN), |(sum, count)| Ok(read(sum)?[0] / count as f32))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use burn::module::Param;
+    use burn::tensor::Device;
+
+    /// One weight that training pulls to 1, while validation wants 0.5.
+    fn fit(training: &Training) -> Result<(f32, TrainingCurve)> {
+        let weight = Param::from_tensor(Tensor::<1>::zeros([1], &Device::flex().autodiff()));
+        let objective = |weight: &Param<Tensor<1>>, samples: &[usize], _| {
+            (weight.val() - [1.0, 0.5][samples[0]]).powi_scalar(2)
+        };
+        let (weight, curve) =
+            training.run("test", weight, &objective, [&[0], &[1]], Stream::new(1, "test"), Progress::NONE)?;
+        Ok((read(weight.val())?[0], curve))
+    }
+
+    #[test]
+    fn early_stopping_keeps_the_best_epoch() {
+        let (weight, curve) = fit(&Training { patience: 2, ..Training::sgd(100, 1, 0.1, 0.0) }).unwrap();
+        assert!((weight - (1.0 - 0.8f32.powi(3))).abs() < 1e-6);
+        assert_eq!(curve.validation.len(), 5);
+    }
+
+    #[test]
+    fn momentum_is_undamped() {
+        // Steps of 0.1 x 2, then 0.1 x (1.6 + 0.5 x 2).
+        assert!((fit(&Training::sgd(2, 1, 0.1, 0.5)).unwrap().0 - 0.46).abs() < 1e-6);
+    }
+
+    #[test]
+    fn divergence_is_an_error() {
+        assert!(matches!(fit(&Training::sgd(100, 1, 100.0, 0.0)), Err(Error::Diverged { .. })));
+    }
+
+    #[test]
+    fn losses_equal_their_formulas() {
+        let loss = |loss: Loss| {
+            read(loss.of(Tensor::from_floats([[0.0, 3.0f32.ln()]], &Device::flex()), [(1, 1.0)])).unwrap()[0]
+        };
+        assert!((loss(Loss::CrossEntropy) + 0.75f32.ln()).abs() < 1e-6);
+        assert!((loss(Loss::SquaredError) - (0.25 + 0.0625) / 2.0).abs() < 1e-6);
+        assert!((loss(Loss::RootMeanSquare) - (0.3125f32 / 2.0).sqrt()).abs() < 1e-6);
+    }
+}

@@ -1,0 +1,275 @@
+//! Which cells a model learns from.
+
+use ca_core::{Cell, ClassSet, History, NODATA, Neighbourhood, Role, Scope, Stream, Year, row_major};
+use serde::{Deserialize, Serialize};
+
+use crate::check::within;
+use crate::{Error, Result};
+
+/// The fewest cells that changed, and that did not, from which a model will learn.
+const FEWEST: usize = 5;
+
+/// How a sample is drawn and split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Design {
+    /// As in the papers: unchanged cells at random, a random split, and scores left as the sample has them.
+    Plain,
+    /// Half the unchanged cells come from within three cells of urban land, where the hard choices are, and
+    /// are weighted to undo that. Whole blocks are held out, and scores are scaled back to chances on the map.
+    Focused,
+}
+
+/// Settings for drawing [`Samples`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sampling {
+    /// How many cells to draw. If fewer exist, all are taken.
+    pub samples: usize,
+    /// The share of them, 0 to 1, that changed.
+    pub changed_share: f64,
+    /// The share of them, 0 to 1, held out to judge the fit.
+    pub validation_share: f64,
+    /// How they are drawn and split.
+    pub design: Design,
+}
+
+/// Cells that could change in a period, and what they did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Samples {
+    /// Where they are, rising.
+    pub cells: Vec<Cell>,
+    /// In scope `Urban`, 1 if the cell became urban, else 0. In scope `All`, its later class.
+    pub labels: Vec<u8>,
+    /// Whether it changed.
+    pub changed: Vec<bool>,
+    /// Its weight in a loss. They average 1.
+    pub weights: Vec<f32>,
+    /// The positions of those to train on.
+    pub training: Vec<usize>,
+    /// The positions of those held out.
+    pub validation: Vec<usize>,
+    /// How many times commoner staying is on the map than in the weighted sample.
+    pub stay_weight: f32,
+    /// A sentence for the user, if fewer cells exist than were asked for.
+    pub note: Option<String>,
+}
+
+impl Samples {
+    /// The label and weight of each of the samples at `positions`, for [`Loss::of`](crate::Loss::of).
+    pub fn labelled<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = (u8, f32)> + 'a {
+        positions.iter().filter_map(|&i| Some((*self.labels.get(i)?, *self.weights.get(i)?)))
+    }
+
+    /// Whether each of the samples at `positions` has `label`, with its weight.
+    pub(crate) fn truth(&self, positions: &[usize], label: u8) -> Vec<(bool, f32)> {
+        self.labelled(positions).map(|(found, weight)| (found == label, weight)).collect()
+    }
+}
+
+const CHANGED: u8 = 0;
+const NEAR: u8 = 1;
+const FAR: u8 = 2;
+const UNUSABLE: u8 = 3;
+
+impl Sampling {
+    /// `samples` cells by the [`Design::Focused`], a third of them changed and a fifth held out.
+    pub fn focused(samples: usize) -> Self {
+        Self { samples, changed_share: 1.0 / 3.0, validation_share: 0.2, design: Design::Focused }
+    }
+
+    pub(crate) fn plain(samples: usize, changed_share: f64, validation_share: f64) -> Self {
+        Self { samples, changed_share, validation_share, design: Design::Plain }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        within("samples", self.samples, 4 * FEWEST..=5_000_000)?;
+        within("changed_share", self.changed_share, 0.001..=0.999)?;
+        within("validation_share", self.validation_share, 0.0..=0.9)
+    }
+
+    /// Draws from the cells that have data at both ends of `period` and could change in `scope`.
+    ///
+    /// # Errors
+    /// [`Error::NoChange`] if hardly any cell changed, or hardly any did not.
+    pub fn draw(&self, history: &History, period: (Year, Year), scope: Scope, seed: u64) -> Result<Samples> {
+        self.check()?;
+        let (strata, sizes) = self.stratify(history, period, scope)?;
+        let (changed, stayed) = (sizes[0], sizes[1] + sizes[2]);
+        if changed.min(stayed) < FEWEST {
+            let what = if scope == Scope::Urban { "became urban" } else { "changed class" };
+            return Err(Error::NoChange { period, what, changed, stayed, needed: FEWEST });
+        }
+        let asked = ((self.samples as f64 * self.changed_share).round() as usize)
+            .clamp(FEWEST, self.samples - FEWEST);
+        let (changes, stays) = (asked.min(changed), (self.samples - asked).min(stayed));
+        let near = (stays / 2).max(stays.saturating_sub(sizes[2])).min(sizes[1]);
+        let counts = [changes, near, stays - near];
+        let cells = pick(&strata, sizes, counts, Stream::new(seed, "sampling").split(period.0 as u64));
+
+        // A plain sample stands as it is; a focused one is weighted to the asked share however few changed.
+        let stay_total = match self.design {
+            Design::Plain => stays as f64,
+            Design::Focused => changes as f64 * (1.0 - self.changed_share) / self.changed_share,
+        };
+        let stands_for = |stratum: usize| sizes[stratum] as f64 / counts[stratum].max(1) as f64;
+        let stay_weight = stayed as f64 / stay_total / stands_for(0);
+        let scale = cells.len() as f64 / (changes as f64 + stay_total);
+        let weights = [1.0, stands_for(1), stands_for(2)];
+        let weight = |stratum: u8| match stratum {
+            CHANGED => scale,
+            _ => scale * weights[usize::from(stratum)] * stay_total / stayed as f64,
+        };
+        let after = row_major(history.map(period.1)?);
+        let changed: Vec<bool> = cells.iter().map(|&cell| strata[cell as usize] == CHANGED).collect();
+        let label = |(&cell, &changed): (&Cell, &bool)| {
+            if scope == Scope::Urban { changed.into() } else { after[cell as usize] }
+        };
+        let [training, validation] = self.split(&cells, &changed, history.grid().shape(), seed);
+        Ok(Samples {
+            labels: cells.iter().zip(&changed).map(label).collect(),
+            weights: cells.iter().map(|&cell| weight(strata[cell as usize]) as f32).collect(),
+            stay_weight: stay_weight as f32,
+            note: (cells.len() < self.samples).then(|| {
+                format!(
+                    "{asked} changed and {} unchanged cells were asked for, but {} to {} gives {changes} and {stays}; \
+                     where there are too few, all were taken.",
+                    self.samples - asked, period.0, period.1
+                )
+            }),
+            cells,
+            changed,
+            training,
+            validation,
+        })
+    }
+
+    /// Each cell's stratum, and the sizes of the three that are drawn from.
+    fn stratify(
+        &self,
+        history: &History,
+        period: (Year, Year),
+        scope: Scope,
+    ) -> Result<(Vec<u8>, [usize; 3])> {
+        let (before, after) = (history.map(period.0)?, history.map(period.1)?);
+        let (sources, urban): (ClassSet, _) =
+            (scope.sources(history.legend()), history.legend().classes_of(Role::Urban));
+        let mut strata = ndarray::Array2::zeros(before.dim());
+        ndarray::Zip::from(&mut strata).and(before).and(after).par_for_each(|stratum, &from, &to| {
+            let changed = if scope == Scope::Urban { urban.contains(to) } else { from != to };
+            *stratum = if !sources.contains(from) || to == NODATA {
+                UNUSABLE
+            } else if changed {
+                CHANGED
+            } else {
+                FAR
+            };
+        });
+        if (self.design, scope) == (Design::Focused, Scope::Urban) {
+            let share = Neighbourhood::moore(3)?.share(before, &urban);
+            ndarray::Zip::from(&mut strata).and(&share).par_for_each(|stratum, &share| {
+                *stratum = if *stratum == FAR && share > 0.0 { NEAR } else { *stratum };
+            });
+        }
+        let strata = strata.into_raw_vec_and_offset().0;
+        let sizes =
+            [CHANGED, NEAR, FAR].map(|wanted| strata.iter().filter(|&&stratum| stratum == wanted).count());
+        Ok((strata, sizes))
+    }
+
+    /// Holds out the same share of changed and of unchanged cells, so that neither part lacks either.
+    fn split(&self, cells: &[Cell], changed: &[bool], shape: (usize, usize), seed: u64) -> [Vec<usize>; 2] {
+        let (blocks, ties) = (Blocks::new(shape, seed), Stream::new(seed, "validation cells"));
+        let mut parts = [Vec::new(), Vec::new()];
+        for kind in [true, false] {
+            let mut order: Vec<usize> = (0..cells.len()).filter(|&i| changed[i] == kind).collect();
+            let block = |cell| if self.design == Design::Focused { blocks.lot(cell).to_bits() } else { 0 };
+            order.sort_by_cached_key(|&i| (block(cells[i]), ties.bits(cells[i].into())));
+            let held_out =
+                ((order.len() as f64 * self.validation_share).round() as usize).min(order.len() - 1);
+            parts[0].extend(order.split_off(held_out));
+            parts[1].extend(order);
+        }
+        parts.iter_mut().for_each(|part| part.sort_unstable());
+        parts
+    }
+}
+
+/// Squares of the grid, each with a random lot. Those of the lowest lots are held out.
+pub(crate) struct Blocks {
+    cols: usize,
+    side: usize,
+    lots: Stream,
+}
+
+impl Blocks {
+    pub(crate) fn new((rows, cols): (usize, usize), seed: u64) -> Self {
+        Self {
+            cols,
+            side: ((rows * cols).isqrt() / 24).clamp(4, 32),
+            lots: Stream::new(seed, "validation blocks"),
+        }
+    }
+
+    pub(crate) fn lot(&self, cell: Cell) -> f32 {
+        let (row, col) = (cell as usize / self.cols / self.side, cell as usize % self.cols / self.side);
+        self.lots.uniform((row * self.cols + col) as u64)
+    }
+}
+
+/// `counts` cells of each stratum, without replacement, in rising order.
+fn pick(strata: &[u8], sizes: [usize; 3], counts: [usize; 3], stream: Stream) -> Vec<Cell> {
+    let mut rng = stream.rng();
+    let mut wanted = [0, 1, 2, 3].map(|stratum| {
+        let mut ranks = sizes
+            .get(stratum)
+            .map_or(Vec::new(), |&size| rand::seq::index::sample(&mut rng, size, counts[stratum]).into_vec());
+        ranks.sort_unstable_by(|a, b| b.cmp(a));
+        ranks
+    });
+    let (mut seen, mut cells) = ([0; 4], Vec::new());
+    for (cell, stratum) in strata.iter().map(|&stratum| usize::from(stratum)).enumerate() {
+        if wanted[stratum].pop_if(|rank| *rank == seen[stratum]).is_some() {
+            cells.push(cell as Cell);
+        }
+        seen[stratum] += 1;
+    }
+    cells
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_weighted_sample_gives_back_the_odds_on_the_map() {
+        let city = ca_core::synthetic_city(128, 1).unwrap();
+        let all = Sampling::plain(1_000_000, 0.5, 0.0).draw(&city, (2000, 2010), Scope::Urban, 1).unwrap();
+        let changes = all.changed.iter().filter(|&&changed| changed).count();
+        assert!(all.note.is_some());
+        for sampling in [Sampling::focused(600), Sampling::plain(600, 0.25, 0.2)] {
+            let samples = sampling.draw(&city, (2000, 2010), Scope::Urban, 1).unwrap();
+            let total = |kind| {
+                samples
+                    .weights
+                    .iter()
+                    .zip(&samples.changed)
+                    .filter(|(_, c)| **c == kind)
+                    .map(|(w, _)| w)
+                    .sum::<f32>()
+            };
+            let odds = total(false) * samples.stay_weight / total(true);
+            assert!((odds / ((all.cells.len() - changes) as f32 / changes as f32) - 1.0).abs() < 1e-3);
+            assert_eq!((samples.training.len(), samples.validation.len()), (480, 120));
+            assert!(samples.cells.iter().all(|cell| all.cells.binary_search(cell).is_ok()));
+        }
+    }
+
+    #[test]
+    fn a_period_without_change_is_refused() {
+        let city = ca_core::synthetic_city(64, 1).unwrap();
+        let still = city.clone().with_map(2005, city.map(2000).unwrap().to_owned()).unwrap();
+        let error = Sampling::focused(100).draw(&still, (2000, 2005), Scope::Urban, 1).unwrap_err();
+        assert!(error.to_string().contains("from 2000 to 2005, 0 cells became urban"));
+    }
+}

@@ -1,0 +1,60 @@
+//! Helpers for this crate's unit tests.
+
+use ca_core::{Cell, Driver, DriverKind, History, Landscape, NODATA, Progress, Scope, Task};
+use ndarray::s;
+
+use crate::Device;
+use crate::fitting::Fitting;
+use crate::method::{AnyScorer, Method, Scorer};
+use crate::net::Readout;
+use crate::net::tiles::Request;
+
+/// A city a little wider than one tile, with nodata in its maps and a hole in a driver.
+pub(crate) fn ragged_city() -> History {
+    let city = ca_core::synthetic_city(136, 1).unwrap();
+    let mut holed = city.drivers()[0].at(2000).unwrap().to_owned();
+    holed.slice_mut(s![120..130, 3..9]).fill(f32::NAN);
+    let driver = Driver::timeless(city.drivers()[0].name(), DriverKind::Quantity, holed);
+    city.years().into_iter().fold(city.clone().with_driver(driver).unwrap(), |history, year| {
+        let mut map = city.map(year).unwrap().to_owned();
+        map.slice_mut(s![..6, 125..]).fill(NODATA);
+        history.with_map(year, map).unwrap()
+    })
+}
+
+pub(crate) fn fit<M: Method>(method: &M, history: &History, scope: Scope) -> M::Fitted {
+    let (task, device) = (Task::new(history, 2015, 5, scope, 1).unwrap(), Device::cpu());
+    method.check().unwrap();
+    method.fit(&mut Fitting::new(&task, &device, Progress::NONE)).unwrap()
+}
+
+/// Compares both engines with `slow`, which gives raw outputs, at corners, edges, tile seams, nodata and holes.
+pub(crate) fn assert_engines_agree(
+    model: &impl Scorer,
+    readout: Readout,
+    landscape: &Landscape,
+    slow: impl Fn(&[Cell]) -> Vec<f32>,
+) {
+    let lines = [0, 1, 5, 6, 70, 124, 127, 128, 135];
+    let cells: Vec<Cell> = lines.iter().flat_map(|row| lines.map(|col| row * 136 + col)).collect();
+    let mut outputs = slow(&cells);
+    let width = outputs.len() / cells.len();
+    let expected = readout.scores(landscape, &cells, |scores, targets, convert| {
+        cells
+            .iter()
+            .zip(outputs.chunks_mut(width))
+            .zip(scores.chunks_mut(targets))
+            .for_each(|((&c, o), s)| convert(c, o, s));
+        Ok(())
+    });
+    let expected = expected.unwrap();
+    assert!(expected.column(0).std(0.0) > 1e-4, "scores that barely vary prove nothing");
+    for device in [Device::cpu(), Device::flex()] {
+        let found =
+            model.score_on(&device, Request { landscape, cells: &cells, progress: Progress::NONE }).unwrap();
+        let gap = (found - &expected).fold(0.0f32, |gap, difference| {
+            if difference.is_nan() { 1.0 } else { gap.max(difference.abs()) }
+        });
+        assert!(gap < 1e-5, "{} differs by {gap}", device.name());
+    }
+}

@@ -1,0 +1,296 @@
+//! Gradient boosting of symmetric trees, which ask one question at each depth.
+//!
+//! They overfit less than free trees, which matters on unseen years, and are read with vector instructions.
+
+use ca_core::{Progress, Stream, TrainingCurve};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{BINS, Binned};
+use crate::Result;
+use crate::net::sigmoid;
+use crate::vectorised::vectorised;
+
+pub(crate) const MAX_DEPTH: usize = 8;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Tree {
+    /// The nth question, whether a column is above a bin, gives the nth bit of the leaf's number.
+    questions: Vec<(usize, u8)>,
+    leaves: Vec<f32>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Boosted {
+    start: f32,
+    trees: Vec<Tree>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Boosting {
+    pub(crate) trees: usize,
+    pub(crate) depth: usize,
+    pub(crate) rate: f32,
+    /// Added to each leaf's summed curvature.
+    pub(crate) ridge: f32,
+    /// About how many rows each tree is grown on.
+    pub(crate) rows: usize,
+}
+
+/// A row that a tree is grown on, with the slope and curvature of its loss.
+#[derive(Clone, Copy)]
+struct Pull {
+    row: u32,
+    leaf: u32,
+    sums: [f32; 2],
+}
+
+/// Slopes and curvatures summed `[leaves, BINS]`.
+type Histogram = Vec<[[f32; 2]; BINS]>;
+
+impl Boosted {
+    /// Minimises weighted log loss on the `training` rows of `table`. The `validation` rows say when to stop.
+    /// `truth` covers every row, and the trees may ask about `columns`.
+    pub(crate) fn fit(
+        settings: Boosting,
+        (table, columns): (&Binned, &[usize]),
+        truth: &[(bool, f32)],
+        [training, validation]: [&[usize]; 2],
+        stream: Stream,
+        progress: Progress<'_>,
+    ) -> Result<(Self, TrainingCurve)> {
+        let [training, validation] = [training, validation].map(|rows| {
+            (table.select(rows, columns), rows.iter().map(|&row| truth[row]).collect::<Vec<_>>())
+        });
+        let total = |side| training.1.iter().filter(|row| row.0 == side).map(|row| row.1).sum::<f32>() + 0.5;
+        let mut model = Self { start: (total(true) / total(false)).ln(), trees: Vec::new() };
+        let mut odds = [&training, &validation].map(|part| vec![model.start; part.1.len()]);
+        let (mut curve, mut best) = (TrainingCurve::default(), (f32::INFINITY, 0));
+        // Loss is measured every few trees, which is often enough to stop by.
+        const ROUND: usize = 10;
+        for number in 0..settings.trees {
+            progress.report("boosting trees", number, settings.trees)?;
+            let stream = stream.split(number as u64);
+            let asked = rand::seq::index::sample(
+                &mut stream.rng(),
+                columns.len(),
+                (columns.len() / 3).max(8).min(columns.len()),
+            )
+            .into_vec();
+            let tree =
+                grow(settings, &training.0, &asked, pulls(&odds[0], &training.1, settings.rows, stream));
+            [&training, &validation]
+                .into_iter()
+                .zip(&mut odds)
+                .for_each(|(part, odds)| add(std::slice::from_ref(&tree), &part.0, odds));
+            model.trees.push(Tree {
+                questions: tree.questions.iter().map(|&(column, bin)| (columns[column], bin)).collect(),
+                ..tree
+            });
+            if (number + 1) % ROUND == 0 || number + 1 == settings.trees {
+                curve.training.push(log_loss(&odds[0], &training.1));
+                let held_out = if validation.1.is_empty() {
+                    log_loss(&odds[0], &training.1)
+                } else {
+                    log_loss(&odds[1], &validation.1)
+                };
+                curve.validation.push(held_out);
+                if held_out < best.0 {
+                    best = (held_out, number + 1);
+                } else if number + 1 - best.1 >= 3 * ROUND {
+                    break;
+                }
+            }
+        }
+        model.trees.truncate(best.1);
+        Ok((model, curve))
+    }
+
+    /// The log odds of each row.
+    pub(crate) fn odds(&self, table: &Binned) -> Vec<f32> {
+        let mut odds = vec![self.start; table.rows];
+        add(&self.trees, table, &mut odds);
+        odds
+    }
+
+    pub(crate) fn is_sound(&self, columns: usize) -> bool {
+        let sound = |tree: &Tree| {
+            let shaped = tree.questions.len() <= MAX_DEPTH && tree.leaves.len() == 1 << tree.questions.len();
+            shaped && tree.questions.iter().all(|(column, _)| *column < columns)
+        };
+        self.trees.iter().all(sound)
+    }
+}
+
+fn add(trees: &[Tree], table: &Binned, odds: &mut [f32]) {
+    const BLOCK: usize = 4096;
+    odds.par_chunks_mut(BLOCK).enumerate().with_min_len(8).for_each(|(block, odds)| {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut values = [0.0; 1 << MAX_DEPTH];
+                for tree in trees {
+                    let mut leaves = [0u8; BLOCK];
+                    for (depth, &(column, threshold)) in tree.questions.iter().enumerate() {
+                        for (leaf, &bin) in leaves.iter_mut().zip(&table.column(column)[block * BLOCK..]) {
+                            *leaf |= if bin > threshold { 1 << depth } else { 0 };
+                        }
+                    }
+                    values[..tree.leaves.len()].copy_from_slice(&tree.leaves);
+                    for (odds, &leaf) in odds.iter_mut().zip(&leaves) {
+                        *odds += values[usize::from(leaf)];
+                    }
+                }
+            },
+        );
+    });
+}
+
+fn log_loss(odds: &[f32], truth: &[(bool, f32)]) -> f32 {
+    let loss = |(&odds, &(side, weight)): (&f32, &(bool, f32))| {
+        f64::from(-weight * sigmoid(if side { odds } else { -odds }).ln())
+    };
+    (odds.iter().zip(truth).map(loss).sum::<f64>()
+        / truth.iter().map(|row| f64::from(row.1)).sum::<f64>().max(1e-9)) as f32
+}
+
+/// About `wanted` rows, the likelier the harder they pull, weighted to stand for all.
+fn pulls(odds: &[f32], truth: &[(bool, f32)], wanted: usize, stream: Stream) -> Vec<Pull> {
+    let pull = |row: usize| {
+        let (chance, (side, weight)) = (sigmoid(odds[row]), truth[row]);
+        let sums = [weight * (chance - f32::from(side)), weight * chance * (1.0 - chance)];
+        (sums, sums[0].abs() + sums[1])
+    };
+    let stride = odds.len() / 4096 + 1;
+    let total = (0..odds.len()).step_by(stride).map(|row| pull(row).1).sum::<f32>() * stride as f32;
+    let scale = wanted.min(odds.len() / 2 + 1) as f32 / total.max(1e-12);
+    let block = |first: usize| {
+        let rows = first..(first + 8192).min(odds.len());
+        let mut pulls = vec![Pull { row: 0, leaf: 0, sums: [0.0; 2] }; rows.len()];
+        let mut kept = 0;
+        for row in rows {
+            let (sums, size) = pull(row);
+            let chance = (size * scale).min(1.0);
+            pulls[kept] = Pull { row: row as u32, leaf: 0, sums: sums.map(|sum| sum / chance) };
+            kept += usize::from(stream.uniform(row as u64) <= chance);
+        }
+        pulls.truncate(kept);
+        pulls
+    };
+    (0..odds.len()).into_par_iter().step_by(8192).map(block).collect::<Vec<_>>().concat()
+}
+
+fn grow(settings: Boosting, table: &Binned, columns: &[usize], mut pulls: Vec<Pull>) -> Tree {
+    let mut histograms: Vec<Histogram> =
+        columns.par_iter().map(|&column| histogram(table.column(column), &pulls, 1)).collect();
+    let mut questions = Vec::new();
+    for depth in 0..settings.depth {
+        let gains: Vec<_> =
+            histograms.par_iter().map(|histogram| best_split(histogram, settings.ridge)).collect();
+        let Some((&column, &(_, threshold))) =
+            columns.iter().zip(&gains).max_by(|a, b| a.1.0.total_cmp(&b.1.0))
+        else {
+            break;
+        };
+        questions.push((column, threshold));
+        let (bins, leaves) = (table.column(column), 1 << depth);
+        let mut above = 0;
+        for pull in &mut pulls {
+            let is_above = u32::from(bins[pull.row as usize] > threshold);
+            (pull.leaf, above) = (pull.leaf | is_above << depth, above + is_above as usize);
+        }
+        if depth + 1 == settings.depth {
+            break;
+        }
+        // Only the smaller side is counted; the other is what remains.
+        let side = u32::from(2 * above < pulls.len());
+        let (mut fewer, mut kept) = (pulls.clone(), 0);
+        for pull in &pulls {
+            fewer[kept] = Pull { leaf: pull.leaf & (leaves - 1), ..*pull };
+            kept += usize::from(pull.leaf >> depth == side);
+        }
+        histograms.par_iter_mut().zip(columns).for_each(|(parent, &column)| {
+            let counted = histogram(table.column(column), &fewer[..kept], leaves as usize);
+            let pairs = parent
+                .as_flattened_mut()
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(counted.as_flattened().as_flattened());
+            pairs.for_each(|(whole, part)| *whole -= part);
+            let at = if side == 1 { parent.len() } else { 0 };
+            parent.splice(at..at, counted);
+        });
+    }
+    let mut sums = vec![[0.0f32; 2]; 1 << questions.len()];
+    pulls.iter().for_each(|pull| accumulate(&mut sums[pull.leaf as usize], pull.sums));
+    let leaves =
+        sums.iter().map(|[slope, curve]| -settings.rate * slope / (curve + settings.ridge)).collect();
+    Tree { questions, leaves }
+}
+
+#[inline(always)]
+fn accumulate(sums: &mut [f32; 2], more: [f32; 2]) {
+    *sums = [sums[0] + more[0], sums[1] + more[1]];
+}
+
+fn histogram(bins: &[u8], pulls: &[Pull], leaves: usize) -> Histogram {
+    let mut histogram = vec![[[0.0; 2]; BINS]; leaves];
+    for pull in pulls {
+        accumulate(
+            &mut histogram[pull.leaf as usize][usize::from(bins[pull.row as usize]) % BINS],
+            pull.sums,
+        );
+    }
+    histogram
+}
+
+/// The gain and the bin of the best question on one column, summed over all leaves.
+fn best_split(histogram: &Histogram, ridge: f32) -> (f32, u8) {
+    let mut gains = [0.0f32; BINS];
+    for bins in histogram {
+        let mut total = [0.0; 2];
+        let below = bins.map(|sums| {
+            accumulate(&mut total, sums);
+            total
+        });
+        for (gain, [slope, curve]) in gains.iter_mut().zip(below) {
+            *gain +=
+                slope * slope / (curve + ridge) + (total[0] - slope).powi(2) / (total[1] - curve + ridge);
+        }
+    }
+    gains.into_iter().zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn known_chances_are_recovered_from_an_interaction() {
+        let draw = Stream::new(1, "rows");
+        let table = ndarray::Array2::from_shape_fn((20_000, 3), |(row, column)| {
+            draw.uniform((3 * row + column) as u64) * 3.0 - 1.5
+        });
+        let chance = |row: usize| if table[(row, 0)] > 0.0 && table[(row, 2)] < 0.0 { 0.8 } else { 0.1 };
+        let truth: Vec<_> =
+            (0..20_000).map(|row| (draw.split(1).uniform(row as u64) < chance(row), 1.0)).collect();
+        let (binned, rows): (_, Vec<usize>) = (Binned::new(table.view()), (0..20_000).collect());
+        let settings = Boosting { trees: 100, depth: 3, rate: 0.2, ridge: 10.0, rows: 4000 };
+        let (model, _) = Boosted::fit(
+            settings,
+            (&binned, &[2, 1, 0]),
+            &truth,
+            [&rows[..16_000], &rows[16_000..]],
+            draw,
+            Progress::NONE,
+        )
+        .unwrap();
+        let error: f32 = model
+            .odds(&binned)
+            .iter()
+            .zip(rows)
+            .map(|(&odds, row)| (sigmoid(odds) - chance(row)).abs())
+            .sum();
+        assert!(error / 20_000.0 < 0.025, "{}", error / 20_000.0);
+    }
+}

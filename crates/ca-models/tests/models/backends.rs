@@ -1,0 +1,65 @@
+//! Every network on every backend that this build and machine have.
+
+use ca_core::Scope;
+use ca_models::{Device, FittedModel};
+
+use crate::cities::driven;
+use crate::{brief, fit, largest_gap, predict};
+
+fn agrees_with_the_cpu(device: ca_models::Result<Device>) {
+    let device = match device {
+        Ok(device) => device,
+        Err(missing) => {
+            assert!(std::env::var_os("LANDCA_ALL_BACKENDS").is_none(), "{missing}");
+            return eprintln!("skipped: {missing}");
+        }
+    };
+    let (city, cells) = (driven(), [0, 1, 97, 290, 500, 501]);
+    for kind in ["ann", "bp", "ga-bp", "cnn", "lenet", "mscnn", "deep-ca", "auto"] {
+        // Gradient descent, since Adam magnifies rounding in gradients that are all but zero.
+        let cuts: [(_, serde_json::Value); 5] = [
+            ("optimiser", "sgd".into()),
+            ("learning_rate", 0.02.into()),
+            ("epochs", 2.into()),
+            ("batch", 16.into()),
+            ("tiles", 8.into()),
+        ];
+        let settings = cuts.into_iter().fold(brief(kind, 40), |settings, (name, value)| {
+            settings.clone().with(name, value).unwrap_or(settings)
+        });
+        let [here, there] = [Device::cpu(), device.clone()]
+            .map(|device| fit(&settings.clone().on(device), &city, 2015, Scope::All));
+        for (here, there) in here.curves.iter().zip(&there.curves) {
+            let same =
+                here.training.iter().zip(&there.training).all(|(a, b)| (a - b).abs() < 1e-3 * a.max(1.0));
+            assert!(same, "{kind} trains differently on {}: {here:?} against {there:?}", device.name());
+        }
+        let moved = FittedModel::from_bytes(&there.model.to_bytes().unwrap()).unwrap();
+        let gap =
+            largest_gap(&predict(&moved, &city, 2015, &cells), &predict(&*there.model, &city, 2015, &cells));
+        assert!(gap < 1e-4, "{kind} predicts differently on {}, by {gap}", device.name());
+    }
+}
+
+#[test]
+fn flex_agrees_with_the_cpu_kernel() {
+    agrees_with_the_cpu(Ok(Device::flex()));
+}
+
+#[test]
+fn ndarray_agrees_with_the_cpu() {
+    agrees_with_the_cpu(Device::ndarray());
+}
+
+#[test]
+fn wgpu_agrees_with_the_cpu() {
+    agrees_with_the_cpu(Device::gpu());
+}
+
+#[test]
+fn auto_takes_the_cpu_when_there_is_no_gpu() {
+    match Device::gpu() {
+        Ok(_) => assert!(["cpu", "gpu"].contains(&Device::auto().name())),
+        Err(missing) => assert!(Device::auto().name() == "cpu" && missing.to_string().contains("install")),
+    }
+}

@@ -1,0 +1,71 @@
+//! Cities whose growth has one known cause.
+
+use ca_core::{Class, Driver, DriverKind, Grid, History, Legend, Role, Stream};
+use ndarray::Array2;
+
+pub(crate) fn empty(side: usize) -> History {
+    let classes = [(3, "farm", Role::Open), (7, "town", Role::Urban), (-2, "wood", Role::Open)];
+    let legend = Legend::new(classes.map(|(code, name, role)| Class::new(code, name, role))).unwrap();
+    History::new(Grid::new(side, side, 30.0, 30.0).unwrap(), legend)
+}
+
+pub(crate) const WOOD: u8 = 0;
+pub(crate) const FARM: u8 = 1;
+pub(crate) const TOWN: u8 = 2;
+
+/// Growth follows `access` alone, which is drawn afresh for each date, so the map gives no hint. Wood spreads
+/// where `wetness` is high, and `noise` does nothing.
+pub(crate) fn driven() -> History {
+    const SIDE: usize = 96;
+    let lot = |purpose: &str, year: i32, (r, c): (usize, usize)| {
+        Stream::new(year as u64, purpose).uniform((r * SIDE + c) as u64)
+    };
+    // Level within each plot of 5 by 5 cells.
+    let plots =
+        |purpose, year| Array2::from_shape_fn((SIDE, SIDE), |(r, c)| lot(purpose, year, (r / 5, c / 5)));
+    let (wetness, mut access) =
+        (plots("wetness", 0), Driver::dated("access", DriverKind::Quantity, 2000, plots("access", 2000)));
+    let (mut history, mut map) = (
+        empty(SIDE),
+        Array2::from_shape_fn((SIDE, SIDE), |place| if lot("seed", 0, place) < 0.01 { TOWN } else { FARM }),
+    );
+    for year in (2000..=2020).step_by(5) {
+        history = history.with_map(year, map.clone()).unwrap();
+        let now = plots("access", year);
+        for (place, class) in map.indexed_iter_mut().filter(|(_, class)| **class != TOWN) {
+            if lot("build", year, place) < if now[place] > 0.9 { 0.5 } else { 0.0005 } {
+                *class = TOWN;
+            } else if wetness[place] > 0.9 && lot("plant", year, place) < 0.25 {
+                *class = WOOD;
+            }
+        }
+        access = access.with_version(year, now);
+    }
+    let noise = Array2::from_shape_fn((SIDE, SIDE), |place| lot("noise", 0, place));
+    let drivers = [
+        access,
+        Driver::timeless("wetness", DriverKind::Quantity, wetness),
+        Driver::timeless("noise", DriverKind::Quantity, noise),
+    ];
+    drivers.into_iter().try_fold(history, History::with_driver).unwrap()
+}
+
+/// Short streets that lengthen by one cell at each date, always at the same end. One map cannot tell which end
+/// that is; only the order in which the cells were built can.
+pub(crate) fn streets() -> History {
+    const PLOT: usize = 12;
+    let map = |length: usize| {
+        Array2::from_shape_fn((14 * PLOT, 14 * PLOT), |(r, c)| {
+            let heading = Stream::new(1, "heading").bits((r / PLOT * 14 + c / PLOT) as u64);
+            let (across, along) =
+                if heading.is_multiple_of(2) { (r % PLOT, c % PLOT) } else { (c % PLOT, r % PLOT) };
+            let along = if (heading / 2).is_multiple_of(2) { along } else { PLOT - 1 - along };
+            let start = 1 + heading as usize / 4 % 4;
+            if (5..7).contains(&across) && (start..start + length).contains(&along) { TOWN } else { FARM }
+        })
+    };
+    (2000..=2020)
+        .step_by(5)
+        .zip(2..)
+        .fold(empty(14 * PLOT), |history, (year, length)| history.with_map(year, map(length)).unwrap())
+}

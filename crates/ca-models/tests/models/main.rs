@@ -1,0 +1,42 @@
+//! Every kind of model, through the public interface.
+
+mod backends;
+mod cities;
+mod learning;
+mod storing;
+
+use ca_core::{Cell, Fit, History, Learner, Progress, Scope, SuitabilityModel, Task, Year};
+use ca_models::{ModelSettings, Preset};
+use ndarray::Array2;
+
+/// The default preset with at most `samples` samples, and less of whatever else takes time.
+fn brief(kind: &str, samples: usize) -> ModelSettings {
+    let cuts = [
+        ("samples", samples),
+        ("least_steps", 0),
+        ("generations", 5),
+        ("tiles", samples / 4),
+        ("trees", 30),
+        ("svm_vectors", 32),
+    ];
+    let settings = ModelSettings::new(kind, Preset::Default).unwrap();
+    cuts.into_iter()
+        .fold(settings, |settings, (name, value)| settings.clone().with(name, value).unwrap_or(settings))
+}
+
+fn fit(settings: &ModelSettings, history: &History, year: Year, scope: Scope) -> Fit {
+    settings.fit(&Task::new(history, year, 5, scope, 1).unwrap(), Progress::NONE).unwrap()
+}
+
+fn predict(model: &dyn SuitabilityModel, history: &History, year: Year, cells: &[Cell]) -> Array2<f32> {
+    model.predict(&history.landscape(year).unwrap(), cells, Progress::NONE).unwrap()
+}
+
+fn every(step: usize, history: &History) -> Vec<Cell> {
+    (0..history.grid().cell_count() as Cell).step_by(step).collect()
+}
+
+/// NaN counts as a large gap.
+fn largest_gap(a: &Array2<f32>, b: &Array2<f32>) -> f32 {
+    (a - b).fold(0.0, |gap, difference| if difference.is_nan() { 1.0 } else { gap.max(difference.abs()) })
+}
