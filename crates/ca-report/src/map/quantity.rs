@@ -1,0 +1,89 @@
+//! Maps of continuous values.
+
+use ca_core::{Error, Grid, Result};
+use ndarray::ArrayView2;
+use rayon::prelude::*;
+
+use super::{Key, Map, pixels};
+use crate::text::brief;
+
+/// More would hardly show, and would compress worse. It is odd so that a diverging ramp has a middle.
+const LEVELS: usize = 49;
+
+/// How values become colours. Values past either end get that end's colour.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ramp {
+    /// Pale at the first value and dark at the second.
+    Linear(f32, f32),
+    /// From 0 to the largest value. If most values are small, as chances of change are, it is a square-root scale.
+    FromZero,
+    /// Orange at minus this value, white at 0 and purple at plus this value.
+    Diverging(f32),
+}
+
+impl Map {
+    /// A continuous raster. Cells that are not finite are left blank.
+    ///
+    /// # Errors
+    /// If `values` does not fit the grid, or the ramp's range is empty or not finite.
+    pub fn quantity(
+        title: impl Into<String>,
+        grid: &Grid,
+        values: ArrayView2<'_, f32>,
+        ramp: Ramp,
+    ) -> Result<Self> {
+        grid.check("the raster", values.dim())?;
+        let (low, high, is_root) = match ramp {
+            Ramp::Linear(low, high) => (low.into(), high.into(), false),
+            Ramp::Diverging(limit) => (f64::from(-limit), limit.into(), false),
+            Ramp::FromZero => {
+                let (most, sum, count) = summary(values);
+                (0.0, if most > 0.0 { most } else { 1.0 }, sum < 0.2 * most * count)
+            }
+        };
+        let range: f64 = high - low;
+        if !(range.is_finite() && range > 0.0) {
+            return Err(Error::setting("the ramp", format!("{ramp:?}"), "a finite, rising range"));
+        }
+        let level = |value: f64| {
+            let share = ((value - low) / range).clamp(0.0, 1.0);
+            (if is_root { share.sqrt() } else { share } * (LEVELS - 1) as f64 + 0.5) as u8
+        };
+        let side = pixels::cells_per_side(grid.shape());
+        let pixels = pixels::mean(grid.shape(), side, |row, col| values[(row, col)], level);
+        let colours = (0..LEVELS).map(|level| level as f64 / (LEVELS - 1) as f64).map(|share| match ramp {
+            Ramp::Diverging(_) => colorous::PURPLE_ORANGE.eval_continuous(1.0 - share).into_array(),
+            _ => colorous::MAGMA.eval_continuous(1.0 - 0.92 * share).into_array(),
+        });
+        let labels = [0.0, if is_root { 0.25 } else { 0.5 }, 1.0].map(|share| brief(low + share * range));
+        Ok(Self::new(title.into(), grid, pixels, Key::Ramp { colours: colours.collect(), labels }))
+    }
+}
+
+/// The largest of the finite values or 0, their sum and their number.
+fn summary(values: ArrayView2<'_, f32>) -> (f64, f64, f64) {
+    let rows = values.outer_iter().into_par_iter().map(|row| {
+        let finite = row.iter().filter(|value| value.is_finite());
+        finite.fold((0f32, 0f32, 0u32), |(most, sum, count), &own| {
+            (if own > most { own } else { most }, sum + own, count + 1)
+        })
+    });
+    rows.collect::<Vec<_>>().into_iter().fold((0.0, 0.0, 0.0), |(most, sum, count), row| {
+        (most.max(row.0.into()), sum + f64::from(row.1), count + f64::from(row.2))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_middle_label_is_the_value_of_the_middle_colour() {
+        let values = ndarray::array![[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.2, 0.8, f32::NAN]];
+        let grid = Grid::new(1, 9, 1.0, 1.0).unwrap();
+        let map = Map::quantity("", &grid, values.view(), Ramp::FromZero).unwrap();
+        assert_eq!(map.key.parts(None).2, ["0", "0.2", "0.8"]);
+        assert_eq!(map.pixels.as_slice().unwrap()[5..], [0, 24, 48, 255]);
+        assert!(Map::quantity("", &grid, values.view(), Ramp::Diverging(0.0)).is_err());
+    }
+}

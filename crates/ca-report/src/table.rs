@@ -1,0 +1,172 @@
+//! Tables, for the page and as CSV.
+
+use std::fmt::Write;
+
+use crate::text::{escaped, grouped, prose};
+
+/// The page shows no more than these. The CSV file has everything.
+const MAX_ROWS: usize = 120;
+const MAX_COLUMNS: usize = 30;
+
+/// One cell of a [`Table`]. Strings and counts convert into it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// Text, which is never read as markup or a formula.
+    Text(String),
+    /// A number, and the decimals that the page shows. CSV gets them all.
+    Number(f64, u8),
+    /// Undefined: a dash on the page, and empty in CSV.
+    Missing,
+}
+
+impl Value {
+    /// A number, or [`Value::Missing`] if it is `None` or not finite.
+    pub fn number(value: impl Into<Option<f64>>, decimals: u8) -> Self {
+        value
+            .into()
+            .filter(|value| value.is_finite())
+            .map_or(Self::Missing, |value| Self::Number(value, decimals))
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<u64> for Value {
+    fn from(count: u64) -> Self {
+        Self::Number(count as f64, 0)
+    }
+}
+
+/// A table with a sentence on how to read it.
+///
+/// Its CSV is UTF-8 with a byte-order mark, which Excel needs to show Chinese names. Text that a spreadsheet would
+/// take for a formula gets an apostrophe in front.
+///
+/// ```
+/// use ca_report::{Page, Table, Value};
+///
+/// let mut table = Table::new("Land taken", "Less is better.", ["class", "hectares"]);
+/// table.row(["=farm".into(), Value::number(-12.5, 0)]);
+/// let files = Page::new("Plan", "").table(table).render();
+/// assert_eq!(files[1].text, "\u{feff}class,hectares\n'=farm,-12.5\n");
+/// ```
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub(crate) title: String,
+    caption: String,
+    columns: Vec<String>,
+    rows: Vec<Vec<Value>>,
+}
+
+impl Table {
+    /// A table with no rows yet.
+    pub fn new(
+        title: impl Into<String>,
+        how_to_read: impl Into<String>,
+        columns: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let columns = columns.into_iter().map(Into::into).collect();
+        Self { title: title.into(), caption: how_to_read.into(), columns, rows: Vec::new() }
+    }
+
+    /// Adds a row, cut or padded with [`Value::Missing`] to the number of columns.
+    pub fn row(&mut self, values: impl IntoIterator<Item = Value>) -> &mut Self {
+        let padded = values.into_iter().chain(std::iter::repeat(Value::Missing));
+        self.rows.push(padded.take(self.columns.len()).collect());
+        self
+    }
+
+    pub(crate) fn html(&self, file: &str) -> String {
+        let columns = self.columns.len().min(MAX_COLUMNS);
+        let is_text = |column: usize| {
+            self.rows.iter().all(|row| !matches!(row[column], Value::Number(..)))
+                && self.rows.iter().any(|row| matches!(row[column], Value::Text(_)))
+        };
+        let sides: Vec<_> =
+            (0..columns).map(|own| if is_text(own) { " class=\"words\"" } else { "" }).collect();
+        let mut html = format!(
+            "<figure class=\"table{}\"><h3>{}</h3><p class=\"how\">{}</p>\
+             <div class=\"scroll\" tabindex=\"0\"><table><thead><tr>",
+            if columns > 5 { " wide" } else { "" },
+            escaped(&self.title),
+            prose(&self.caption)
+        );
+        for (name, side) in self.columns.iter().zip(&sides) {
+            _ = write!(html, "<th{side}>{}</th>", escaped(name));
+        }
+        html += "</tr></thead><tbody>";
+        for row in self.rows.iter().take(MAX_ROWS) {
+            html += "<tr>";
+            for (value, side) in row.iter().zip(&sides) {
+                let text = match value {
+                    Value::Text(text) => escaped(text),
+                    Value::Number(number, decimals) => grouped(*number, *decimals),
+                    Value::Missing => "–".to_owned(),
+                };
+                _ = write!(html, "<td{side}>{text}</td>");
+            }
+            html += "</tr>";
+        }
+        html += "</tbody></table></div>";
+        if self.rows.len() > MAX_ROWS || self.columns.len() > columns {
+            _ = write!(
+                html,
+                "<p class=\"how\">Cut short here; <code>{}</code> has it all.</p>",
+                escaped(file)
+            );
+        }
+        html + "</figure>"
+    }
+
+    /// With one more column for each `(name, value)` of `labels`.
+    pub(crate) fn csv(&self, labels: &[(String, String)]) -> String {
+        let field = |value: &Value| match value {
+            Value::Text(text) => inert(text),
+            Value::Number(number, _) => number.to_string(),
+            Value::Missing => String::new(),
+        };
+        let header = self.columns.iter().chain(labels.iter().map(|label| &label.0)).map(|name| inert(name));
+        let rows =
+            self.rows.iter().map(|row| row.iter().map(field).chain(labels.iter().map(|own| inert(&own.1))));
+        let mut writer = csv::Writer::from_writer("\u{feff}".as_bytes().to_vec());
+        for record in [header.collect::<Vec<_>>()].into_iter().chain(rows.map(Iterator::collect)) {
+            writer.write_record(record).expect("rows are of one length, and go to memory");
+        }
+        String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    }
+}
+
+/// Text that no spreadsheet takes for a formula, even one that splits lines at semicolons or tabs.
+fn inert(text: &str) -> String {
+    let guarded = |part: &str| {
+        let is_formula = part
+            .trim_start_matches(|c: char| c.is_whitespace() || c == '"')
+            .starts_with(['=', '+', '-', '@']);
+        if is_formula { format!("'{part}") } else { part.to_owned() }
+    };
+    text.split_inclusive([';', '\t', '\r', '\n']).map(guarded).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text_in_csv_and_labels_become_columns() {
+        let mut table = Table::new("", "", ["@name", "area"]);
+        table.row([" =1+1".into(), Value::number(f64::NAN, 1)]).row(["耕地, \"a\";-b".into()]);
+        let expected =
+            "\u{feff}'@name,area,protocol\n' =1+1,,in-sample\n\"耕地, \"\"a\"\";'-b\",,in-sample\n";
+        assert_eq!(table.csv(&[("protocol".into(), "in-sample".into())]), expected);
+    }
+}

@@ -1,0 +1,69 @@
+//! Whole pages, from awkward input.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use ca_core::{Class, Grid, Legend, NODATA, Role};
+use ca_report::{Bar, Category, Chart, Map, Page, Panel, Ramp, Series, Table};
+use ndarray::{Array2, array};
+
+#[test]
+fn noise_in_many_classes_and_maps_still_fits_in_15_mb() {
+    let (grid, mut state) = (Grid::new(400, 400, 30.0, 30.0).unwrap(), 1u64);
+    let noise = Array2::from_shape_simple_fn(grid.shape(), || {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1);
+        (state >> 56) as u8
+    });
+    let legend =
+        Legend::new((0..255).map(|code| Class::new(code, format!("class {code}"), Role::Open))).unwrap();
+    let map = Map::change("Noise", &grid, &legend, noise.t(), noise.view()).unwrap();
+    let table = Table::transitions("Change", &grid, &legend, noise.t(), &[("later", noise.view())]).unwrap();
+    let files = Page::new("", "").maps([Panel::choice(vec![map; 80])]).table(table).render();
+
+    let figures: Vec<_> = files.iter().filter(|file| file.name.starts_with("figures/noise")).collect();
+    assert!(figures.iter().map(|file| file.text.len()).sum::<usize>() > 15_000_000);
+    assert_eq!((figures.len(), figures[79].name.as_str()), (80, "figures/noise-80.svg"));
+    assert!(files[0].text.len() < 15_000_000);
+    assert!(files[0].text.contains("Downsampled: a pixel is 2 × 2 cells"));
+    assert!(files[0].text.contains("<code>tables/change.csv</code> has it all"));
+    assert!(files[81].text.lines().count() > 50_000);
+}
+
+#[test]
+fn a_picture_has_each_cell_in_its_class_colour_and_nodata_clear() {
+    let class = |code, colour| Class { colour: Some(colour), ..Class::new(code, "", Role::Open) };
+    let legend = Legend::new([class(5, [1, 2, 3]), class(7, [4, 5, 6])]).unwrap();
+    let (grid, cells) = (Grid::new(2, 2, 1.0, 1.0).unwrap(), array![[0, 1], [NODATA, 0]]);
+    let files = Page::new("", "").maps([Map::classes("", &grid, &legend, cells.view()).unwrap()]).render();
+
+    let encoded = files[0].text.split("png;base64,").nth(1).unwrap().split('"').next().unwrap();
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(BASE64_STANDARD.decode(encoded).unwrap()));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut pixels = [0; 16];
+    decoder.read_info().unwrap().next_frame(&mut pixels).unwrap();
+    assert_eq!(pixels, [1, 2, 3, 255, 4, 5, 6, 255, 255, 255, 255, 0, 1, 2, 3, 255]);
+}
+
+#[test]
+fn only_a_large_map_of_change_gets_an_overview() {
+    let pictures = |cols, category| {
+        let map = Map::categories("", &Grid::new(9, cols, 1.0, 1.0).unwrap(), vec![category], |_, _| Some(0));
+        Page::new("", "").maps([map]).render()[0].text.matches("<img ").count()
+    };
+    let (plain, change) = (Category::new("", [0; 3]), Category::new("", [0; 3]).prominent());
+    assert_eq!([pictures(2000, change.clone()), pictures(500, change), pictures(2000, plain)], [2, 1, 1]);
+}
+
+#[test]
+fn nothing_to_draw_is_no_error() {
+    let (grid, holes) = (Grid::new(1, 9000, 0.01, 1e4).unwrap(), Array2::from_elem((1, 9000), f32::NAN));
+    let mut page = Page::new("", "");
+    page.maps(Vec::<Map>::new()).maps([Panel::choice([])]);
+    page.maps([Map::quantity("", &grid, holes.view(), Ramp::FromZero).unwrap()]);
+    page.chart(Chart::lines("", "", "", [])).chart(Chart::bars("", "", []));
+    page.chart(Chart::lines("", "", "", [Series::new("a", [(1.0, f64::NAN), (2.0, 0.0)])]));
+    page.chart(Chart::bars("", "", [Bar::new("a", None), Bar::new("b", f64::INFINITY)]));
+    page.table(Table::new("", "", [""; 0]));
+    let files = page.render();
+    assert_eq!(files.len(), 7);
+    assert!(files.iter().all(|file| !file.text.contains("NaN") && !file.text.contains("\"inf")));
+    assert!(Map::quantity("", &grid, holes.t(), Ramp::FromZero).is_err());
+}
