@@ -1,0 +1,81 @@
+//! Learn from dated land-use maps where a city grows, and simulate it with a cellular automaton.
+//!
+//! This crate runs a whole study: read, fit, simulate, score beside null models, and write a report.
+//!
+//! ```
+//! use landca::core::{Progress, synthetic_city};
+//! use landca::models::{ModelSettings, Preset};
+//! use landca::{Standing, Trial, TrialSettings};
+//!
+//! // Or `landca::Study::open("study.toml")?.history`.
+//! let history = synthetic_city(256, 1)?;
+//!
+//! // Learn from the maps up to 2010, simulate to 2020, and score against the real map of 2020.
+//! let method = ModelSettings::new("logistic", Preset::Default)?.into();
+//! let evaluation = Trial::new(&history, TrialSettings::new(2010, 2020))?.validate(&method, Progress::NONE)?;
+//! assert_eq!(evaluation.best().verdict.standing, Standing::Ahead);
+//! # Ok::<(), landca::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | draft, check and read a study file | [`init`], [`check`], [`Study`] |
+//! | choose a model and its rule | [`Method`], [`Study::method`] |
+//! | test it on a period whose end is known | [`Trial`], [`Evaluation`] |
+//! | simulate the future, under scenarios | [`Outlook`], [`Scenario`], [`Forecast`] |
+//! | write maps and the report | [`OutputFolder`] |
+//!
+//! Each part is also a crate of its own, and only `ca-models` builds Burn.
+//!
+//! | Module | Crate | Holds |
+//! |---|---|---|
+//! | [`core`] | `ca-core` | maps, neighbourhoods, rules, demand, allocation, the stepper |
+//! | [`models`] | `ca-models` | five published networks, three baselines, and `auto` |
+//! | [`metrics`] | `ca-metrics` | map comparison and landscape indices |
+//! | [`io`] | `ca-io` | rasters and vectors in and out, and their alignment |
+//! | [`report`] | `ca-report` | maps, charts and tables as one HTML page |
+//!
+//! # Cargo features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `geopackage` (default) | reading GeoPackages, with a bundled SQLite |
+//! | `gpu` | Burn's wgpu backend, for [`Device::gpu`](models::Device::gpu) |
+//! | `ndarray` | Burn's ndarray backend, for [`Device::ndarray`](models::Device::ndarray) |
+
+mod demo;
+mod error;
+mod evaluate;
+mod forecast;
+mod memory;
+mod method;
+mod notes;
+mod output;
+mod repeat;
+mod seconds;
+mod settings;
+mod study;
+mod suitability;
+
+pub use ca_core as core;
+pub use ca_io as io;
+pub use ca_metrics as metrics;
+pub use ca_models as models;
+pub use ca_report as report;
+pub use error::{Error, Result};
+pub use evaluate::{
+    Attempt, DemandGap, Detail, Evaluation, MeanScore, NullScore, Protocol, Skipped, Standing, Trial,
+    TrialSettings, Verdict, compare_over, mean_scores,
+};
+pub use forecast::{
+    Amount, Chances, DemandSettings, DemandSource, Forecast, Incentive, LandSummary, Outlook,
+    OutlookSettings, Projection, Scenario, ScenarioResult, Step, Total, Unfamiliar,
+};
+pub use method::Method;
+/// The version of `ndarray` that maps are given in.
+pub use ndarray;
+pub use output::OutputFolder;
+pub use repeat::{Invocation, PastRun};
+pub use seconds::Seconds;
+pub use settings::Options;
+pub use study::{Checkup, Draft, DriverRange, Input, MapChange, Protected, Study, StudyError, check, init};

@@ -1,0 +1,209 @@
+//! The `[model]` and `[models]` tables.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use ca_core::{Scope, Surface};
+use ca_models::{FittedModel, ModelSettings, Null, Preset, Rule};
+use serde_json::json;
+use toml::Value;
+
+use super::{Options, Simulation, automaton};
+use crate::study::error::Problems;
+use crate::study::section::Section;
+use crate::study::source::Source;
+use crate::{Method, Study, StudyError};
+
+const DEFAULT_KIND: &str = "auto";
+/// Kinds that learn nothing.
+const READY_KINDS: [&str; 2] = ["raster", "constant"];
+const MODEL_EXTENSION: &str = ".landca";
+/// The most bytes a model file may have.
+const MAX_MODEL_BYTES: u64 = 2 << 30;
+
+pub(crate) struct Models {
+    main: Section,
+    variants: BTreeMap<String, Section>,
+}
+
+/// One method as the study describes it.
+pub(super) struct Choice {
+    name: String,
+    kind: String,
+    section: Section,
+}
+
+impl Models {
+    pub(super) fn parse(study: &Study) -> Result<Self, StudyError> {
+        let variant = |(name, value): (String, Value)| {
+            Ok((name.clone(), Section::new(format!("[models.{name}]"), &value, "kind")?))
+        };
+        let variants = study
+            .table("models", "kind")?
+            .table
+            .into_iter()
+            .map(variant)
+            .collect::<Result<_, StudyError>>()?;
+        let (models, mut problems) =
+            (Self { main: study.table("model", "kind")?, variants }, Problems::default());
+        // Without a kind, `[model]` is for whichever is run, and is checked then.
+        let main = models.main.table.contains_key("kind").then_some(None);
+        for name in models.variants.keys().map(|name| Some(name.as_str())).chain(main) {
+            problems.keep(models.choose(name).and_then(|choice| choice.check()));
+        }
+        problems.into_result().map(|()| models)
+    }
+
+    /// The default method, and each variant.
+    pub(super) fn names(&self) -> impl Iterator<Item = Option<&str>> {
+        std::iter::once(None).chain(self.variants.keys().map(|name| Some(name.as_str())))
+    }
+
+    pub(super) fn choose(&self, name: Option<&str>) -> Result<Choice, StudyError> {
+        if let Some(path) = name.filter(|name| name.ends_with(MODEL_EXTENSION)) {
+            let path = std::path::absolute(path).map_err(|error| StudyError::invalid(path, error))?;
+            // Runs all store `model.landca`, so only the folder tells them apart.
+            let [folder, stem] = [path.parent().and_then(Path::file_name), path.file_stem()]
+                .map(|part| part.unwrap_or_default().to_string_lossy());
+            let section =
+                Section::new("the model".into(), &Value::from(path.to_string_lossy().as_ref()), "file")?;
+            return Ok(Choice { name: format!("{folder}/{stem}"), kind: String::new(), section });
+        }
+        let main_kind = self.main.text("kind")?;
+        // A stored model is of one kind already, so it does not stand in for one that is asked for by name.
+        let is_for_any = name.is_none() || !self.main.table.contains_key("file");
+        let name = name.or(main_kind.as_deref()).unwrap_or(DEFAULT_KIND).trim();
+        let variant = self.variants.get(name);
+        let mut section = variant
+            .cloned()
+            .unwrap_or_else(|| Section { name: "the model".into(), table: toml::Table::new() });
+        let kind = section.text("kind")?.unwrap_or_else(|| name.to_owned()).trim().to_lowercase();
+        if main_kind
+            .as_ref()
+            .map_or(variant.is_none() && is_for_any, |kind| kind.trim().eq_ignore_ascii_case(name))
+            && !self.main.table.is_empty()
+        {
+            section.name.clone_from(&self.main.name);
+            section.table.extend(self.main.table.clone());
+        }
+        let kinds = || ModelSettings::kinds().chain(READY_KINDS);
+        if !kinds().any(|known| known == kind)
+            && (section.table.contains_key("kind") || !section.table.contains_key("file"))
+        {
+            let variants = self.variants.keys().map(String::as_str).filter(|_| variant.is_none());
+            return Err(section.invalid(ca_models::Error::unknown(
+                "model",
+                &kind,
+                kinds().map(String::from).chain(variants.map(String::from)),
+            )));
+        }
+        Ok(Choice { name: if variant.is_some() { name.to_owned() } else { kind.clone() }, kind, section })
+    }
+}
+
+impl Choice {
+    /// Checks all that can be checked without reading a file.
+    fn check(&self) -> Result<(), StudyError> {
+        automaton::adjust(Rule::Plain.into(), &self.section)?;
+        match self.kind.as_str() {
+            "raster" => self
+                .section
+                .allow(&[&["kind"], Source::KEYS, automaton::KEYS])
+                .and(Source::parse(&self.section).map(drop)),
+            "constant" => self.section.allow(&[&["kind"], automaton::KEYS]),
+            _ if self.section.table.contains_key("file") => {
+                self.section.allow(&[&["kind", "file"], automaton::KEYS])
+            }
+            _ => self.settings(None).map(drop),
+        }
+    }
+
+    fn settings(&self, preset: Option<Preset>) -> Result<ModelSettings, StudyError> {
+        let (section, own) = (&self.section, ["kind", "preset", "file"]);
+        let written = section.choice("preset", &[("default", Preset::Default), ("paper", Preset::Paper)])?;
+        let mut settings = ModelSettings::new(&self.kind, preset.or(written).unwrap_or_default())
+            .map_err(|error| section.invalid(error))?;
+        let values = settings.values().as_object().cloned().unwrap_or_default();
+        section.allow(&[&own, automaton::KEYS, &values.keys().map(String::as_str).collect::<Vec<_>>()])?;
+        let mut problems = Problems::default();
+        for (key, value) in section.table.iter().filter(|(key, _)| values.contains_key(*key)) {
+            let changed = settings.clone().with(key, serde_json::to_value(value).unwrap_or_default());
+            settings = problems.keep(changed.map_err(|error| section.invalid(error))).unwrap_or(settings);
+        }
+        problems.into_result().map(|()| settings)
+    }
+
+    pub(super) fn build(
+        self,
+        study: &mut Study,
+        simulation: &Simulation,
+        scope: Scope,
+        options: &Options,
+    ) -> Result<Method, StudyError> {
+        self.check()?;
+        let described = |mut method: Method| {
+            method.model = json!({ "kind": self.kind, "settings": self.section.table });
+            method.named(&self.name)
+        };
+        let method = match (self.kind.as_str(), self.section.text("file")?) {
+            ("raster", _) => described(Method::ready("", self.raster(study, scope)?)),
+            ("constant", _) => described(Method::ready("", Null::Constant(scope))),
+            (_, Some(file)) => self.stored(study, &file, scope, options)?,
+            (_, None) => {
+                Method::from(self.settings(options.preset)?.on(options.device.clone())).named(&self.name)
+            }
+        };
+        let recipe = automaton::adjust(
+            automaton::adjust(method.recipe().clone(), &simulation.section)?,
+            &self.section,
+        )?;
+        Ok(method.with_recipe(recipe))
+    }
+
+    fn raster(&self, study: &mut Study, scope: Scope) -> Result<Surface, StudyError> {
+        let targets =
+            scope.targets(study.history.legend()).map_err(|error| self.section.invalid(error))?.len();
+        let mut layers = study.layers();
+        let bands = layers.suitability(&Source::parse(&self.section)?, targets)?;
+        let record = layers.record;
+        study.absorb(record)?;
+        Surface::new(bands).map_err(|error| self.section.invalid(error))
+    }
+
+    fn stored(
+        &self,
+        study: &mut Study,
+        file: &str,
+        scope: Scope,
+        options: &Options,
+    ) -> Result<Method, StudyError> {
+        let file = file.replace('\\', "/");
+        let (path, refuse) = (study.folder.join(&file), |cause: &dyn std::fmt::Display| {
+            self.section.invalid(format!("{file}: {cause}"))
+        });
+        if std::fs::metadata(&path).is_ok_and(|about| about.len() > MAX_MODEL_BYTES) {
+            return Err(refuse(&"it is over 2 GB, which no landca model is"));
+        }
+        let fitted = FittedModel::from_bytes(&std::fs::read(&path).map_err(|cause| refuse(&cause))?)
+            .map_err(|cause| refuse(&cause))?;
+        if fitted.scope() != scope {
+            return Err(refuse(&format!(
+                "it was fitted for scope `{}`, not `{scope}`; set that scope, or fit it again",
+                fitted.scope()
+            )));
+        }
+        let [width, height] = study.history.grid().cell_size();
+        let (ours, theirs) = ((width * height).sqrt(), fitted.cell_size());
+        let mut method = Method::from(fitted.on(options.device.clone()));
+        method.notes.push(format!("The model was read from {file}, and not trained."));
+        method.notes.extend(((ours / theirs - 1.0).abs() > 0.1).then(|| {
+            format!("It was fitted on cells of {theirs:.0} m, and these are {ours:.0} m, so its windows cover other distances.")
+        }));
+        method.model["file"] = file.as_str().into();
+        let mut layers = study.layers();
+        layers.record.files.extend([file]);
+        let record = layers.record;
+        study.absorb(record)?;
+        Ok(if self.section.name == "[model]" { method } else { method.named(&self.name) })
+    }
+}

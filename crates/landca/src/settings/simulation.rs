@@ -1,0 +1,67 @@
+//! The `[simulation]` table.
+
+use ca_core::{Legend, Scope, Year};
+use ca_models::Rule;
+
+use super::automaton;
+use crate::StudyError;
+use crate::study::section::{Section, labels, nearest};
+
+pub(crate) struct Simulation {
+    pub(super) section: Section,
+    pub(crate) scope: Option<Scope>,
+    pub(crate) allow: Option<Vec<(u8, u8)>>,
+    pub(crate) calibrate_from: Option<Year>,
+    pub(crate) steps: Option<usize>,
+}
+
+impl Simulation {
+    pub(super) fn parse(section: Section, legend: &Legend) -> Result<Self, StudyError> {
+        section.allow(&[&["scope", "allow", "calibrate_from"], automaton::KEYS])?;
+        automaton::adjust(Rule::Plain.into(), &section)?;
+        let pairs =
+            section.parse("allow", "a list of pairs, such as [[\"forest\", \"farmland\"]]", |value| {
+                value
+                    .as_array()?
+                    .iter()
+                    .map(|pair| <[String; 2]>::try_from(labels(pair)?).ok())
+                    .collect::<Option<Vec<_>>>()
+            })?;
+        let allow = pairs.map(|pairs| {
+            let mut allowed = Vec::new();
+            for [from, to] in &pairs {
+                let (from, to) = (classes(from, legend, &section)?, classes(to, legend, &section)?);
+                allowed.extend(from.iter().flat_map(|&from| to.iter().map(move |&to| (from, to))));
+            }
+            Ok(allowed)
+        });
+        Ok(Self {
+            scope: section.choice("scope", &[("urban", Scope::Urban), ("all", Scope::All)])?,
+            allow: allow.transpose()?,
+            calibrate_from: section.year("calibrate_from")?,
+            steps: section.get("steps", "a whole number")?,
+            section,
+        })
+    }
+}
+
+/// The indices of the classes with this name, or else of the one with this code.
+pub(crate) fn classes(label: &str, legend: &Legend, section: &Section) -> Result<Vec<u8>, StudyError> {
+    let names = || legend.classes().iter().map(|class| class.name.as_str());
+    let named: Vec<u8> = (0..=u8::MAX)
+        .zip(names())
+        .filter(|(_, name)| ca_io::label(name).to_lowercase() == label.to_lowercase())
+        .map(|(index, _)| index)
+        .collect();
+    let found = if named.is_empty() {
+        label.parse().ok().and_then(|code| legend.index_of(code)).map(|index| vec![index])
+    } else {
+        Some(named)
+    };
+    found.ok_or_else(|| {
+        section.invalid(format!(
+            "there is no class `{label}`; did you mean `{}`?",
+            nearest(label, names()).unwrap_or_default()
+        ))
+    })
+}

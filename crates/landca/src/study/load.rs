@@ -1,0 +1,190 @@
+//! From a study file to its layers, gathering every problem on the way.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use ca_core::{History, Legend, Year};
+use toml::Value;
+
+use super::drivers::DriverSpec;
+use super::error::{Problems, Result, Within};
+use super::layers::{Layers, Record};
+use super::maps::{self, Boundary, MapSpec};
+use super::section::{Section, labels};
+use super::source::Source;
+use super::{Protected, Study, classes, document};
+use crate::memory::{self, Job};
+
+/// The newest form of the study file.
+const VERSION: i64 = 1;
+const KEYS: &[&str] =
+    &["title", "version", "nodata", "cell_size", "boundary", "maps", "classes", "drivers", "protected"];
+/// The keys that say how to run a study, and not what is in it.
+const SETTINGS: &[&str] =
+    &["model", "models", "simulation", "demand", "zones", "incentives", "scenarios", "forecast"];
+
+/// As much of the study as can be read, without checksums, and the files it came from. If there is none, or it
+/// lacks anything, `problems` says why.
+pub(super) fn load(path: &Path, problems: &mut Problems) -> Option<(Study, BTreeSet<String>)> {
+    let path = if path.is_dir() { path.join("study.toml") } else { path.to_owned() };
+    let top = problems.keep(document::read(&path))?;
+    let (study, mut files) = load_from(top, path.parent().unwrap_or(Path::new("")), problems)?;
+    files.insert(path.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    Some((study, files))
+}
+
+/// As [`load`], for a study file that has been parsed.
+pub(super) fn load_from(
+    top: Section,
+    folder: &Path,
+    problems: &mut Problems,
+) -> Option<(Study, BTreeSet<String>)> {
+    let readable = |value: &Value| value.as_integer().filter(|&version| version == VERSION);
+    problems.keep(top.parse("version", &format!("{VERSION}; a later one needs a newer landca"), readable))?;
+    problems.keep(top.allow(&[KEYS, SETTINGS]));
+
+    let title = problems.keep(top.text("title")).flatten().unwrap_or_else(|| folder_name(folder));
+    let legend = problems.keep(classes::parse(&top));
+    let nodata = problems.keep(parse_nodata(&top, legend.as_ref())).unwrap_or_default();
+    let cell_size = problems.keep(top.metres("cell_size")).flatten();
+    let boundary = problems.keep(Boundary::parse(&top)).flatten();
+    let maps = maps::parse(&top, problems);
+    let mut drivers = parse_drivers(&top, problems);
+    let protected = problems.keep(top.list("protected", "protected area")).unwrap_or_default();
+
+    // If the earliest map fails, another lends its grid so that the other files can still be checked.
+    let mut untried = &maps[..];
+    let (place, grid) = loop {
+        match problems.keep(maps::grid_of(untried.first()?, folder, cell_size, boundary.as_ref())) {
+            Some(found) => break found,
+            None => untried = &untried[1..],
+        }
+    };
+    let versions = drivers.iter().map(|driver| driver.versions.len()).sum();
+    let job = Job { cells: grid.cell_count(), maps: maps.len(), drivers: versions, targets: 1 };
+    problems.keep(memory::check(job).map_err(|error| crate::StudyError::invalid("[maps]", error)))?;
+    let mut layers = Layers { folder, place: &place, grid: &grid, area: None, record: Record::default() };
+    if let Some(phrase) = maps::describe_units(&place, &grid) {
+        layers.record.note("the grid".to_owned(), &phrase);
+    }
+    if let Some(Boundary { source, .. }) = &boundary
+        && let Some(year) = later_map(source, &maps, folder)
+    {
+        problems.add(
+            source.invalid(format!("the map of {year} would shape earlier dates; use the earliest map")),
+        );
+    }
+    let inside = boundary.and_then(|boundary| problems.keep(layers.mask(&boundary.source)));
+
+    let mut dated = Vec::new();
+    let mut read = |layers: &mut Layers<'_>, spec: &MapSpec| {
+        let map = problems.keep(spec.read(layers, legend.as_ref()?, &nodata, inside.as_ref()))?.into_shared();
+        dated.push((spec.year, map.clone()));
+        Some(map)
+    };
+    let earliest = read(&mut layers, &untried[0]);
+    layers.area = earliest.as_ref().map(|map| map.view());
+    for spec in &untried[1..] {
+        read(&mut layers, spec);
+    }
+    drivers.iter_mut().for_each(|driver| date_by_maps(driver, &maps, &mut layers));
+    let drivers: Vec<_> = drivers.iter().filter_map(|spec| problems.keep(layers.driver(spec))).collect();
+    let protected =
+        protected.iter().filter_map(|section| problems.keep(layers.protected(section, &maps))).collect();
+
+    let record = layers.record;
+    let history =
+        dated.into_iter().try_fold(History::new(grid, legend?), |all, (year, map)| all.with_map(year, map));
+    let history = history.and_then(|maps| drivers.into_iter().try_fold(maps, History::with_driver));
+    let study = Study {
+        seconds_to_read: 0.0,
+        title,
+        folder: folder.to_owned(),
+        history: problems.keep(history.within(&top.name))?,
+        georeference: place,
+        protected,
+        adjustments: record.adjustments(),
+        inputs: Vec::new(),
+        settings: top.table.into_iter().filter(|(key, _)| SETTINGS.contains(&key.as_str())).collect(),
+    };
+    Some((study, record.files))
+}
+
+pub(super) fn folder_name(folder: &Path) -> String {
+    let folder = Path::new(".").join(folder).canonicalize().unwrap_or_default();
+    folder.file_name().map_or("Study".to_owned(), |name| name.to_string_lossy().into_owned())
+}
+
+fn parse_nodata(top: &Section, legend: Option<&Legend>) -> Result<Vec<i64>> {
+    // NaN and the largest floats are nodata in any map, so naming them changes nothing.
+    let codes = |value: &Value| {
+        let numbers: Option<Vec<f64>> = labels(value)?.iter().map(|text| text.parse().ok()).collect();
+        let finite = numbers?.into_iter().filter(|number| number.abs() < 3e38);
+        finite.map(|number| (number.fract() == 0.0).then_some(number as i64)).collect()
+    };
+    let nodata: Vec<i64> =
+        top.parse("nodata", "a whole number, or a list of them", codes)?.unwrap_or_default();
+    match nodata.iter().find(|&&code| legend.is_some_and(|legend| legend.index_of(code).is_some())) {
+        Some(code) => Err(top.invalid(format!("{code} is both `nodata` and a class; remove one of the two"))),
+        None => Ok(nodata),
+    }
+}
+
+fn parse_drivers(top: &Section, problems: &mut Problems) -> Vec<DriverSpec> {
+    let mut drivers: Vec<DriverSpec> = Vec::new();
+    for section in problems.keep(top.list("drivers", "driver")).unwrap_or_default() {
+        let Some(driver) = problems.keep(DriverSpec::parse(&section)) else { continue };
+        if drivers.iter().any(|other| other.name == driver.name) {
+            problems.add(
+                section.invalid(format!("two drivers are called `{}`; give one another `name`", driver.name)),
+            );
+        } else {
+            drivers.push(driver);
+        }
+    }
+    drivers
+}
+
+/// The year of the map that `source` reads, unless that is the earliest or none.
+fn later_map(source: &Source, maps: &[MapSpec], folder: &Path) -> Option<Year> {
+    let map = maps.iter().find(|map| map.source.is_same_as(source, folder))?;
+    Some(map.year).filter(|&year| year > maps[0].year)
+}
+
+/// A driver made from one of the maps is not known before that map is.
+fn date_by_maps(driver: &mut DriverSpec, maps: &[MapSpec], layers: &mut Layers<'_>) {
+    for (year, source) in &mut driver.versions {
+        let map = maps.iter().find(|map| map.source.is_same_as(source, layers.folder));
+        if let Some(map) = map.filter(|map| *year < Some(map.year)) {
+            *year = Some(map.year);
+            layers.note(
+                source,
+                &format!("is made from the map of {0}, so it is not used before {0}", map.year),
+            );
+        }
+    }
+}
+
+impl Layers<'_> {
+    pub(crate) const PROTECTED_KEYS: &'static [&'static str] = &["name", "from", "until", "outside"];
+
+    /// One `[[protected]]` table. An area made from one of the later `maps` holds only after that map's year.
+    pub(crate) fn protected(&mut self, section: &Section, maps: &[MapSpec]) -> Result<Protected> {
+        section.allow(&[Self::PROTECTED_KEYS, Source::KEYS])?;
+        let (source, mut from, until): (_, Option<Year>, _) =
+            (Source::parse(section)?, section.year("from")?, section.year("until")?);
+        if let Some((from, until)) = from.zip(until).filter(|(from, until)| from > until) {
+            return Err(section.invalid(format!("`from` is {from}, after `until`, {until}; swap them")));
+        }
+        if let Some(year) = later_map(&source, maps, self.folder).filter(|&year| from <= Some(year)) {
+            from = Some(year + 1);
+            self.note(&source, &format!("is made from the map of {year}, so it protects only after {year}"));
+        }
+        let (mut cells, outside) = (self.mask(&source)?, section.flag("outside")?);
+        cells.mapv_inplace(|inside| inside != outside);
+        if self.count(&cells, |&protected| protected).0 == 0 {
+            self.note(&source, "protects no mapped cell; check its `values` and its position");
+        }
+        Ok(Protected { name: section.text("name")?.unwrap_or_else(|| source.stem()), cells, from, until })
+    }
+}

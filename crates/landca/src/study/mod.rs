@@ -1,0 +1,116 @@
+//! A study: the maps, drivers and protected areas that a study file lists, on one grid.
+
+mod check;
+mod classes;
+mod districts;
+mod document;
+pub(crate) mod drivers;
+pub(crate) mod error;
+mod init;
+pub(crate) mod input;
+pub(crate) mod layers;
+mod load;
+mod maps;
+pub(crate) mod section;
+pub(crate) mod source;
+mod suitability;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use ca_core::{History, Year};
+use ca_io::Georeference;
+use ndarray::Array2;
+
+pub use check::{Checkup, DriverRange, MapChange, check};
+use error::Problems;
+pub use error::StudyError;
+pub use init::{Draft, init};
+pub use input::Input;
+use layers::{Layers, Record};
+
+/// Everything that a study file lists, read and aligned to the grid of its earliest map.
+///
+/// ```
+/// let folder = tempfile::tempdir()?;
+/// let header = "ncols 3\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 30\n";
+/// std::fs::write(folder.path().join("2000.asc"), format!("{header}7 0 0"))?;
+/// std::fs::write(folder.path().join("2010.asc"), format!("{header}7 7 0"))?;
+/// std::fs::write(
+///     folder.path().join("study.toml"),
+///     r#"
+///     maps = { 2000 = "2000.asc", 2010 = "2010.asc" }
+///     classes = { 0 = "farmland", 7 = { name = "town", role = "urban" } }
+///     "#,
+/// )?;
+///
+/// let study = landca::Study::open(folder.path().join("study.toml"))?;
+/// assert_eq!(study.history.map(2010)?, ndarray::array![[1, 1, 0]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Study {
+    /// The title, or else the name of the folder.
+    pub title: String,
+    /// The folder that paths are relative to. Empty for the current one.
+    pub folder: PathBuf,
+    /// The maps and drivers of every date. Holes in drivers are NaN.
+    pub history: History,
+    /// Where the grid lies.
+    pub georeference: Georeference,
+    /// The areas that may not change.
+    pub protected: Vec<Protected>,
+    /// Each thing that was resampled, assumed or found missing, as a sentence.
+    pub adjustments: Vec<String>,
+    /// The study file and every file read for it, sidecars included, by path.
+    pub inputs: Vec<Input>,
+    /// The tables that say how to run it, as written: `model`, `models`, `simulation`, `demand`, `zones`,
+    /// `incentives`, `scenarios` and `forecast`.
+    pub(crate) settings: toml::Table,
+    pub(crate) seconds_to_read: f64,
+}
+
+/// An area whose cells may not change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Protected {
+    /// Its name, or else that of its file.
+    pub name: String,
+    /// True for its cells, indexed `(row, column)`.
+    pub cells: Array2<bool>,
+    /// The first year of protection, if there is one.
+    pub from: Option<Year>,
+    /// The last year of protection, if there is one.
+    pub until: Option<Year>,
+}
+
+impl Study {
+    /// Reads the study file at `path`, or the `study.toml` in that folder, and every file that it lists.
+    ///
+    /// # Errors
+    /// With every problem found in the study file and its layers, not only the first.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, StudyError> {
+        let (began, mut problems) = (std::time::Instant::now(), Problems::default());
+        let loaded = load::load(path.as_ref(), &mut problems).filter(|_| problems.0.is_empty());
+        let (study, files) = loaded.ok_or_else(|| problems.into_error())?;
+        let inputs = input::checksums(&study.folder, files)?;
+        Ok(Self { inputs, seconds_to_read: began.elapsed().as_secs_f64(), ..study })
+    }
+
+    /// A reader of further layers onto the grid. Hand its `record` to [`Study::absorb`] afterwards.
+    pub(crate) fn layers(&self) -> Layers<'_> {
+        let area = self.history.years().first().and_then(|&year| self.history.map(year).ok());
+        let (folder, place, grid) = (&self.folder, &self.georeference, self.history.grid());
+        Layers { folder, place, grid, area, record: Record::default() }
+    }
+
+    /// Adds what a reader of layers noted to the adjustments and inputs.
+    pub(crate) fn absorb(&mut self, mut record: Record) -> Result<(), StudyError> {
+        record.files.retain(|path| self.inputs.iter().all(|input| input.path != *path));
+        for note in record.adjustments() {
+            self.adjustments.extend((!self.adjustments.contains(&note)).then_some(note));
+        }
+        self.inputs.extend(input::checksums(&self.folder, record.files)?);
+        Ok(())
+    }
+}
