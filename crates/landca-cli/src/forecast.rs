@@ -1,0 +1,82 @@
+//! `landca forecast`.
+
+use std::io::{Write, stdout};
+use std::path::PathBuf;
+
+use landca::core::Year;
+use landca::{Forecast, Options, Outlook, OutlookSettings, OutputFolder, Study};
+
+use crate::run::RunArgs;
+use crate::{Outcome, progress, table};
+
+/// Fit on every map, and simulate on from the latest under the study's demand, policy and scenarios
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  landca forecast study.toml --to 2040
+  landca forecast study.toml --to 2040 --runs 100 --model out/model.landca --out again")]
+pub(crate) struct Args {
+    /// The study file
+    study: PathBuf,
+    /// The last year to simulate
+    #[arg(long, value_name = "YEAR")]
+    to: Year,
+    /// How many random runs give each cell's chance of being urban [default: the study's, else none]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(..=i64::from(OutlookSettings::MAX_RUNS)))]
+    runs: Option<u16>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub(crate) fn run(Args { study, to, runs, run }: Args) -> Outcome {
+    let (options, folder) = run.start("out")?;
+    forecast(study, to, runs, &run, &options, &folder)
+}
+
+pub(crate) fn forecast(
+    path: PathBuf,
+    to: Year,
+    runs: Option<u16>,
+    run: &RunArgs,
+    options: &Options,
+    folder: &OutputFolder,
+) -> Outcome {
+    let own = [format!("--to={to}")].into_iter().chain(runs.map(|runs| format!("--runs={runs}")));
+    let (options, mut study) = (&run.recorded(options, "forecast", &path, own)?, Study::open(&path)?);
+    let (method, settings) =
+        (study.method(run.model.as_deref(), options)?, study.outlook_settings(to, options)?);
+    let outlook =
+        Outlook::new(&study.history, OutlookSettings { runs: runs.unwrap_or(settings.runs), ..settings })?;
+    let forecast = progress::with_bar(|progress| outlook.forecast(&method, progress))?;
+    progress::writing(|progress| folder.write_forecast(&study, options, &forecast, progress))?;
+
+    let mut out = stdout().lock();
+    summarise(&mut out, &study.title, &forecast)?;
+    table::notes(&mut out, study.adjustments.iter().chain(&forecast.notes))?;
+    Ok(writeln!(out, "\nOpen {}", folder.path().join("report.html").display())?)
+}
+
+fn summarise(out: &mut impl Write, title: &str, forecast: &Forecast) -> std::io::Result<()> {
+    let (from, settings) = (forecast.outlook.start().year(), forecast.outlook.settings());
+    writeln!(
+        out,
+        "{title}, {from} to {}: forecast by {}, scope {}\n",
+        settings.to, forecast.name, settings.scope
+    )?;
+    let width = forecast.results().iter().map(|future| future.name.chars().count()).fold(8, usize::max);
+    writeln!(out, "{:width$}  cells changed  urban cells  hectares built  urban patches", "")?;
+    for future in forecast.results() {
+        let changed = future
+            .simulated
+            .iter()
+            .zip(forecast.outlook.start().map())
+            .filter(|(now, then)| now != then)
+            .count();
+        let (name, form, built) = (&future.name, &future.summary.form, future.summary.hectares_taken.sum());
+        writeln!(
+            out,
+            "{name:width$}  {changed:>13}  {:>11}  {built:>14.1}  {:>13}",
+            form.cells, form.patches
+        )?;
+    }
+    Ok(())
+}

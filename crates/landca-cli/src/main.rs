@@ -1,0 +1,80 @@
+//! The landca program: validate, compare and forecast land-change models.
+
+mod align;
+mod check;
+mod compare;
+mod demo;
+mod forecast;
+mod info;
+mod init;
+mod progress;
+mod repeat;
+mod run;
+mod score;
+mod table;
+mod validate;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+/// Learn from dated land-use maps where a city grows, and simulate it
+#[derive(Parser)]
+#[command(
+    name = "landca",
+    version,
+    after_help = "Try it:\n  landca demo\n\nOn your own maps:\n  landca init maps/\n  landca check maps/study.toml\n  landca validate maps/study.toml --from 2010 --to 2020\n  landca forecast maps/study.toml --to 2040"
+)]
+enum Command {
+    Demo(demo::Args),
+    Init(init::Args),
+    Check(check::Args),
+    Validate(validate::Args),
+    Forecast(forecast::Args),
+    Compare(compare::Args),
+    Repeat(repeat::Args),
+    Score(score::Args),
+    Info(info::Args),
+    Align(align::Args),
+    /// Print a script that completes landca's arguments in a shell
+    #[command(
+        after_help = "Example:\n  landca completions bash > ~/.local/share/bash-completion/completions/landca"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+fn run(command: Command) -> Outcome {
+    match command {
+        Command::Demo(args) => demo::run(args),
+        Command::Init(args) => init::run(args),
+        Command::Check(args) => check::run(args),
+        Command::Validate(args) => validate::run(args),
+        Command::Compare(args) => compare::run(args),
+        Command::Forecast(args) => forecast::run(args),
+        Command::Repeat(args) => repeat::run(args),
+        Command::Score(args) => score::run(args),
+        Command::Info(args) => info::run(args),
+        Command::Align(args) => align::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "landca", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
+    // A reader such as `head` that has seen enough is no failure.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: {error}");
+    if progress::was_interrupted() { progress::INTERRUPTED_STATUS.into() } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,60 @@
+//! The progress bar, and Ctrl-C.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use landca::core::Progress;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// Held while results are written, so that the program never exits in the middle of that.
+static WRITING: Mutex<()> = Mutex::new(());
+
+/// The status that shells give a program stopped by Ctrl-C.
+pub(crate) const INTERRUPTED_STATUS: u8 = 130;
+
+/// Makes Ctrl-C cancel the work, and end the program if the work has not noticed within a second.
+pub(crate) fn catch_interrupts() -> Result<(), ctrlc::Error> {
+    ctrlc::set_handler(|| {
+        INTERRUPTED.store(true, Ordering::Relaxed);
+        std::thread::sleep(Duration::from_secs(1));
+        let _not_writing = WRITING.lock();
+        std::process::exit(INTERRUPTED_STATUS.into());
+    })
+}
+
+pub(crate) fn was_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+/// Does `work` under a progress bar on standard error, if that is a terminal.
+pub(crate) fn with_bar<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
+    let style = ProgressStyle::with_template("{msg:28!} {wide_bar} {percent:>3}% {elapsed:>4}");
+    let bar = ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let shown = Mutex::new((String::new(), Instant::now()));
+    let report = |stage: &str, done, total| {
+        let (current, heard) = &mut *shown.lock().unwrap_or_else(PoisonError::into_inner);
+        // Stages that run side by side would make the bar flicker, so it stays with one until that falls silent.
+        if stage != current && (current.is_empty() || heard.elapsed() > Duration::from_millis(150)) {
+            stage.clone_into(current);
+            bar.set_message(current.clone());
+        }
+        if stage == current {
+            *heard = Instant::now();
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+        if was_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let result = work(Progress::new(&report));
+    bar.finish_and_clear();
+    result
+}
+
+/// As [`with_bar`], for work that writes files.
+pub(crate) fn writing<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
+    let _writing = WRITING.lock();
+    with_bar(work)
+}

@@ -1,0 +1,129 @@
+//! What `validate`, `compare` and `forecast` share.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use landca::core::Scope;
+use landca::models::{Device, Preset};
+use landca::{Invocation, Options, OutputFolder};
+
+use crate::Outcome;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum PresetName {
+    /// The method's architecture with richer inputs, sized for two cores
+    Default,
+    /// The published settings and rule
+    Paper,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ScopeName {
+    /// Gains of urban land only
+    Urban,
+    /// Change between all classes
+    All,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum DeviceName {
+    /// A hardware GPU if this build can use one, else the CPU
+    Auto,
+    /// The CPU
+    Cpu,
+    /// Burn's ndarray backend
+    Ndarray,
+    /// Any GPU that wgpu finds
+    Gpu,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct RunArgs {
+    /// A kind (auto, mscnn, lenet, deep-ca, cnn, ann, bp, ga-bp, logistic, maxent, forest, constant), a variant
+    /// under the study's `models`, or a stored .landca file [default: the study's, else auto]
+    #[arg(long)]
+    pub(crate) model: Option<String>,
+    /// Where the model's settings start from [default: the study's, else default]
+    #[arg(long, ignore_case = true)]
+    preset: Option<PresetName>,
+    /// Which changes to simulate [default: the study's, else urban]
+    #[arg(long, ignore_case = true)]
+    scope: Option<ScopeName>,
+    /// The seed of every random draw
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How many threads to use; the result does not depend on it [default: one for each core]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Where networks run
+    #[arg(long, default_value = "auto", ignore_case = true)]
+    device: DeviceName,
+    /// The folder for the results [default: out; for the demo, demo]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl RunArgs {
+    /// Sets up the threads and the device, and checks the output folder.
+    pub(crate) fn start(&self, default_folder: &str) -> Outcome<(Options, OutputFolder)> {
+        crate::progress::catch_interrupts()?;
+        rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global()?;
+        let options = Options {
+            preset: self.preset.map(|preset| match preset {
+                PresetName::Default => Preset::Default,
+                PresetName::Paper => Preset::Paper,
+            }),
+            scope: self.scope.map(|scope| match scope {
+                ScopeName::Urban => Scope::Urban,
+                ScopeName::All => Scope::All,
+            }),
+            seed: self.seed,
+            device: match self.device {
+                DeviceName::Auto => Device::auto(),
+                DeviceName::Cpu => Device::cpu(),
+                DeviceName::Ndarray => Device::ndarray()?,
+                DeviceName::Gpu => Device::gpu()?,
+            },
+            ..Options::default()
+        };
+        Ok((options, OutputFolder::new(self.out.clone().unwrap_or_else(|| default_folder.into()))?))
+    }
+
+    /// `options` with what `landca repeat` needs: the `command`, its `own` arguments and those that all share.
+    pub(crate) fn recorded(
+        &self,
+        options: &Options,
+        command: &str,
+        study: &Path,
+        own: impl IntoIterator<Item = String>,
+    ) -> Outcome<Options> {
+        let shared = [
+            self.model.as_deref().map(|name| model_argument("model", name)),
+            self.preset.map(|preset| argument("preset", &preset)),
+            self.scope.map(|scope| argument("scope", &scope)),
+            Some(format!("--seed={}", self.seed)),
+            Some(format!("--device={}", options.device.name())),
+        ];
+        let arguments =
+            [command.to_owned()].into_iter().chain(own).chain(shared.into_iter().flatten()).collect();
+        let study = std::path::absolute(study_file(study.to_owned()))?;
+        // JSON cannot hold a path that is not Unicode.
+        let invocation = study.to_str().is_some().then_some(Invocation { study, arguments });
+        Ok(Options { invocation, ..options.clone() })
+    }
+}
+
+/// The study file that a path stands for.
+pub(crate) fn study_file(path: PathBuf) -> PathBuf {
+    if path.is_dir() { path.join("study.toml") } else { path }
+}
+
+pub(crate) fn argument(option: &str, choice: &impl ValueEnum) -> String {
+    format!("--{option}={}", choice.to_possible_value().as_ref().map_or("", |value| value.get_name()))
+}
+
+/// A stored model is named so that it is found from any folder.
+pub(crate) fn model_argument(option: &str, name: &str) -> String {
+    let path = std::path::absolute(name).ok().filter(|_| name.ends_with(".landca"));
+    format!("--{option}={}", path.unwrap_or_else(|| name.into()).display())
+}

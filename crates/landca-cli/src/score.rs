@@ -1,0 +1,86 @@
+//! `landca score`.
+
+use std::io::{Write, stdout};
+use std::path::PathBuf;
+
+use landca::core::{ClassSet, Error};
+use landca::metrics::{Comparison, LandscapeIndices, Scores};
+
+use crate::Outcome;
+use crate::table::figure;
+
+/// Score a map simulated by any tool
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  landca score 2010.tif 2020.tif flus_2020.tif --urban 1")]
+pub(crate) struct Args {
+    /// The map that the simulation started from
+    start: PathBuf,
+    /// The true map at its end
+    observed: PathBuf,
+    /// The simulated map
+    simulated: PathBuf,
+    /// Score only the gain of these codes, separated by commas, and measure their pattern
+    #[arg(long, value_name = "CODES", value_delimiter = ',', allow_negative_numbers = true)]
+    urban: Vec<i64>,
+    /// Print every score, as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    let set = landca::io::read_maps(&[args.start, args.observed, args.simulated])?;
+    let mut maps =
+        Comparison::new(set.maps[0].view(), set.maps[1].view(), set.maps[2].view())?.with_legend(&set.legend);
+    if !args.urban.is_empty() {
+        let urban: ClassSet = args.urban.iter().filter_map(|&code| set.legend.index_of(code)).collect();
+        if urban.is_empty() {
+            let codes: Vec<_> = set.legend.classes().iter().map(|class| class.code).collect();
+            return Err(Error::setting(
+                "--urban",
+                format!("{:?}", args.urban),
+                format!("among the maps' codes, {codes:?}"),
+            )
+            .into());
+        }
+        maps = maps.urban_gain(&urban);
+    }
+    let (scores, mut out) = (maps.scores(&set.georeference.grid()?)?, stdout().lock());
+    Ok(if args.json {
+        writeln!(out, "{:#}", serde_json::to_value(&scores)?)
+    } else {
+        describe(&mut out, &scores)
+    }?)
+}
+
+fn describe(out: &mut impl Write, scores: &Scores) -> std::io::Result<()> {
+    let Scores { cells, hits, misses, wrong_hits, false_alarms, .. } = scores;
+    writeln!(
+        out,
+        "{cells} cells: {hits} hits, {misses} misses, {wrong_hits} wrong hits, {false_alarms} false alarms\n"
+    )?;
+    for (name, value) in [
+        ("figure of merit", scores.fom),
+        ("overall accuracy", scores.overall_accuracy),
+        ("Kappa", scores.kappa),
+        ("Kappa-simulation", scores.kappa_simulation),
+    ] {
+        writeln!(out, "{name:22}{:>12}", figure(value))?;
+    }
+    let Some(landscape) = &scores.landscape else { return Ok(()) };
+    writeln!(
+        out,
+        "{:22}{:>12}\n\n{:22}{:>12}{:>12}",
+        "landscape similarity",
+        figure(landscape.similarity),
+        "urban land",
+        "observed",
+        "simulated"
+    )?;
+    let mut row = |name: &str, value: fn(&LandscapeIndices) -> String| {
+        writeln!(out, "{name:22}{:>12}{:>12}", value(&landscape.observed), value(&landscape.simulated))
+    };
+    row("patches", |indices| indices.patches.to_string())?;
+    row("largest patch, %", |indices| figure(indices.largest_patch_index))?;
+    row("mean shape", |indices| figure(indices.mean_shape_index))?;
+    row("nearest neighbour, m", |indices| figure(indices.mean_nearest_neighbour))
+}

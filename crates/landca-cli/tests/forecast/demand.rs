@@ -1,0 +1,192 @@
+//! Where the quantity of change comes from.
+
+use landca::core::{Class, Grid, History, Legend, Progress, Role, Scope};
+use landca::models::Null;
+use landca::{Method, Outlook, OutlookSettings, Projection};
+use ndarray::{Array2, Zip};
+
+use crate::{City, URBAN, assert_says};
+
+const TO_2030: &str = "forecast . --to 2030 --model constant";
+
+/// The urban cells in `to` of a town of 10,000 cells that had these in these years.
+fn projected(past: &[(i32, usize)], projection: Projection, scope: Scope, to: i32) -> u64 {
+    let legend =
+        Legend::new([Class::new(0, "farm", Role::Open), Class::new(7, "town", Role::Urban)]).unwrap();
+    let history = past.iter().fold(
+        History::new(Grid::new(100, 100, 30.0, 30.0).unwrap(), legend),
+        |all, &(year, urban)| {
+            all.with_map(
+                year,
+                Array2::from_shape_fn((100, 100), |(row, col)| u8::from(100 * row + col < urban)),
+            )
+            .unwrap()
+        },
+    );
+    let mut settings = OutlookSettings { scope, ..OutlookSettings::new(to) };
+    settings.scenarios[0].demand.projection = projection;
+    let method = Method::ready("anywhere", Null::Constant(scope));
+    Outlook::new(&history, settings)
+        .unwrap()
+        .forecast(&method, Progress::NONE)
+        .unwrap()
+        .baseline()
+        .summary
+        .form
+        .cells
+}
+
+#[test]
+fn projections_match_sums_by_hand_over_unequal_intervals() {
+    for scope in [Scope::Urban, Scope::All] {
+        // A tenth of the farmland goes each year: 10,000, 9,000, then 6,561 three years on, and 5,314 two more on.
+        assert_eq!(
+            projected(&[(2000, 0), (2001, 1000), (2004, 3439)], Projection::Markov, scope, 2006),
+            4686
+        );
+        assert_eq!(projected(&[(2000, 4000), (2005, 8000)], Projection::Trend, scope, 2010), 10_000);
+        // The least-squares slope of these three is 1,900 / 26 a year.
+        assert_eq!(
+            projected(&[(2000, 100), (2001, 200), (2004, 400)], Projection::Trend, scope, 2017),
+            400 + 950
+        );
+    }
+}
+
+#[test]
+fn land_that_flickers_between_maps_is_not_growth() {
+    let past = [(2000, 1000), (2001, 2000), (2002, 1000), (2003, 2000), (2004, 1000)];
+    assert_eq!(projected(&past, Projection::Markov, Scope::Urban, 2010), 1000);
+}
+
+#[test]
+fn totals_for_every_class_are_met_exactly_and_must_fill_the_map() {
+    let city = City::new();
+    let totals =
+        |urban| format!("[demand.2030]\nfarmland = 50000\nforest = 30000\nwater = 2400\nurban = {urban}");
+    city.with(&totals(20_000)).run(&format!("{TO_2030} --scope all"));
+    assert_eq!(
+        [10.0, 20.0, 35.0, URBAN].map(|code| city.count("out/simulated.tif", code)),
+        [50_000, 30_000, 2400, 20_000]
+    );
+    assert_says(&city.run(TO_2030), &["not urban is not used"]);
+    assert_says(&city.with(&totals(20_001)).refuse(&format!("{TO_2030} --scope all")), &["102401", "102400"]);
+}
+
+#[test]
+fn a_table_is_met_at_each_date_interpolated_between_and_extrapolated_beyond() {
+    let city = City::new();
+    let now = city.count("landuse_2020.tif", URBAN);
+    city.with(&format!("[demand.2024]\nurban = {}\n[demand.2028]\nurban = {}", now + 400, now + 2400));
+    for scope in ["urban", "all"] {
+        assert_says(&city.run(&format!("{TO_2030} --scope {scope}")), &["extrapolated after 2028"]);
+        for (year, gain) in [(2024, 400), (2028, 2400), (2030, 3400), (2022, 200), (2026, 1400)] {
+            let slack = if scope == "all" && year % 4 == 2 && year < 2030 { 3 } else { 0 };
+            assert!(
+                city.count(&format!("out/steps/{year}.tif"), URBAN).abs_diff(now + gain) <= slack,
+                "{scope} {year}"
+            );
+        }
+        assert_eq!(city.bytes("out/steps/2030.tif"), city.bytes("out/simulated.tif"));
+    }
+    city.run("forecast . --to 2026 --model constant");
+    assert_eq!(city.count("out/simulated.tif", URBAN), now + 1400);
+}
+
+#[test]
+fn every_way_of_writing_one_demand_gives_one_total() {
+    let city = City::new();
+    let now = city.count("landuse_2020.tif", URBAN);
+    let forms = [
+        ("[demand.2030]\nUrban = 30_000".to_owned(), ""),
+        ("[demand]\nunit = 'hectares'\n2030 = { urban = 2700 }".to_owned(), ""),
+        ("[demand.2030]\nunit = 'km2'\n50 = 27".to_owned(), ""),
+        ("[demand]\nland_per_person = 135\n2030 = { population = 200_000 }".to_owned(), ""),
+        (format!("[demand]\n2020 = {{ population = {} }}\n2030 = {{ population = 150_000 }}", 5 * now), ""),
+        ("[demand]\nfile = 'd.csv'".to_owned(), "year,urban,remarks\n2030,30000,plan 2\n"),
+        (
+            "[demand]\nfile = 'd.csv'".to_owned(),
+            "\u{feff}Plan;\r\n;\r\n Year ;Urban (ha)\r\n2030;2.700,0\r\n;\r\n",
+        ),
+        ("[demand]\nfile = 'd.csv'".to_owned(), "class\t2030\t2040\nurban\t30 000\t40 000\n"),
+    ];
+    for (tables, csv) in forms {
+        city.with(&tables).write("d.csv", csv).run(TO_2030);
+        assert_eq!(city.count("out/simulated.tif", URBAN), 30_000, "{tables} {csv}");
+    }
+}
+
+#[test]
+fn each_zone_meets_its_own_demand_and_so_does_the_land_outside() {
+    let city = City::new();
+    let zones = "[zones]\nfile = 'plans/districts.tif'\nvalues = [0]\nnames = { 0 = 'West' }\n[demand]\nfile = 'd.csv'";
+    city.with(zones).write("d.csv", "zone,2030\nwest,11000\noutside,12000\n");
+    for scope in ["urban", "all"] {
+        city.run(&format!("{TO_2030} --scope {scope}"));
+        let mut urban = [0, 0];
+        Zip::from(&city.read("out/simulated.tif"))
+            .and(&city.read("plans/districts.tif"))
+            .for_each(|&class, &zone| urban[zone as usize] += usize::from(class == URBAN));
+        assert_eq!(urban, [11_000, 12_000]);
+    }
+    city.write("d.csv", "zone,2030\nwest,11000\n");
+    assert_says(&city.run(TO_2030), &["Demand in zone outside follows a Markov chain"]);
+    city.write("d.csv", "zone,2030\nwest,51200\n");
+    assert_says(&city.refuse(TO_2030), &["`urban` in zone West falls short", "water"]);
+}
+
+#[test]
+fn a_projection_leaves_a_protected_class_alone() {
+    let city = City::new();
+    city.with("[[protected]]\nfile = 'landuse_2020.tif'\nvalues = [20]")
+        .run(&format!("{TO_2030} --scope all"));
+    assert!(city.count("out/simulated.tif", 20.0) >= city.count("landuse_2020.tif", 20.0));
+    assert!(city.count("out/simulated.tif", URBAN) > city.count("landuse_2020.tif", URBAN));
+}
+
+#[test]
+fn demand_that_cannot_be_met_or_read_is_refused_by_check_and_forecast_alike() {
+    let city = City::new();
+    let late_boundary =
+        "[demand.2030]\nurban = 60000\n[[protected]]\nfile = 'plans/bypass.tif'\noutside = true\nfrom = 2026";
+    let cases: [(&str, &str, &[&str]); 10] = [
+        ("[demand.2030]\nurban = 500", "", &["total for 2030 is 500", "scope `all`"]),
+        (late_boundary, "", &["from 2025 to 2030", "`urban`", "are protected"]),
+        (
+            "[simulation]\nscope = 'all'\nallow = [['farmland', 'urban']]\n[demand.2030]\nforest = 50000",
+            "",
+            &["`forest`", "`allow`"],
+        ),
+        ("[demand.2030]\nurbn = 30000", "", &["did you mean `urban`"]),
+        ("[demand.2030]\nurban = 300.5", "", &["whole if `unit` is cells"]),
+        ("[demand.2030]\npopulation = 1e5", "", &["`land_per_person`"]),
+        ("[demand.2030]\nurban = { west = 30000 }", "", &["add [zones]"]),
+        ("[demand]\nfile = 'd.csv'", "year,urban\n2030,\"30,000\"\n", &["`30,000` on line 2"]),
+        ("[demand]\nfile = 'd.csv'", "year,urban\n2030,30000\n,31000\n", &["line 3 has no `year`"]),
+        ("[demand]\nfile = 'd.csv'\n2030 = { urban = 31000 }", "year,urban\n2030,30000\n", &["given twice"]),
+    ];
+    for (tables, csv, phrases) in cases {
+        city.with(tables).write("d.csv", csv);
+        assert_says(&city.refuse("forecast . --to 2030"), phrases);
+        assert_says(&city.refuse("check ."), phrases);
+    }
+    assert!(!city.path("out").exists());
+}
+
+#[test]
+fn forecast_demand_in_a_validation_owes_nothing_to_the_scored_map() {
+    let city = City::new();
+    city.with("[zones]\nfile = 'plans/districts.tif'\n[demand.2020]\nurban = 30000");
+    let maps = || {
+        ["markov", "trend --scope all", "study", "observed", "observed-by-zone"].map(|demand| {
+            city.run(&format!("validate . --from 2010 --to 2020 --model constant --demand {demand}"));
+            city.read("out/simulated.tif")
+        })
+    };
+    let before = maps();
+    assert_eq!(before[2].iter().filter(|&&class| class == URBAN).count(), 30_000);
+    assert_ne!(before[3], before[4]);
+    std::fs::copy(city.path("landuse_2015.tif"), city.path("landuse_2020.tif")).unwrap();
+    let unchanged: Vec<_> = maps().iter().zip(&before).map(|(now, then)| now == then).collect();
+    assert_eq!(unchanged, [true, true, true, false, false]);
+}
