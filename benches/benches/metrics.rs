@@ -1,0 +1,56 @@
+//! Scoring a city, and landscape indices on the patterns that make simple methods quadratic.
+
+use criterion::{BenchmarkId, Criterion, Throughput};
+use landca::core::{Patches, Result, Role, SyntheticCity};
+use landca::metrics::{Comparison, Connectivity, Grid, LandscapeIndices};
+use ndarray::Array2;
+
+fn score_a_city(criterion: &mut Criterion) -> Result<()> {
+    let city = SyntheticCity::new(2000, 1)?.history(&[2000, 2005, 2010], &["distance_to_roads"])?;
+    let (start, urban) = (city.landscape(2000)?, city.legend().classes_of(Role::Urban));
+    let (map, ranking) = (start.map(), start.driver("distance_to_roads")?);
+    let maps = Comparison::new(map, city.map(2010)?, city.map(2005)?)?.urban_gain(&urban);
+
+    let mut group = criterion.benchmark_group("score");
+    group.throughput(Throughput::Elements(city.grid().cell_count() as u64));
+    group.bench_function("figure of merit", |b| b.iter(|| maps.figure_of_merit()));
+    group.bench_function("every score", |b| b.iter(|| maps.scores(city.grid())));
+    group.bench_function("bootstrap", |b| b.iter(|| maps.blocks().figure_of_merit(1)));
+    group.bench_function("toc", |b| b.iter(|| maps.toc(ranking)));
+    group.bench_function("label patches", |b| {
+        b.iter(|| Patches::find(map, Connectivity::Eight, |&class| urban.contains(class)));
+    });
+    group.finish();
+    Ok(())
+}
+
+/// Cells a second should hardly fall from one side to the next.
+fn hard_landscapes(criterion: &mut Criterion) -> Result<()> {
+    let mut group = criterion.benchmark_group("landscape indices");
+    let urban = [1].into_iter().collect();
+    for side in [1000, 2000] {
+        let grid = Grid::new(side, side, 30.0, 30.0)?;
+        let specks = Array2::from_shape_fn(grid.shape(), |(row, col)| u8::from(row % 2 == 0 && col % 2 == 0));
+        let sieves = Array2::from_shape_fn(grid.shape(), |(row, col)| {
+            u8::from((row + col) % 2 == 0 && (row + col).abs_diff(side) > side / 3)
+        });
+        group.throughput(Throughput::Elements(grid.cell_count() as u64));
+        for (name, map) in
+            [("a patch in every four cells", specks), ("two distant patches full of holes", sieves)]
+        {
+            group.bench_function(BenchmarkId::new(name, side), |b| {
+                b.iter(|| LandscapeIndices::new(map.view(), &grid, &urban, Connectivity::Eight));
+            });
+        }
+    }
+    group.finish();
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    score_a_city(&mut criterion)?;
+    hard_landscapes(&mut criterion)?;
+    criterion.final_summary();
+    Ok(())
+}

@@ -1,0 +1,7 @@
+//! Tests across crates.
+#![cfg(test)]
+
+mod misaligned_twin;
+mod real_cities;
+mod report;
+mod validation;
