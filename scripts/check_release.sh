@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Uses the committed state as a stranger would: as packages, from a git URL, installed, and one feature at a time.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+root=$PWD
+export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$root/target}"
+# Burn is built several times, so nothing is optimised and the jobs use the quickest model.
+export CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+crates=$(ls crates)
+
+# The builds below verify the packages.
+cargo package --no-verify $(printf -- '-p %s ' $crates)
+version=$(cargo pkgid -p landca | sed 's/.*[#@]//')
+patches=()
+for crate in $crates; do
+    tar -xzf "$CARGO_TARGET_DIR/package/$crate-$version.crate" -C "$scratch"
+    package="$scratch/$crate-$version"
+    test -s "$package/LICENSE"
+    test -s "$package/README.md"
+    grep -q '^rust-version' "$package/Cargo.toml"
+    patches+=(--config "patch.crates-io.$crate.path='$package'")
+done
+
+# Builds and runs the first example in a new crate that has this dependency.
+run_outside() {
+    mkdir -p "$scratch/user/src"
+    sed 's/"auto"/"logistic"/' "$root/crates/landca/examples/arrays.rs" >"$scratch/user/src/main.rs"
+    printf '[package]\nname = "user"\nedition = "2024"\n[dependencies]\nlandca = %s\n' "$1" >"$scratch/user/Cargo.toml"
+    (cd "$scratch/user" && cargo run "${@:2}")
+}
+run_outside "\"$version\"" "${patches[@]}"
+run_outside "{ git = \"file://$root\" }"
+
+cargo install --debug --path "$scratch/landca-cli-$version" --root "$scratch" "${patches[@]}"
+(cd "$scratch" && bin/landca demo --model logistic && test -s demo/validate/report.html)
+
+for feature in "" geopackage ndarray gpu; do
+    cargo check -p landca --no-default-features --features "$feature"
+done
+echo "The release checks passed."
