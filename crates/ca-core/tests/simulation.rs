@@ -170,6 +170,30 @@ fn roulette_draws_in_proportion_to_potential() {
 }
 
 #[test]
+fn patches_repeat_the_sizes_of_the_past_even_where_the_best_land_is_cramped() {
+    let city = synthetic_city(192, 1).unwrap();
+    let task = Task::new(&city, 2010, 10, Scope::Urban, 1).unwrap();
+    let (start, urban) = (city.landscape(2010).unwrap(), city.legend().classes_of(Role::Urban));
+    let by_doublings = |before: ndarray::ArrayView2<'_, u8>, after: ndarray::ArrayView2<'_, u8>| {
+        let is_new = ndarray::Zip::from(before)
+            .and(after)
+            .map_collect(|&a, &b| !urban.contains(a) && urban.contains(b));
+        let mut counts = [0u32; 16];
+        let patches = Patches::find(is_new.view(), Connectivity::Eight, |&is_new| is_new).unwrap();
+        patches.sizes().iter().for_each(|size| counts[size.ilog2() as usize] += 1);
+        (counts, patches.sizes().iter().sum::<u32>())
+    };
+    let (past, cells) = by_doublings(city.map(2000).unwrap(), start.map());
+    // Holes in the town score highest, and are too small for most patches.
+    let holes = Surface::new(vec![Neighbourhood::moore(2).unwrap().share(start.map(), &urban)]).unwrap();
+    let automaton =
+        Automaton { allocator: Arc::new(PatchGrower::calibrate(&task).unwrap()), ..Automaton::default() };
+    let end = automaton.simulate(&holes, &gain(&start, cells.into()), 1, Progress::NONE).unwrap();
+    let (found, _) = by_doublings(start.map(), end.view());
+    assert!(found.iter().zip(past).all(|(found, past)| found.abs_diff(past) <= 1), "{found:?} for {past:?}");
+}
+
+#[test]
 fn a_threshold_without_top_up_leaves_demand_unmet() {
     let start = landscape(&[Role::Open, Role::Urban], array![[0, 0, 0]]);
     let model = Surface::new(vec![array![[0.95, 0.5, 0.4]]]).unwrap();

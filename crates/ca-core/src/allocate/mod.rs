@@ -31,7 +31,7 @@ pub struct Ranked;
 
 impl Allocator for Ranked {
     fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
-        select::best(pool, |member, target| Some(pool.rank(member, target, pool.potential(member, target))))
+        select::best(pool, |member, target| Some(pool.own_rank(member, target)))
     }
 }
 

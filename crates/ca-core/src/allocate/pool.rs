@@ -100,6 +100,12 @@ impl Pool<'_> {
         (target as u64) << 32 | u64::from(self.cell(member))
     }
 
+    /// The [`Pool::rank`] of a member's potential as the rule gives it.
+    #[inline]
+    pub(crate) fn own_rank(&self, member: usize, target: usize) -> u64 {
+        self.rank(member, target, self.potential(member, target))
+    }
+
     /// A number that orders by `potential`, by suitability where that is zero, and then by chance.
     #[inline]
     pub(crate) fn rank(&self, member: usize, target: usize, potential: f32) -> u64 {

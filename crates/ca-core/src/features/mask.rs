@@ -33,6 +33,8 @@ pub enum Mask {
     Is(Cover),
     /// Cells of any other class.
     IsNot(Cover),
+    /// Cells that were the cover on the earlier map.
+    Was(Cover),
     /// Cells that have become the cover since the earlier map.
     Gained(Cover),
     /// Cells that have stopped being the cover since the earlier map.
@@ -51,12 +53,14 @@ impl Mask {
     ) -> Option<Marks> {
         let (Self::Is(cover)
         | Self::IsNot(cover)
+        | Self::Was(cover)
         | Self::Gained(cover)
         | Self::Lost(cover)
         | Self::ChangedOtherwise(cover)) = self;
         let cover = cover.classes(legend);
         Some(match self {
             Self::Is(_) => Marks::of(map, map, |now, _| cover.contains(now)),
+            Self::Was(_) => Marks::of(map, earlier?, |_, then| cover.contains(then)),
             Self::IsNot(_) => Marks::of(map, map, |now, _| !cover.contains(now)),
             Self::Gained(_) => {
                 Marks::of(map, earlier?, |now, then| cover.contains(now) & !cover.contains(then))

@@ -3,6 +3,7 @@
 mod mask;
 mod prepare;
 mod pyramid;
+mod rays;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -31,6 +32,11 @@ pub enum Feature {
     Sides(Mask),
     /// How many of its Moore neighbours within this radius are in the mask.
     Count(Mask, u8),
+    /// Along how many of the eight points of the compass the mask is met within this many steps.
+    Enclosure(Mask, u8),
+    /// The fewest steps from the mask to the mask through the cell, along a row, a column or a diagonal. A side
+    /// on which it is not met within this many steps counts as one more.
+    Gap(Mask, u8),
     /// The mask's share of the land around, under a bell-shaped weight with a spread of about `2^level`
     /// cells. Levels run from 1 to 8.
     Share(Mask, u8),
@@ -42,6 +48,8 @@ pub enum Feature {
     /// The logarithm, to base 2, of the size of the 4-connected patch of the mask that the cell is in, in
     /// eighths and plus 8; 0 outside the mask.
     PatchSize(Mask),
+    /// The [`Feature::PatchSize`] of the cell's own class.
+    OwnPatchSize,
     /// The largest [`Feature::PatchSize`] within this radius, with patches 8-connected.
     LargestPatch(Mask, u8),
     /// 1 if there is an earlier map, else 0.
@@ -71,7 +79,9 @@ impl Feature {
             Self::Driver(_) | Self::HasPast => Reach::Nowhere,
             Self::Cell(_) => Reach::Radius(0),
             Self::Sides(_) => Reach::Radius(1),
-            Self::Count(_, radius) => Reach::Radius(usize::from(*radius)),
+            Self::Count(_, radius) | Self::Enclosure(_, radius) | Self::Gap(_, radius) => {
+                Reach::Radius(usize::from(*radius))
+            }
             _ => Reach::Everywhere,
         }
     }
@@ -105,6 +115,8 @@ enum Source<'a> {
     Sides(Arc<Marks>),
     Count(Arc<Marks>, usize),
     Largest(Arc<Marks>, usize),
+    Enclosure(Arc<Marks>, u8),
+    Gap(Arc<Marks>, u8),
     Coarse(Arc<Coarse>),
 }
 
@@ -167,7 +179,6 @@ impl Source<'_> {
     fn read(&self, row: usize, span: Range<usize>, values: &mut [f32]) {
         match self {
             Self::Constant(value) => values.fill(*value),
-
             Self::Values(layer) => copy_row(layer.view(), row, span, values),
             Self::Bytes(marks) => {
                 values.iter_mut().zip(&marks.row(row)[span]).for_each(|(v, &byte)| *v = byte.into())
@@ -175,6 +186,12 @@ impl Source<'_> {
             Self::Sides(marks) => marks.sides(row, span, values),
             Self::Count(marks, radius) => marks.count(row, span, *radius, values),
             Self::Largest(marks, radius) => marks.largest(row, span, *radius, values),
+            Self::Enclosure(marks, radius) => marks.rays(row, span, *radius, values, |steps| {
+                steps.iter().map(|&steps| u16::from(steps <= u16::from(*radius))).sum()
+            }),
+            Self::Gap(marks, radius) => marks.rays(row, span, *radius, values, |steps| {
+                (0..4).map(|point| steps[point] + steps[point + 4]).fold(u16::MAX, u16::min)
+            }),
             Self::Coarse(coarse) => coarse.read(row, span, values),
         }
     }
@@ -233,6 +250,30 @@ mod tests {
     }
 
     #[test]
+    fn enclosure_and_gap_equal_a_walk_along_each_ray() {
+        let map = random_map();
+        let history = history(std::slice::from_ref(&map));
+        for radius in [0, 1, 4, 255] {
+            let [enclosure, gap] =
+                [Feature::Enclosure, Feature::Gap].map(|kind| whole(&history, kind(URBAN, radius)));
+            for ((row, col), _) in map.indexed_iter() {
+                let walk = |down: isize, across: isize| {
+                    let at = |steps| {
+                        (row.wrapping_add_signed(down * steps), col.wrapping_add_signed(across * steps))
+                    };
+                    (1..=radius.into()).find(|&steps| map.get(at(steps)) == Some(&1))
+                };
+                let lines = [(0, 1), (1, 0), (1, 1), (1, -1)].map(|(r, c)| [walk(r, c), walk(-r, -c)]);
+                let span = |ends: &[Option<isize>; 2]| {
+                    ends.iter().map(|end| end.unwrap_or(radius as isize + 1)).sum::<isize>()
+                };
+                assert_eq!(enclosure[(row, col)], lines.iter().flatten().flatten().count() as f32);
+                assert_eq!(gap[(row, col)], lines.iter().map(span).min().unwrap() as f32);
+            }
+        }
+    }
+
+    #[test]
     fn a_row_read_anywhere_equals_the_whole_with_its_edges_repeated() {
         let history = history(&[random_map()]);
         let landscape = history.landscape(2000).unwrap();
@@ -241,6 +282,7 @@ mod tests {
             Feature::Share(URBAN, 2),
             Feature::LargestPatch(URBAN, 1),
             Feature::Sides(URBAN),
+            Feature::Gap(URBAN, 5),
         ] {
             let (expected, maps) =
                 (whole(&history, feature.clone()), FeatureMaps::new(&landscape, &[feature], 1).unwrap());
@@ -281,6 +323,20 @@ mod tests {
             ndarray::array![[24., 24., 24., 24., 0., 0., 0., 8.]]
         );
         assert_eq!(whole(&history, Feature::LargestPatch(URBAN, 1)).row(0).to_vec()[4..], [24., 0., 8., 8.]);
+        assert_eq!(
+            whole(&history, Feature::OwnPatchSize),
+            ndarray::array![[24., 24., 24., 24., 21., 21., 21., 8.]]
+        );
+    }
+
+    #[test]
+    fn masks_of_the_past_compare_the_two_maps_where_both_have_data() {
+        let history = history(&[ndarray::array![[1, 1, 0, 0, 1]], ndarray::array![[1, 0, 1, 0, NODATA]]]);
+        let cells =
+            |mask: fn(Cover) -> Mask| whole(&history, Feature::Cell(mask(Cover::Class(1)))).row(0).to_vec();
+        assert_eq!(cells(Mask::Was), [1., 1., 0., 0., 0.]);
+        assert_eq!(cells(Mask::Gained), [0., 0., 1., 0., 0.]);
+        assert_eq!(cells(Mask::Lost), [0., 1., 0., 0., 0.]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
 use super::{Coarse, Cover, Feature, Lookback, Marks, Mask, Source};
@@ -82,12 +82,16 @@ impl<'a> Workshop<'a> {
         let grid = self.landscape.grid();
         Ok(match *feature {
             Feature::Driver(ref name) => Some(Source::Values(self.landscape.driver(name)?.into())),
-
             Feature::Since(_, ref feature) => self.source(feature)?,
             Feature::HasPast => Some(Source::Constant(self.earlier.is_some().into())),
             Feature::Cell(mask) => self.marks(mask).map(Source::Bytes),
             Feature::Sides(mask) => self.marks(mask).map(Source::Sides),
             Feature::Count(mask, radius) => self.marks(mask).map(|marks| Source::Count(marks, radius.into())),
+            Feature::Enclosure(mask, radius) => {
+                self.marks(mask).map(|marks| Source::Enclosure(marks, radius))
+            }
+            Feature::Gap(mask, radius) => self.marks(mask).map(|marks| Source::Gap(marks, radius)),
+            Feature::OwnPatchSize => Some(Source::Bytes(Arc::new(own_patch_sizes(self.landscape)?))),
             Feature::Share(mask, level) => {
                 self.share(mask, position(level)?).map(Arc::new).map(Source::Coarse)
             }
@@ -120,13 +124,14 @@ impl<'a> Workshop<'a> {
     fn patch_sizes(&mut self, mask: Mask, connectivity: Connectivity) -> Result<Option<Arc<Marks>>> {
         let Some(marks) = self.marks(mask) else { return Ok(None) };
         let patches = Patches::find(marks.0.view(), connectivity, |&mark| mark == 1)?;
-        let eighths: Vec<u8> =
-            patches.sizes().iter().map(|&size| (8.5 + 8.0 * (size as f32).log2()) as u8).collect();
+        let eighths = eighths(&patches);
         Ok(Some(Arc::new(Marks(patches.paint(0, |patch| eighths[patch])))))
     }
 
     fn share(&mut self, mask: Mask, position: usize) -> Option<Coarse> {
         if self.shares.as_ref().is_none_or(|(known, _)| *known != mask) {
+            // Freed first, as a run's memory peaks here.
+            self.shares = None;
             self.shares = Some((mask, pyramid(self.marks(mask)?.as_ref())));
         }
         let map = self.landscape.map();
@@ -141,6 +146,23 @@ impl<'a> Workshop<'a> {
         }
         Some(self.momentum.as_ref()?.1[position].clone())
     }
+}
+
+fn eighths(patches: &Patches) -> Vec<u8> {
+    patches.sizes().iter().map(|&size| (8.5 + 8.0 * (size as f32).log2()) as u8).collect()
+}
+
+fn own_patch_sizes(landscape: &Landscape) -> Result<Marks> {
+    let mut sizes = Array2::zeros(landscape.grid().shape());
+    for class in 0..landscape.legend().classes().len() as u8 {
+        let patches = Patches::find(landscape.map(), Connectivity::Four, |&found| found == class)?;
+        let eighths = eighths(&patches);
+        sizes.outer_iter_mut().into_par_iter().enumerate().for_each(|(row, line)| {
+            let line = line.into_slice().unwrap_or_default();
+            patches.row(row).iter().for_each(|run| line[run.cols()].fill(eighths[run.patch()]));
+        });
+    }
+    Ok(Marks(sizes))
 }
 
 fn position(level: u8) -> Result<usize> {

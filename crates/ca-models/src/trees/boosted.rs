@@ -50,21 +50,24 @@ type Histogram = Vec<[[f32; 2]; BINS]>;
 
 impl Boosted {
     /// Minimises weighted log loss on the `training` rows of `table`. The `validation` rows say when to stop.
-    /// `truth` covers every row, and the trees may ask about `columns`.
+    /// The trees may ask about `columns`. `truth` covers every row, and so do `offsets`: log odds that are
+    /// already accounted for, and that the trees are not to learn.
     pub(crate) fn fit(
         settings: Boosting,
         (table, columns): (&Binned, &[usize]),
-        truth: &[(bool, f32)],
+        (truth, offsets): (&[(bool, f32)], &[f32]),
         [training, validation]: [&[usize]; 2],
         stream: Stream,
         progress: Progress<'_>,
     ) -> Result<(Self, TrainingCurve)> {
-        let [training, validation] = [training, validation].map(|rows| {
+        let parts = [training, validation];
+        let [training, validation] = parts.map(|rows| {
             (table.select(rows, columns), rows.iter().map(|&row| truth[row]).collect::<Vec<_>>())
         });
         let total = |side| training.1.iter().filter(|row| row.0 == side).map(|row| row.1).sum::<f32>() + 0.5;
         let mut model = Self { start: (total(true) / total(false)).ln(), trees: Vec::new() };
-        let mut odds = [&training, &validation].map(|part| vec![model.start; part.1.len()]);
+        let mut odds =
+            parts.map(|rows| rows.iter().map(|&row| model.start + offsets[row]).collect::<Vec<_>>());
         let (mut curve, mut best) = (TrainingCurve::default(), (f32::INFINITY, 0));
         // Loss is measured every few trees, which is often enough to stop by.
         const ROUND: usize = 10;
@@ -279,7 +282,7 @@ mod tests {
         let (model, _) = Boosted::fit(
             settings,
             (&binned, &[2, 1, 0]),
-            &truth,
+            (&truth, &[0.0; 20_000]),
             [&rows[..16_000], &rows[16_000..]],
             draw,
             Progress::NONE,

@@ -23,26 +23,47 @@ pub(super) enum Doubt {
     Untried(f32),
 }
 
+/// What some sampled cells did.
+pub(super) struct Outcomes {
+    /// Whether each became the target, and its weight.
+    pub(super) truth: Vec<(bool, f32)>,
+    /// Cells compete only with those of their pool, as they do when they are allocated.
+    pub(super) pools: Vec<u8>,
+    /// How many times commoner staying is on the map than in the weighted sample.
+    pub(super) stay_weight: f32,
+}
+
+impl Outcomes {
+    /// The changed cells among the best of each pool, when as many are chosen there as changed.
+    fn hits(&self, scores: impl Iterator<Item = f32>) -> f32 {
+        let mut left = [0.0; 256];
+        let cells = || self.truth.iter().zip(&self.pools).map(|(&truth, &pool)| (truth, usize::from(pool)));
+        cells().filter(|((changed, _), _)| *changed).for_each(|((_, weight), pool)| left[pool] += weight);
+        let mut ranked: Vec<_> = scores.zip(cells()).collect();
+        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+        let is_hit = |&(_, ((changed, weight), pool)): &(f32, ((bool, f32), usize))| {
+            left[pool] -= if changed { weight } else { weight * self.stay_weight };
+            changed && left[pool] >= 0.0
+        };
+        ranked.into_iter().filter(is_hit).count() as f32
+    }
+}
+
 /// Unlike learners err differently on a new period, so the network gets this share even where, within its own
 /// period, it adds nothing to the trees.
 const LEAST_NETWORK_SHARE: f32 = 0.3;
 
 impl Blend {
     /// Weighs the parts on held-out blocks.
-    pub(super) fn fit(
-        opinions: &[Opinions],
-        truth: &[(bool, f32)],
-        stay_weight: f32,
-        doubt: Doubt,
-        has_network: bool,
-    ) -> Self {
+    pub(super) fn fit(opinions: &[Opinions], outcomes: &Outcomes, doubt: Doubt, has_network: bool) -> Self {
+        let truth = &outcomes.truth;
         let learners = Array2::from_shape_fn((opinions.len(), 2), |(row, part)| opinions[row][part]);
         let found = linear::fit(learners.view(), truth, Margin::Logistic, 1.0);
         let earned = found[1].max(0.0) / (found[0].max(0.0) + found[1].max(0.0)).max(1e-6);
         let network = if has_network { earned.max(LEAST_NETWORK_SHARE) } else { 0.0 };
         let together: Vec<_> =
             opinions.iter().map(|[trees, other, null]| [trees + network * (other - trees), *null]).collect();
-        let null = null_weight(&together, truth, stay_weight);
+        let null = null_weight(&together, outcomes);
         let null = match doubt {
             // The trial's trees had seen only the earlier period, so they overstate the doubt.
             Doubt::Tried(earned) => null.max(earned / 2.0),
@@ -65,21 +86,11 @@ impl Blend {
 
 /// The least weight for the null, beside 1 for a learner, that comes near the most hits any weight gets when as
 /// many cells are chosen as changed. Log loss would not do: it is ruled by cells that are never chosen.
-pub(super) fn null_weight(learner_and_null: &[[f32; 2]], truth: &[(bool, f32)], stay_weight: f32) -> f32 {
+pub(super) fn null_weight(learner_and_null: &[[f32; 2]], outcomes: &Outcomes) -> f32 {
     const WEIGHTS: [f32; 7] = [0.0, 0.15, 0.3, 0.6, 1.2, 3.0, 10.0];
-    let changed = || truth.iter().filter(|(changed, _)| *changed);
-    let (quantity, samples) = (changed().map(|(_, weight)| weight).sum::<f32>(), changed().count() as f32);
-    let hits = WEIGHTS.map(|weight| {
-        let mut ranked: Vec<_> =
-            learner_and_null.iter().map(|[learner, null]| learner + weight * null).zip(truth).collect();
-        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        let mut left = quantity;
-        let chosen = ranked.into_iter().take_while(|(_, (changed, weight))| {
-            left -= if *changed { *weight } else { weight * stay_weight };
-            left >= 0.0
-        });
-        chosen.filter(|(_, (changed, _))| *changed).count() as f32
-    });
+    let samples = outcomes.truth.iter().filter(|(changed, _)| *changed).count() as f32;
+    let hits = WEIGHTS
+        .map(|weight| outcomes.hits(learner_and_null.iter().map(|[learner, null]| learner + weight * null)));
     // Near is within the chance spread of a count of hits.
     let most = hits.into_iter().fold(0.0, f32::max);
     let spread = (most * (1.0 - most / samples.max(1.0))).sqrt();
@@ -100,7 +111,8 @@ mod tests {
                     ((draw(row, 9) + 3.0) / 6.0 < crate::net::sigmoid(opinions[row as usize][knows]), 1.0)
                 })
                 .collect();
-            let weights = Blend::fit(&opinions, &truth, 1.0, Doubt::Tried(0.0), knows > 0).weights;
+            let outcomes = Outcomes { truth, pools: vec![0; 5000], stay_weight: 1.0 };
+            let weights = Blend::fit(&opinions, &outcomes, Doubt::Tried(0.0), knows > 0).weights;
             assert!(weights[knows] > 0.7 * weights.iter().sum::<f32>(), "{weights:?}");
         }
     }

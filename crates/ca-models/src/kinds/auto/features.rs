@@ -4,7 +4,7 @@ use ca_core::{Cover, Feature, Legend, Lookback, Mask, Scope};
 
 use crate::inputs::sets;
 
-/// The momentum that is trusted unlearned, when the record is too short to learn from.
+/// The pace of the district around a cell.
 pub(super) fn momentum(target: Cover) -> Feature {
     Feature::Momentum(target, 4)
 }
@@ -29,7 +29,11 @@ impl Menu<'_> {
             .into_iter()
             .flat_map(|target| [shared(target), self.own(target)].concat());
         let others = sets::others(self.legend, self.scope).into_iter().flat_map(shared);
-        targets.chain(others).chain(self.has_past.then_some(Feature::HasPast)).collect()
+        targets
+            .chain(others)
+            .chain([Feature::OwnPatchSize])
+            .chain(self.has_past.then_some(Feature::HasPast))
+            .collect()
     }
 
     /// Whether the trees for `target` read a feature.
@@ -54,50 +58,50 @@ impl Menu<'_> {
         }
     }
 
-    /// What only its own trees read about a target. With many targets, each has less.
+    /// What only its own trees read about a target.
     fn own(self, target: Cover) -> Vec<Feature> {
-        use Feature::{Cell, Count, LargestPatch, Momentum, PatchSize, Share, Sides, Since};
-        let (mask, gained, changed) =
-            (Mask::Is(target), Mask::Gained(target), Mask::ChangedOtherwise(target));
-        let is_alone = self.scope == Scope::Urban;
-        let mut features = vec![Sides(mask), null(target), Share(mask, 2), LargestPatch(mask, 1)];
-        if is_alone {
-            features.extend([
-                Count(mask, 2),
-                Share(mask, 4),
-                Share(mask, 6),
-                LargestPatch(mask, 4),
-                PatchSize(Mask::IsNot(target)),
-            ]);
-        }
+        use Feature::{Count, Enclosure, Gap, LargestPatch, PatchSize, Share, Sides};
+        let mask = Mask::Is(target);
+        let mut features = vec![Sides(mask), Count(mask, 2), null(target)];
+        features.extend([2, 4, 6].map(|level| Share(mask, level)));
+        features.extend([Enclosure(mask, 3), Enclosure(mask, 12), Gap(mask, 12)]);
+        features.extend([LargestPatch(mask, 1), LargestPatch(mask, 4), PatchSize(Mask::IsNot(target))]);
         features.push(momentum(target));
         if self.has_past {
-            features.extend([Momentum(target, 2), Count(gained, 1)]);
+            features.extend(self.past(target));
         }
-        if self.has_past && is_alone {
-            features.extend([
-                Cell(gained),
-                Sides(gained),
-                Count(gained, 3),
-                Share(gained, 1),
-                Share(gained, 3),
-            ]);
-            features.extend([1, 3, 5, 6].map(|level| Momentum(target, level)));
-            features.extend([Cell(changed), Share(changed, 1), Share(changed, 3)]);
-            let core = [
-                Cell(gained),
-                Count(gained, 1),
-                Count(gained, 3),
-                Momentum(target, 1),
-                Momentum(target, 3),
-                Momentum(target, 5),
-                Cell(Mask::Lost(target)),
-            ];
+        features
+    }
+
+    /// How a target has changed of late. A lone target can afford more scales, and other spans of time.
+    fn past(self, target: Cover) -> Vec<Feature> {
+        use Feature::{Cell, Count, Momentum, Share, Sides, Since};
+        let [was, gained, lost, changed] =
+            [Mask::Was, Mask::Gained, Mask::Lost, Mask::ChangedOtherwise].map(|mask| mask(target));
+        let is_alone = self.scope == Scope::Urban;
+        let mut features = vec![
+            Momentum(target, 2),
+            Momentum(target, 6),
+            Count(gained, 1),
+            Count(gained, 3),
+            Share(gained, 1),
+        ];
+        if is_alone {
+            features.extend([Cell(gained), Sides(gained), Share(gained, 3)]);
+            features.extend([1, 3, 5].map(|level| Momentum(target, level)));
+        } else {
+            // Where classes swap back and forth, the earlier map is a second look at the same land.
+            features.extend([Count(was, 1), Count(was, 3)]);
+        }
+        features.extend([Cell(lost), Count(lost, 1), Count(lost, 3)]);
+        features.extend([Cell(changed), Share(changed, 1), Share(changed, 3)]);
+        if is_alone {
             for lookback in [Lookback::Short, Lookback::Whole] {
-                features.extend(core.clone().map(|feature| Since(lookback, feature.into())));
+                let near = [Cell(lost), Cell(gained), Count(gained, 1), Count(gained, 3)];
+                let wide = [1, 3, 5].map(|level| Momentum(target, level));
+                features.extend(near.into_iter().chain(wide).map(|feature| Since(lookback, feature.into())));
             }
         }
-        features.extend(self.has_past.then_some(Cell(Mask::Lost(target))));
         features
     }
 }

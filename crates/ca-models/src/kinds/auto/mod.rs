@@ -1,6 +1,7 @@
 //! The default model: boosted trees and a small network on multi-scale features, blended with the 7x7 null.
 
 mod blend;
+mod bursts;
 mod features;
 mod fitted;
 mod network;
@@ -18,7 +19,7 @@ use crate::method::Method;
 use crate::net::{Native, Readout, Stack, sigmoid};
 use crate::trees::boosted::{Boosted, Boosting, MAX_DEPTH};
 use crate::{Preset, Result, Sampling};
-use blend::{Blend, Doubt};
+use blend::{Blend, Doubt, Outcomes};
 use features::Menu;
 use fitted::{Expert, Fitted};
 use network::{Lesson, WINDOW};
@@ -36,7 +37,9 @@ pub(super) struct Auto {
     ridge: f64,
     /// How many tiles the network trains on. With 0 there is no network.
     tiles: usize,
-    /// The weight of recent growth in the log odds, when the record is too short to learn it.
+    /// The share, 0 to 1, of a district's unusual pace in a past period that the trees take as given.
+    bursts: f64,
+    /// The weight of a district's recent pace in the log odds, beyond what the trees learn of it.
     momentum: f64,
     /// Extra weight for the null when the record is too short to try the model on a later period.
     caution: f64,
@@ -51,8 +54,9 @@ pub(super) fn preset(_: Preset) -> Auto {
         tree_rate: 0.08,
         ridge: 50.0,
         tiles: 9000,
-        momentum: 0.5,
-        caution: 0.3,
+        bursts: 0.5,
+        momentum: 0.2,
+        caution: 0.15,
     }
 }
 
@@ -62,6 +66,7 @@ struct Question<'a, 'p> {
     target: Cover,
     label: u8,
     truth: Vec<(bool, f32)>,
+    offsets: Vec<f32>,
     columns: Vec<usize>,
     is_urban_scope: bool,
 }
@@ -72,8 +77,13 @@ impl Question<'_, '_> {
         rows.into_iter().filter(|&row| self.is_urban_scope || self.pooled.before[row] != self.label).collect()
     }
 
-    fn truth(&self, rows: &[usize]) -> Vec<(bool, f32)> {
-        rows.iter().map(|&row| self.truth[row]).collect()
+    fn outcomes(&self, rows: &[usize], period: &Period) -> Outcomes {
+        let pool = |&row: &usize| if self.is_urban_scope { 0 } else { self.pooled.before[row] };
+        Outcomes {
+            truth: rows.iter().map(|&row| self.truth[row]).collect(),
+            pools: rows.iter().map(pool).collect(),
+            stay_weight: period.samples.stay_weight,
+        }
     }
 
     fn input(&self, feature: &Feature) -> usize {
@@ -93,7 +103,7 @@ impl Question<'_, '_> {
         Boosted::fit(
             boosting,
             (&self.pooled.table, &self.columns),
-            &self.truth,
+            (&self.truth, &self.offsets),
             [&training, &validation],
             stream,
             fitting.progress,
@@ -163,7 +173,7 @@ impl Auto {
         let odds = question.boost(quick, earlier.rows.clone(), fitting)?.0.odds(&question.pooled.table);
         let rows = question.open(last.rows.clone());
         let opinions: Vec<_> = rows.iter().map(|&row| [odds[row], null[row]]).collect();
-        Ok(blend::null_weight(&opinions, &question.truth(&rows), last.samples.stay_weight))
+        Ok(blend::null_weight(&opinions, &question.outcomes(&rows, last)))
     }
 }
 
@@ -174,6 +184,7 @@ impl Method for Auto {
         within("trees", self.trees, 1..=10_000).and(within("depth", self.depth, 1..=MAX_DEPTH))?;
         within("tree_rate", self.tree_rate, 0.001..=0.5).and(within("ridge", self.ridge, 0.01..=1e6))?;
         within("tiles", self.tiles, 0..=10_000_000).and(within("momentum", self.momentum, 0.0..=10.0))?;
+        within("bursts", self.bursts, 0.0..=1.0)?;
         within("caution", self.caution, 0.0..=10.0).and(self.sampling().check())
     }
 
@@ -186,11 +197,14 @@ impl Method for Auto {
         fitting.notes.push(format!("auto learned from the change of {}.", spans.join(", ")));
         let has_past = periods.iter().any(|period| period.landscape.past().years().len() > 1);
         let menu = Menu { legend, scope, has_past };
+        let targets = sets::targets(legend, scope);
+        let offsets = bursts::offsets(fitting, &periods, &targets, self.bursts as f32)?;
         let pooled = Pooled::new(fitting, menu.all(), last, earlier)?;
-        let questions: Vec<_> = sets::targets(legend, scope)
+        let questions: Vec<_> = targets
             .into_iter()
+            .zip(offsets)
             .zip(u8::from(scope == Scope::Urban)..)
-            .map(|(target, label)| {
+            .map(|((target, offsets), label)| {
                 let is_read = menu.is_for_trees(target);
                 let columns = pooled
                     .reader
@@ -206,6 +220,7 @@ impl Method for Auto {
                     target,
                     label,
                     truth,
+                    offsets,
                     columns,
                     is_urban_scope: scope == Scope::Urban,
                 }
@@ -264,8 +279,7 @@ impl Method for Auto {
             let doubt = null_weight.map_or(Doubt::Untried(self.caution as f32), Doubt::Tried);
             let blend = Blend::fit(
                 &rows.iter().map(opinion).collect::<Vec<_>>(),
-                &question.truth(&rows),
-                last.samples.stay_weight,
+                &question.outcomes(&rows, last),
                 doubt,
                 network.is_some(),
             );
@@ -276,12 +290,7 @@ impl Method for Auto {
                 if trial.is_some() { "held-out blocks and on an earlier period" } else { "held-out blocks" },
             ));
             let momentum = question.input(&features::momentum(question.target));
-            experts.push(Expert {
-                trees,
-                blend,
-                null,
-                momentum: (momentum, if has_past { 0.0 } else { self.momentum as f32 }),
-            });
+            experts.push(Expert { trees, blend, null, momentum: (momentum, self.momentum as f32) });
         }
         // Odds of change grow about in proportion to time.
         let stay_weight =
