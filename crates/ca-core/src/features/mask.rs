@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, Zip};
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{ClassSet, Legend, NODATA, Role};
+use crate::{ClassSet, Legend, NODATA, Role, row_major};
 
 /// Some classes of a legend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,19 +58,28 @@ impl Mask {
         | Self::Gained(cover)
         | Self::Lost(cover)
         | Self::ChangedOtherwise(cover)) = self;
-        let cover = cover.classes(legend);
+        let classes = cover.classes(legend);
+        // One class is the usual cover, and unlike a look-up, a comparison vectorises.
+        match classes.iter().collect::<Vec<_>>()[..] {
+            [only] => self.mark_by(move |class| class == only, map, earlier),
+            _ => self.mark_by(|class| classes.contains(class), map, earlier),
+        }
+    }
+
+    fn mark_by(
+        self,
+        covers: impl Fn(u8) -> bool + Sync + Copy,
+        map: ArrayView2<'_, u8>,
+        earlier: Option<ArrayView2<'_, u8>>,
+    ) -> Option<Marks> {
         Some(match self {
-            Self::Is(_) => Marks::of(map, map, |now, _| cover.contains(now)),
-            Self::Was(_) => Marks::of(map, earlier?, |_, then| cover.contains(then)),
-            Self::IsNot(_) => Marks::of(map, map, |now, _| !cover.contains(now)),
-            Self::Gained(_) => {
-                Marks::of(map, earlier?, |now, then| cover.contains(now) & !cover.contains(then))
-            }
-            Self::Lost(_) => {
-                Marks::of(map, earlier?, |now, then| !cover.contains(now) & cover.contains(then))
-            }
+            Self::Is(_) => Marks::of(map, map, move |now, _| covers(now)),
+            Self::IsNot(_) => Marks::of(map, map, move |now, _| !covers(now)),
+            Self::Was(_) => Marks::of(map, earlier?, move |_, then| covers(then)),
+            Self::Gained(_) => Marks::of(map, earlier?, move |now, then| covers(now) & !covers(then)),
+            Self::Lost(_) => Marks::of(map, earlier?, move |now, then| !covers(now) & covers(then)),
             Self::ChangedOtherwise(_) => {
-                Marks::of(map, earlier?, |now, then| (now != then) & !cover.contains(now))
+                Marks::of(map, earlier?, move |now, then| (now != then) & !covers(now))
             }
         })
     }
@@ -80,14 +90,20 @@ pub(super) struct Marks(pub(super) Array2<u8>);
 
 impl Marks {
     /// 1 where both maps have data and `test` holds.
-    pub(super) fn of<'a>(
-        a: ArrayView2<'a, u8>,
+    pub(super) fn of(
+        a: ArrayView2<'_, u8>,
         b: ArrayView2<'_, u8>,
-        test: impl Fn(u8, u8) -> bool + Sync,
+        test: impl Fn(u8, u8) -> bool + Sync + Copy,
     ) -> Self {
-        let mut marks = Array2::zeros(a.dim());
-        Zip::from(&mut marks).and(a).and(b).par_for_each(|mark, &a, &b| {
-            *mark = u8::from((a != NODATA) & (b != NODATA) & test(a, b));
+        const PIECE: usize = 1 << 16;
+        let (mut marks, a, b) = (Array2::zeros(a.dim()), row_major(a), row_major(b));
+        let pieces = marks.as_slice_mut().unwrap_or_default().par_chunks_mut(PIECE);
+        pieces.zip(a.par_chunks(PIECE)).zip(b.par_chunks(PIECE)).for_each(|((marks, a), b)| {
+            // A copy of its own, which the writes cannot alias.
+            let test = test;
+            for ((mark, &a), &b) in marks.iter_mut().zip(a).zip(b) {
+                *mark = u8::from((a != NODATA) & (b != NODATA) & test(a, b));
+            }
         });
         Self(marks)
     }
@@ -112,43 +128,49 @@ impl Marks {
     }
 
     pub(super) fn count(&self, row: usize, span: Range<usize>, radius: usize, values: &mut [f32]) {
-        self.fold_window(row, span.clone(), radius, values, |a, b| a + b);
+        // Bytes are the fastest, and hold the count of a window of up to 15 by 15.
+        if radius <= 7 {
+            self.fold_window(row, span.clone(), radius, values, |a: u8, b| a + b);
+        } else {
+            self.fold_window(row, span.clone(), radius, values, |a: f32, b| a + b);
+        }
         values.iter_mut().zip(&self.row(row)[span]).for_each(|(value, &own)| *value -= f32::from(own));
     }
 
     pub(super) fn largest(&self, row: usize, span: Range<usize>, radius: usize, values: &mut [f32]) {
-        self.fold_window(row, span, radius, values, |a, b| if a > b { a } else { b });
+        self.fold_window(row, span, radius, values, u8::max);
     }
 
     /// Folds each cell's square window, down the columns and then along the row, in pieces that fit the stack.
-    fn fold_window(
+    fn fold_window<T: Copy + From<u8> + Into<f32>>(
         &self,
         row: usize,
         span: Range<usize>,
         radius: usize,
         values: &mut [f32],
-        fold: impl Fn(f32, f32) -> f32,
+        fold: impl Fn(T, T) -> T,
     ) {
         const PIECE: usize = 64;
         let (rows, cols) = self.0.dim();
-        let (mut small, mut large) = ([0.0; PIECE + 32], Vec::new());
-        large.resize(if radius > 16 { PIECE + 2 * radius } else { 0 }, 0.0);
+        let (mut small, mut large) = ([T::from(0); PIECE + 32], Vec::new());
+        large.resize(if radius > 16 { PIECE + 2 * radius } else { 0 }, T::from(0));
         let columns = if radius > 16 { &mut large[..] } else { &mut small[..] };
         for (values, first) in values.chunks_mut(PIECE).zip(span.step_by(PIECE)) {
             let inside = first.saturating_sub(radius)..(first + values.len() + radius).min(cols);
-            columns.fill(0.0);
+            columns.fill(T::from(0));
             for row in row.saturating_sub(radius)..(row + radius + 1).min(rows) {
                 let pairs =
                     columns[inside.start + radius - first..].iter_mut().zip(&self.row(row)[inside.clone()]);
                 pairs.for_each(|(column, &mark)| *column = fold(*column, mark.into()));
             }
-            values.fill(0.0);
+            let mut windows = [T::from(0); PIECE];
             for shift in 0..=2 * radius {
-                values
+                windows
                     .iter_mut()
-                    .zip(&columns[shift..])
-                    .for_each(|(value, &column)| *value = fold(*value, column));
+                    .zip(&columns[shift..][..PIECE])
+                    .for_each(|(window, &column)| *window = fold(*window, column));
             }
+            values.iter_mut().zip(windows).for_each(|(value, window)| *value = window.into());
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Numbers that describe a cell and its surroundings, for any model to learn from.
 
+mod layers;
 mod mask;
 mod prepare;
 mod pyramid;
@@ -52,6 +53,8 @@ pub enum Feature {
     OwnPatchSize,
     /// The largest [`Feature::PatchSize`] within this radius, with patches 8-connected.
     LargestPatch(Mask, u8),
+    /// On what percentage of all earlier maps the cell was the cover, counting those with data there; else 0.
+    Tenure(Cover),
     /// 1 if there is an earlier map, else 0.
     HasPast,
     /// A feature of the past, measured from another earlier map than the usual one.
@@ -243,8 +246,11 @@ mod tests {
     fn counts_equal_those_of_a_neighbourhood() {
         let (map, urban) = (random_map(), [1].into_iter().collect());
         let history = history(std::slice::from_ref(&map));
-        let moore = crate::Neighbourhood::moore(3).unwrap().share(map.view(), &urban);
-        assert_eq!(whole(&history, Feature::Count(URBAN, 3)), (moore * 48.0).round());
+        for radius in [3, 7, 8, 20] {
+            let moore = crate::Neighbourhood::moore(radius.into()).unwrap().share(map.view(), &urban);
+            let neighbours = (2.0 * f32::from(radius) + 1.0).powi(2) - 1.0;
+            assert_eq!(whole(&history, Feature::Count(URBAN, radius)), (moore * neighbours).round());
+        }
         let rook = crate::Neighbourhood::von_neumann(1).unwrap().share(map.view(), &urban);
         assert_eq!(whole(&history, Feature::Sides(URBAN)), rook * 4.0);
     }
@@ -337,6 +343,15 @@ mod tests {
         assert_eq!(cells(Mask::Was), [1., 1., 0., 0., 0.]);
         assert_eq!(cells(Mask::Gained), [0., 0., 1., 0., 0.]);
         assert_eq!(cells(Mask::Lost), [0., 1., 0., 0., 0.]);
+    }
+
+    #[test]
+    fn tenure_counts_earlier_maps_with_data_and_not_the_present() {
+        let maps = [[1, 1, NODATA, NODATA], [0, 1, 1, NODATA], [0, 1, 0, NODATA], [1, 0, 1, 1]]
+            .map(|row| ndarray::arr2(&[row]));
+        let tenure = Feature::Tenure(Cover::Class(1));
+        assert_eq!(whole(&history(&maps), tenure.clone()), ndarray::array![[33., 100., 50., 0.]]);
+        assert!(whole(&history(&maps[..1]), tenure)[(0, 0)].is_nan());
     }
 
     #[test]

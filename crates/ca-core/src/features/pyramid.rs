@@ -68,28 +68,31 @@ impl Coarse {
 /// Means of 2x2 blocks, smoothed by the binomial weights 1 4 6 4 1. Beyond the edge is zero.
 fn halve((rows, cols): (usize, usize), read: &(dyn Fn(usize, &mut [f32]) + Sync)) -> Array2<f32> {
     const WEIGHTS: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
+    /// Rows of the result that are made together.
+    const BAND: usize = 32;
     let (half_rows, half_cols) = (rows.div_ceil(2), cols.div_ceil(2));
     let add = |sums: &mut [f32], values: &[f32], weight: f32| {
         sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
     };
-    let mut across = vec![0.0; half_rows * half_cols];
-    let buffers = || (vec![0.0; 2 * half_cols], vec![0.0; half_cols + 4]);
-    across.par_chunks_mut(half_cols).enumerate().for_each_init(buffers, |(fine, blocks), (row, smooth)| {
-        blocks.fill(0.0);
-        for row in 2 * row..(2 * row + 2).min(rows) {
-            read(row, &mut fine[..cols]);
-            blocks[2..]
-                .iter_mut()
-                .zip(fine.chunks_exact(2))
-                .for_each(|(block, pair)| *block += pair[0] + pair[1]);
-        }
-        (0..5).for_each(|shift| add(smooth, &blocks[shift..], WEIGHTS[shift] / 4.0));
-    });
     let mut smooth = Array2::zeros((half_rows, half_cols));
-    smooth.outer_iter_mut().into_par_iter().enumerate().for_each(|(row, line)| {
-        let Some(line) = line.into_slice() else { return };
-        for source in row.saturating_sub(2)..(row + 3).min(half_rows) {
-            add(line, &across[source * half_cols..], WEIGHTS[source + 2 - row]);
+    let bands = smooth.as_slice_mut().unwrap_or_default().par_chunks_mut(BAND * half_cols);
+    bands.enumerate().for_each(|(band, lines)| {
+        let (mut fine, mut blocks, mut across) =
+            (vec![0.0; 2 * half_cols], vec![0.0; half_cols + 4], vec![0.0; half_cols]);
+        let top = band * BAND;
+        for source in top.saturating_sub(2)..(top + BAND + 2).min(half_rows) {
+            blocks.fill(0.0);
+            for row in 2 * source..(2 * source + 2).min(rows) {
+                read(row, &mut fine[..cols]);
+                blocks[2..]
+                    .iter_mut()
+                    .zip(fine.chunks_exact(2))
+                    .for_each(|(block, pair)| *block += pair[0] + pair[1]);
+            }
+            across.fill(0.0);
+            (0..5).for_each(|shift| add(&mut across, &blocks[shift..], WEIGHTS[shift] / 4.0));
+            let reached = lines.chunks_mut(half_cols).zip(top..).filter(|(_, row)| row.abs_diff(source) <= 2);
+            reached.for_each(|(line, row)| add(line, &across, WEIGHTS[source + 2 - row]));
         }
     });
     smooth

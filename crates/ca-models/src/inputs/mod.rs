@@ -111,6 +111,7 @@ impl Wanted {
                     Feature::Count(_, radius) if scaling == Scaling::Rank => {
                         Scale::even((2.0 * f32::from(radius) + 1.0).powi(2) - 1.0)
                     }
+                    Feature::Tenure(_) if scaling == Scaling::Rank => Scale::even(100.0),
                     Feature::Momentum(..) => Scale::unchanged(RANK_LIMIT),
                     Feature::Distance(_) if scaling != Scaling::Rank => {
                         Scale::learn([vec![0.0], values].concat().into_iter(), scaling)

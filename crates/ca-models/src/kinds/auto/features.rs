@@ -29,11 +29,8 @@ impl Menu<'_> {
             .into_iter()
             .flat_map(|target| [shared(target), self.own(target)].concat());
         let others = sets::others(self.legend, self.scope).into_iter().flat_map(shared);
-        targets
-            .chain(others)
-            .chain([Feature::OwnPatchSize])
-            .chain(self.has_past.then_some(Feature::HasPast))
-            .collect()
+        let past = unrest().into_iter().chain([Feature::HasPast]).filter(|_| self.has_past);
+        [Feature::OwnPatchSize].into_iter().chain(past).chain(targets).chain(others).collect()
     }
 
     /// Whether the trees for `target` read a feature.
@@ -73,37 +70,36 @@ impl Menu<'_> {
         features
     }
 
-    /// How a target has changed of late. A lone target can afford more scales, and other spans of time.
+    /// How a target has changed of late, over three spans of time. A lone target can afford more scales.
     fn past(self, target: Cover) -> Vec<Feature> {
-        use Feature::{Cell, Count, Momentum, Share, Sides, Since};
-        let [was, gained, lost, changed] =
-            [Mask::Was, Mask::Gained, Mask::Lost, Mask::ChangedOtherwise].map(|mask| mask(target));
-        let is_alone = self.scope == Scope::Urban;
-        let mut features = vec![
-            Momentum(target, 2),
-            Momentum(target, 6),
-            Count(gained, 1),
-            Count(gained, 3),
-            Share(gained, 1),
-        ];
-        if is_alone {
-            features.extend([Cell(gained), Sides(gained), Share(gained, 3)]);
-            features.extend([1, 3, 5].map(|level| Momentum(target, level)));
+        use Feature::{Cell, Count, Momentum, Share, Sides, Since, Tenure};
+        let [was, gained, lost] = [Mask::Was, Mask::Gained, Mask::Lost].map(|mask| mask(target));
+        let momenta = |levels: &'static [u8]| levels.iter().map(move |&level| Momentum(target, level));
+        let mut recent: Vec<_> = momenta(&[2, 6]).chain([Count(gained, 1), Count(gained, 3)]).collect();
+        let mut other_spans = vec![Cell(lost), Count(gained, 1), Count(gained, 3)];
+        if self.scope == Scope::Urban {
+            recent.extend(
+                [Cell(gained), Sides(gained), Share(gained, 1), Share(gained, 3)]
+                    .into_iter()
+                    .chain(momenta(&[1, 3, 5])),
+            );
+            other_spans.extend([Cell(gained)].into_iter().chain(momenta(&[1, 3, 5])));
         } else {
             // Where classes swap back and forth, the earlier map is a second look at the same land.
-            features.extend([Count(was, 1), Count(was, 3)]);
+            recent.extend([Count(was, 1), Count(was, 3)]);
         }
-        features.extend([Cell(lost), Count(lost, 1), Count(lost, 3)]);
-        features.extend([Cell(changed), Share(changed, 1), Share(changed, 3)]);
-        if is_alone {
-            for lookback in [Lookback::Short, Lookback::Whole] {
-                let near = [Cell(lost), Cell(gained), Count(gained, 1), Count(gained, 3)];
-                let wide = [1, 3, 5].map(|level| Momentum(target, level));
-                features.extend(near.into_iter().chain(wide).map(|feature| Since(lookback, feature.into())));
-            }
+        recent.extend([Cell(lost), Count(lost, 1), Count(lost, 3), Tenure(target)]);
+        for lookback in [Lookback::Short, Lookback::Whole] {
+            recent.extend(other_spans.iter().map(|feature| Since(lookback, feature.clone().into())));
         }
-        features
+        recent
     }
+}
+
+/// Change to anything but urban land, which shows where the land, or its mapping, is unsettled.
+fn unrest() -> [Feature; 3] {
+    let changed = Mask::ChangedOtherwise(sets::URBAN);
+    [Feature::Cell(changed), Feature::Share(changed, 1), Feature::Share(changed, 3)]
 }
 
 /// What every target's trees read about a class.

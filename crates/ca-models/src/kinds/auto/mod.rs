@@ -55,7 +55,7 @@ pub(super) fn preset(_: Preset) -> Auto {
         ridge: 50.0,
         tiles: 9000,
         bursts: 0.5,
-        momentum: 0.2,
+        momentum: 0.3,
         caution: 0.15,
     }
 }
