@@ -194,6 +194,26 @@ fn patches_repeat_the_sizes_of_the_past_even_where_the_best_land_is_cramped() {
 }
 
 #[test]
+fn a_patch_with_no_room_becomes_the_largest_that_have() {
+    // One patch of 225 cells was built, and what is left is in plots of 7 by 7.
+    let legend =
+        Legend::new([Class::new(0, "farm", Role::Open), Class::new(1, "town", Role::Urban)]).unwrap();
+    let now = Array2::from_shape_fn((48, 48), |(r, c)| u8::from(r < 16 || r % 8 == 0 || c % 8 == 0));
+    let mut before = now.clone();
+    before.slice_mut(ndarray::s![..15, ..15]).fill(0);
+    let city = History::new(Grid::new(48, 48, 30.0, 30.0).unwrap(), legend);
+    let city = city.with_map(2000, before).unwrap().with_map(2010, now.clone()).unwrap();
+    let grower = PatchGrower::calibrate(&Task::new(&city, 2010, 10, Scope::Urban, 1).unwrap()).unwrap();
+    let automaton = Automaton { allocator: Arc::new(grower), ..Automaton::default() };
+    let (level, plan) =
+        (Surface::new(vec![Array2::ones((48, 48))]).unwrap(), gain(&city.landscape(2010).unwrap(), 225));
+    let new = automaton.simulate(&level, &plan, 1, Progress::NONE).unwrap() - now;
+    let mut sizes = Patches::find(new.view(), Connectivity::Eight, |&new| new == 1).unwrap().sizes().to_vec();
+    sizes.sort_unstable();
+    assert_eq!(sizes, [29, 49, 49, 49, 49]);
+}
+
+#[test]
 fn a_threshold_without_top_up_leaves_demand_unmet() {
     let start = landscape(&[Role::Open, Role::Urban], array![[0, 0, 0]]);
     let model = Surface::new(vec![array![[0.95, 0.5, 0.4]]]).unwrap();

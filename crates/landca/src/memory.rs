@@ -35,7 +35,11 @@ impl Job {
         /// A target's features and suitability.
         const FOR_A_TARGET: usize = 9;
         let for_each_cell = FOR_A_CELL + self.maps + 4 * self.drivers + FOR_A_TARGET * self.targets;
-        FIXED + BOUNDED.min(500 * self.cells as u64) + self.cells as u64 * for_each_cell as u64
+        let cells = self.cells as u64;
+        // Each further target has more features of the past, and 160 bytes for each of up to 300,000 samples.
+        let further = (self.targets as u64).saturating_sub(1)
+            * (5 * cells + 160 * (cells * self.maps as u64).min(300_000));
+        FIXED + BOUNDED.min(500 * cells) + cells * for_each_cell as u64 + further
     }
 
     fn fits(self, available: u64) -> Result<(), Error> {

@@ -53,7 +53,8 @@ pub enum Feature {
     OwnPatchSize,
     /// The largest [`Feature::PatchSize`] within this radius, with patches 8-connected.
     LargestPatch(Mask, u8),
-    /// On what percentage of all earlier maps the cell was the cover, counting those with data there; else 0.
+    /// On what percentage of all earlier maps the cell was the cover, counting those with data there.
+    /// It is 0 if none has.
     Tenure(Cover),
     /// 1 if there is an earlier map, else 0.
     HasPast,
@@ -189,12 +190,8 @@ impl Source<'_> {
             Self::Sides(marks) => marks.sides(row, span, values),
             Self::Count(marks, radius) => marks.count(row, span, *radius, values),
             Self::Largest(marks, radius) => marks.largest(row, span, *radius, values),
-            Self::Enclosure(marks, radius) => marks.rays(row, span, *radius, values, |steps| {
-                steps.iter().map(|&steps| u16::from(steps <= u16::from(*radius))).sum()
-            }),
-            Self::Gap(marks, radius) => marks.rays(row, span, *radius, values, |steps| {
-                (0..4).map(|point| steps[point] + steps[point + 4]).fold(u16::MAX, u16::min)
-            }),
+            Self::Enclosure(marks, radius) => marks.enclosure(row, span, *radius, values),
+            Self::Gap(marks, radius) => marks.gap(row, span, *radius, values),
             Self::Coarse(coarse) => coarse.read(row, span, values),
         }
     }

@@ -5,41 +5,63 @@ use std::ops::Range;
 use super::Marks;
 
 /// Columns worked at once.
-const PIECE: usize = 64;
+const PIECE: usize = 32;
 /// Rows down and columns across. Opposite points are four apart.
 const POINTS: [(isize, isize); 8] = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)];
 
 impl Marks {
-    /// Writes `measure` of each cell's steps to the nearest mark along each point: `radius + 1` if none is that near.
-    pub(super) fn rays(
-        &self,
-        row: usize,
-        span: Range<usize>,
-        radius: u8,
-        values: &mut [f32],
-        measure: impl Fn([u16; 8]) -> u16,
-    ) {
-        let (rows, cols) = self.0.dim();
+    /// Along how many points a mark lies within `radius` steps.
+    pub(super) fn enclosure(&self, row: usize, span: Range<usize>, radius: u8, values: &mut [f32]) {
         for (values, first) in values.chunks_mut(PIECE).zip(span.step_by(PIECE)) {
-            // Counted back from the ray's end, so that 0 is no mark and the greatest is the nearest.
-            let mut nearness = [[0u8; PIECE]; 8];
-            for (nearness, (down, across)) in nearness.iter_mut().zip(POINTS) {
-                for (steps, weight) in (1..).zip((1..=radius).rev()) {
-                    let Some(row) = row.checked_add_signed(down * steps).filter(|&row| row < rows) else {
-                        break;
-                    };
-                    let start = first as isize + across * steps;
-                    let outside = start.min(0).unsigned_abs().min(values.len());
-                    let marks = &self.row(row)[start.clamp(0, cols as isize) as usize..];
-                    for (near, &mark) in nearness[outside..values.len()].iter_mut().zip(marks) {
-                        *near = (*near).max(mark.wrapping_neg() & weight);
-                    }
-                }
+            let mut met = [0u8; PIECE];
+            for point in POINTS {
+                let nearness = self.nearness(row, first, point, radius);
+                (0..PIECE).for_each(|col| met[col] += nearness[col].min(1));
             }
-            for (place, value) in values.iter_mut().enumerate() {
-                let steps = |point: usize| u16::from(radius) + 1 - u16::from(nearness[point][place]);
-                *value = measure(std::array::from_fn(steps)).into();
-            }
+            values.iter_mut().zip(met).for_each(|(value, met)| *value = met.into());
         }
     }
+
+    /// The least sum of the steps to a mark along two opposite points, each at most `radius + 1`.
+    pub(super) fn gap(&self, row: usize, span: Range<usize>, radius: u8, values: &mut [f32]) {
+        for (values, first) in values.chunks_mut(PIECE).zip(span.step_by(PIECE)) {
+            let mut nearest = [0i16; PIECE];
+            for axis in 0..4 {
+                let [on, back] =
+                    [axis, axis + 4].map(|point| self.nearness(row, first, POINTS[point], radius));
+                (0..PIECE).for_each(|col| {
+                    nearest[col] = nearest[col].max(i16::from(on[col]) + i16::from(back[col]))
+                });
+            }
+            let widest = 2 * i16::from(radius) + 2;
+            values.iter_mut().zip(nearest).for_each(|(value, nearest)| *value = (widest - nearest).into());
+        }
+    }
+
+    /// For each cell of a piece, `radius + 1` less its steps to the first mark along a point; 0 if none is that near.
+    #[inline(never)]
+    fn nearness(&self, row: usize, first: usize, (down, across): (isize, isize), radius: u8) -> [u8; PIECE] {
+        let (mut nearness, (rows, cols)) = ([0; PIECE], self.0.dim());
+        let flat = self.0.as_slice().unwrap_or_default();
+        for steps in 1..radius as isize + 1 {
+            let Some(row) = row.checked_add_signed(down * steps).filter(|&row| row < rows) else { break };
+            let (line, start) = (&flat[row * cols..][..cols], first.wrapping_add_signed(across * steps));
+            let marks = line
+                .get(start..)
+                .and_then(<[u8]>::first_chunk)
+                .copied()
+                .unwrap_or_else(|| overhanging(line, start));
+            let weight = radius - (steps - 1) as u8;
+            for col in 0..PIECE {
+                nearness[col] = nearness[col].max(marks[col].wrapping_neg() & weight);
+            }
+        }
+        nearness
+    }
+}
+
+/// A piece that runs off an end of its line. A `start` before the line has wrapped.
+#[cold]
+fn overhanging(line: &[u8], start: usize) -> [u8; PIECE] {
+    std::array::from_fn(|col| line.get(start.wrapping_add(col)).copied().unwrap_or(0))
 }

@@ -14,9 +14,10 @@ use sizes::Observed;
 /// Places change as patches whose sizes, and whose share standing apart from older land, are those of the
 /// calibration period. Where demand is greater than that period's change, they are somewhat larger.
 ///
-/// Patches are laid largest first. Each is tried in several good places of its kind, by taking a cell's best neighbours
-/// until it has its size and keeping clear of other new patches, and goes where its mean potential is highest. It gives
-/// more lifelike form than [`Ranked`](super::Ranked), and somewhat fewer hits. Patches are 8-connected.
+/// Patches are laid largest first. Each starts where a patch of its kind and about its size has the highest mean
+/// potential among several tried, and takes its best neighbours until it has its size, keeping clear of other new
+/// patches. Those that find no room become smaller ones. It gives more lifelike form than [`Ranked`](super::Ranked),
+/// and somewhat fewer hits. Patches are 8-connected.
 ///
 /// ```
 /// use std::sync::Arc;

@@ -42,29 +42,35 @@ impl<'a> Site<'a> {
         let ranked = [false, true].map(|kind| {
             best(self.pool, self.target, SEEDS * quota, |member| self.is_outlying(member) == kind)
         });
-        let mut members = Vec::new();
+        // What one patch falls short by goes to the next, and in the end to further, smaller ones.
+        let (mut members, mut owed) = (Vec::new(), 0);
+        let doublings = patches.first().map_or(0, |largest| largest.cells.ilog2() + 1);
         // Seeds that were too cramped are tried again each time that sizes halve.
-        for alike in patches.chunk_by(|a, b| a.cells.ilog2() == b.cells.ilog2()) {
-            let (least, typical) = (1 << alike[0].cells.ilog2(), alike[alike.len() / 2]);
-            let mut seeds = [false, true].map(|kind| {
+        for doubling in (0..doublings).rev() {
+            let least = 1 << doubling;
+            let alike: Vec<_> = patches.iter().filter(|patch| patch.cells.ilog2() == doubling).collect();
+            let typical = alike.get(alike.len() / 2).map_or(least, |patch| patch.cells as usize);
+            let [mut beside, mut apart] = [false, true].map(|kind| {
                 let wanted = alike.iter().filter(|patch| patch.is_outlying == kind).count();
                 let seeds = &ranked[usize::from(kind)];
                 // Large patches are few, so they can afford more.
                 let places =
                     if wanted == 0 || least == 1 { 0 } else { (PLACES * wanted).max(quota / least / PLACES) };
-                self.survey(seeds, typical.cells as usize, places).into_iter().chain(seeds.iter().copied())
+                self.survey(seeds, typical, places).into_iter().chain(seeds.iter().copied())
             });
-            // What one patch falls short by goes to the next, and at the end to further ones.
-            let mut owed = 0;
-            for patch in alike.iter().copied().chain(std::iter::repeat(Observed { cells: 0, ..typical })) {
+            let mut planned = alike.into_iter();
+            for patch in planned.by_ref().chain(std::iter::repeat(&Observed { cells: 0, is_outlying: false }))
+            {
                 owed += patch.cells as usize;
                 if owed < least {
                     break;
                 }
-                let [beside, apart] = &mut seeds;
-                let mut seeds = if patch.is_outlying { apart.chain(beside) } else { beside.chain(apart) };
+                let (own, other) =
+                    if patch.is_outlying { (&mut apart, &mut beside) } else { (&mut beside, &mut apart) };
                 let size = owed.min(2 * least - 1);
-                let Some(grown) = seeds.find_map(|seed| self.grow(seed, least, size)) else { break };
+                let Some(grown) = own.chain(other).find_map(|seed| self.grow(seed, least, size)) else {
+                    break;
+                };
                 for &member in &grown {
                     self.taken[member] = true;
                     self.laid.insert(self.pool.cell(member));
@@ -72,12 +78,13 @@ impl<'a> Site<'a> {
                 owed -= grown.len();
                 members.extend(grown);
             }
+            owed += planned.map(|patch| patch.cells as usize).sum::<usize>();
         }
         members
     }
 
-    /// Tries a patch of `size` in up to `places` separate places, and gives their seeds, best patch first. The best
-    /// cell is often not where the best patch is.
+    /// Tries a patch of `size` from up to `places` seeds, none inside an earlier try, and gives them best patch
+    /// first. The best cell is often not where the best patch is.
     fn survey(&mut self, seeds: &[usize], size: usize, places: usize) -> Vec<usize> {
         let (mut seen, pool, target) = (HashSet::new(), self.pool, self.target);
         let trial = |&seed: &usize| {

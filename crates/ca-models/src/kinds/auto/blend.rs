@@ -29,21 +29,22 @@ pub(super) struct Outcomes {
     pub(super) truth: Vec<(bool, f32)>,
     /// Cells compete only with those of their pool, as they do when they are allocated.
     pub(super) pools: Vec<u8>,
-    /// How many times commoner staying is on the map than in the weighted sample.
-    pub(super) stay_weight: f32,
+    /// Its weight with the sampling undone, which favoured cells that changed.
+    pub(super) areas: Vec<f32>,
 }
 
 impl Outcomes {
-    /// The changed cells among the best of each pool, when as many are chosen there as changed.
+    /// The cells that became the target among the best of each pool, when as many are chosen there as did.
     fn hits(&self, scores: impl Iterator<Item = f32>) -> f32 {
-        let mut left = [0.0; 256];
-        let cells = || self.truth.iter().zip(&self.pools).map(|(&truth, &pool)| (truth, usize::from(pool)));
-        cells().filter(|((changed, _), _)| *changed).for_each(|((_, weight), pool)| left[pool] += weight);
-        let mut ranked: Vec<_> = scores.zip(cells()).collect();
+        let (mut left, pool) = ([0.0; 256], |row: usize| usize::from(self.pools[row]));
+        (0..self.truth.len())
+            .filter(|&row| self.truth[row].0)
+            .for_each(|row| left[pool(row)] += self.areas[row]);
+        let mut ranked: Vec<(f32, usize)> = scores.zip(0..).collect();
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        let is_hit = |&(_, ((changed, weight), pool)): &(f32, ((bool, f32), usize))| {
-            left[pool] -= if changed { weight } else { weight * self.stay_weight };
-            changed && left[pool] >= 0.0
+        let is_hit = |&(_, row): &(f32, usize)| {
+            left[pool(row)] -= self.areas[row];
+            self.truth[row].0 && left[pool(row)] >= 0.0
         };
         ranked.into_iter().filter(is_hit).count() as f32
     }
@@ -102,6 +103,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn cells_compete_only_within_their_pool() {
+        let truth = [false, true, true, false].map(|changed| (changed, 1.0)).to_vec();
+        let hits = |pools| {
+            Outcomes { truth: truth.clone(), pools, areas: vec![1.0; 4] }
+                .hits([4.0, 3.0, 2.0, 1.0].into_iter())
+        };
+        assert_eq!((hits(vec![0; 4]), hits(vec![0, 1, 1, 1])), (1.0, 2.0));
+    }
+
+    #[test]
     fn weight_goes_to_the_part_that_knows() {
         let draw = |row: u64, part: u64| ca_core::Stream::new(part, "opinions").uniform(row) * 6.0 - 3.0;
         let opinions: Vec<Opinions> = (0..5000).map(|row| [0, 1, 2].map(|part| draw(row, part))).collect();
@@ -111,7 +122,7 @@ mod tests {
                     ((draw(row, 9) + 3.0) / 6.0 < crate::net::sigmoid(opinions[row as usize][knows]), 1.0)
                 })
                 .collect();
-            let outcomes = Outcomes { truth, pools: vec![0; 5000], stay_weight: 1.0 };
+            let outcomes = Outcomes { truth, pools: vec![0; 5000], areas: vec![1.0; 5000] };
             let weights = Blend::fit(&opinions, &outcomes, Doubt::Tried(0.0), knows > 0).weights;
             assert!(weights[knows] > 0.7 * weights.iter().sum::<f32>(), "{weights:?}");
         }

@@ -28,3 +28,39 @@ pub(super) fn offsets(
     }
     Ok(offsets)
 }
+
+#[cfg(test)]
+mod tests {
+    use ca_core::{Class, Grid, History, Legend, Progress, Role, Scope, Stream, Task};
+    use ndarray::Array2;
+
+    use super::*;
+    use crate::{Device, Sampling};
+
+    #[test]
+    fn only_the_district_that_burst_is_taken_as_given() {
+        let built = |(row, col): (usize, usize)| {
+            let chance = if (96..160).contains(&row) && (96..160).contains(&col) { 0.5 } else { 0.02 };
+            u8::from(Stream::new(1, "building").uniform((row * 256 + col) as u64) < chance)
+        };
+        let legend =
+            Legend::new([Class::new(0, "farm", Role::Open), Class::new(1, "town", Role::Urban)]).unwrap();
+        let city = History::new(Grid::new(256, 256, 30.0, 30.0).unwrap(), legend)
+            .with_map(2000, Array2::zeros((256, 256)));
+        let city = city.unwrap().with_map(2010, Array2::from_shape_fn((256, 256), built)).unwrap();
+        let (task, device) = (Task::new(&city, 2010, 10, Scope::Urban, 1).unwrap(), Device::default());
+        let fitting = Fitting::new(&task, &device, Progress::NONE);
+        let periods =
+            super::super::pooled::draw(&fitting, &Sampling::focused(2000), &[(2000, 2010)]).unwrap();
+        let found = offsets(&fitting, &periods, &[Cover::Class(1)], 0.5).unwrap();
+        // The map's pace is 0.05, and half of that is added to both sides of the ratio.
+        let expected = |pace: f32| 0.5 * ((pace + 0.025) / 0.075).ln();
+        for (&cell, offset) in periods[0].samples.cells.iter().zip(&found[0]) {
+            match (cell / 256).abs_diff(128).max((cell % 256).abs_diff(128)) {
+                ..8 => assert!((offset - expected(0.5)).abs() < 0.15, "{offset}"),
+                88..100 => assert!((offset - expected(0.02)).abs() < 0.15, "{offset}"),
+                _ => {}
+            }
+        }
+    }
+}

@@ -61,7 +61,13 @@ impl Menu<'_> {
         let mask = Mask::Is(target);
         let mut features = vec![Sides(mask), Count(mask, 2), null(target)];
         features.extend([2, 4, 6].map(|level| Share(mask, level)));
-        features.extend([Enclosure(mask, 3), Enclosure(mask, 12), Gap(mask, 12)]);
+        // Long rays are too slow to cast for many targets.
+        let rays = if self.scope == Scope::Urban {
+            vec![Enclosure(mask, 12), Gap(mask, 12)]
+        } else {
+            vec![Gap(mask, 5)]
+        };
+        features.extend([Enclosure(mask, 3)].into_iter().chain(rays));
         features.extend([LargestPatch(mask, 1), LargestPatch(mask, 4), PatchSize(Mask::IsNot(target))]);
         features.push(momentum(target));
         if self.has_past {

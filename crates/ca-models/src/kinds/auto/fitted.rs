@@ -21,7 +21,7 @@ pub(super) struct Expert {
     pub(super) blend: Blend,
     /// The input that holds the target's 7x7 share.
     pub(super) null: usize,
-    /// The input that holds the target's momentum, and the weight it is given unlearned.
+    /// The input that holds the target's momentum, and its weight in the trees' opinion.
     pub(super) momentum: (usize, f32),
 }
 
@@ -59,9 +59,8 @@ impl Scorer for Fitted {
                     let network = outputs
                         .as_ref()
                         .map_or(0.0, |outputs| odds(&outputs[cell * labels..][..labels], label));
-                    chances[cell * labels + label] = sigmoid(
-                        expert.blend.odds([trees, network, null[cell]]) + expert.momentum.1 * momentum[cell],
-                    );
+                    let trees = trees + expert.momentum.1 * momentum[cell];
+                    chances[cell * labels + label] = sigmoid(expert.blend.odds([trees, network, null[cell]]));
                 }
             }
             for (chances, &cell) in chances.chunks_mut(labels).zip(&tile.cells) {

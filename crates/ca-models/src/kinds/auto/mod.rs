@@ -7,8 +7,9 @@ mod fitted;
 mod network;
 mod periods;
 mod pooled;
+mod question;
 
-use ca_core::{Cover, Feature, Scope};
+use ca_core::Cover;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -19,11 +20,12 @@ use crate::method::Method;
 use crate::net::{Native, Readout, Stack, sigmoid};
 use crate::trees::boosted::{Boosted, Boosting, MAX_DEPTH};
 use crate::{Preset, Result, Sampling};
-use blend::{Blend, Doubt, Outcomes};
+use blend::{Blend, Doubt};
 use features::Menu;
 use fitted::{Expert, Fitted};
 use network::{Lesson, WINDOW};
 use pooled::{Period, Pooled};
+use question::Question;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Auto {
@@ -39,7 +41,7 @@ pub(super) struct Auto {
     tiles: usize,
     /// The share, 0 to 1, of a district's unusual pace in a past period that the trees take as given.
     bursts: f64,
-    /// The weight of a district's recent pace in the log odds, beyond what the trees learn of it.
+    /// The weight of a district's recent pace in the trees' log odds, beyond what they learn of it.
     momentum: f64,
     /// Extra weight for the null when the record is too short to try the model on a later period.
     caution: f64,
@@ -55,59 +57,8 @@ pub(super) fn preset(_: Preset) -> Auto {
         ridge: 50.0,
         tiles: 9000,
         bursts: 0.5,
-        momentum: 0.3,
+        momentum: 0.4,
         caution: 0.15,
-    }
-}
-
-/// One target, and the pooled samples as they bear on it.
-struct Question<'a, 'p> {
-    pooled: &'a Pooled<'p>,
-    target: Cover,
-    label: u8,
-    truth: Vec<(bool, f32)>,
-    offsets: Vec<f32>,
-    columns: Vec<usize>,
-    is_urban_scope: bool,
-}
-
-impl Question<'_, '_> {
-    /// Those of `rows` that were not already the target.
-    fn open(&self, rows: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        rows.into_iter().filter(|&row| self.is_urban_scope || self.pooled.before[row] != self.label).collect()
-    }
-
-    fn outcomes(&self, rows: &[usize], period: &Period) -> Outcomes {
-        let pool = |&row: &usize| if self.is_urban_scope { 0 } else { self.pooled.before[row] };
-        Outcomes {
-            truth: rows.iter().map(|&row| self.truth[row]).collect(),
-            pools: rows.iter().map(pool).collect(),
-            stay_weight: period.samples.stay_weight,
-        }
-    }
-
-    fn input(&self, feature: &Feature) -> usize {
-        self.pooled.reader.inputs.features().position(|known| known == feature).unwrap_or(0)
-    }
-
-    fn boost(
-        &self,
-        boosting: Boosting,
-        within: std::ops::Range<usize>,
-        fitting: &Fitting<'_>,
-    ) -> Result<(Boosted, ca_core::TrainingCurve)> {
-        let samples = &self.pooled.samples;
-        let [training, validation] = [&samples.training, &samples.validation]
-            .map(|part| self.open(part.iter().copied().filter(|row| within.contains(row))));
-        let stream = fitting.stream("trees").split(self.label.into());
-        Boosted::fit(
-            boosting,
-            (&self.pooled.table, &self.columns),
-            (&self.truth, &self.offsets),
-            [&training, &validation],
-            stream,
-            fitting.progress,
-        )
     }
 }
 
@@ -136,9 +87,8 @@ impl Auto {
         last: &Period,
         odds: &[Vec<f32>],
     ) -> Result<(Stack, Vec<usize>)> {
-        let wanted =
-            pooled.reader.inputs.features().enumerate().filter(|(_, feature)| menu.is_for_network(feature));
-        let (channels, samples): (Vec<usize>, _) = (wanted.map(|(input, _)| input).collect(), &last.samples);
+        let (channels, samples) =
+            (pooled.inputs_where(|feature| menu.is_for_network(feature)), &last.samples);
         let interest = last.rows.clone().enumerate().map(|(i, row)| {
             let expected = if let [odds] = odds { sigmoid(odds[row]) } else { 1.0 };
             f64::from(
@@ -159,21 +109,6 @@ impl Auto {
         .train(fitting)?;
         fitting.curves.push(curve);
         Ok((network, channels))
-    }
-
-    /// The weight the null earned when trees fitted on `earlier` foretold `last`.
-    fn back_test(
-        &self,
-        question: &Question<'_, '_>,
-        [earlier, last]: [&Period; 2],
-        null: &[f32],
-        fitting: &Fitting<'_>,
-    ) -> Result<f32> {
-        let quick = Boosting { trees: 40, rate: 0.25, rows: 20_000, ..self.boosting(1) };
-        let odds = question.boost(quick, earlier.rows.clone(), fitting)?.0.odds(&question.pooled.table);
-        let rows = question.open(last.rows.clone());
-        let opinions: Vec<_> = rows.iter().map(|&row| [odds[row], null[row]]).collect();
-        Ok(blend::null_weight(&opinions, &question.outcomes(&rows, last)))
     }
 }
 
@@ -200,32 +135,7 @@ impl Method for Auto {
         let targets = sets::targets(legend, scope);
         let offsets = bursts::offsets(fitting, &periods, &targets, self.bursts as f32)?;
         let pooled = Pooled::new(fitting, menu.all(), last, earlier)?;
-        let questions: Vec<_> = targets
-            .into_iter()
-            .zip(offsets)
-            .zip(u8::from(scope == Scope::Urban)..)
-            .map(|((target, offsets), label)| {
-                let is_read = menu.is_for_trees(target);
-                let columns = pooled
-                    .reader
-                    .inputs
-                    .features()
-                    .enumerate()
-                    .filter(|(_, feature)| is_read(feature))
-                    .map(|(input, _)| input)
-                    .collect();
-                let truth = pooled.samples.truth(&(0..last.rows.end).collect::<Vec<_>>(), label);
-                Question {
-                    pooled: &pooled,
-                    target,
-                    label,
-                    truth,
-                    offsets,
-                    columns,
-                    is_urban_scope: scope == Scope::Urban,
-                }
-            })
-            .collect();
+        let questions = Question::all(&pooled, menu, offsets);
 
         let boosted = questions
             .par_iter()
@@ -265,8 +175,10 @@ impl Method for Auto {
         for ((question, trees), odds) in questions.iter().zip(trees).zip(odds) {
             let null = question.input(&features::null(question.target));
             let shares = pooled.table.values(null);
+            let momentum = question.input(&features::momentum(question.target));
+            let paces = pooled.table.values(momentum);
             let null_weight = trial
-                .map(|earlier| self.back_test(question, [earlier, last], &shares, fitting))
+                .map(|earlier| question.back_test(self.boosting(1), [earlier, last], &shares, fitting))
                 .transpose()?;
             let rows = question.open(held_out.iter().map(|i| i + last.rows.start));
             let opinion = |&row: &usize| {
@@ -274,7 +186,7 @@ impl Method for Auto {
                 let network = outputs.as_ref().map_or(0.0, |outputs| {
                     network::odds(&outputs[place..][..fitting.labels()], question.label.into())
                 });
-                [odds[row], network, shares[row]]
+                [odds[row] + self.momentum as f32 * paces[row], network, shares[row]]
             };
             let doubt = null_weight.map_or(Doubt::Untried(self.caution as f32), Doubt::Tried);
             let blend = Blend::fit(
@@ -289,7 +201,6 @@ impl Method for Auto {
                 name(question.target),
                 if trial.is_some() { "held-out blocks and on an earlier period" } else { "held-out blocks" },
             ));
-            let momentum = question.input(&features::momentum(question.target));
             experts.push(Expert { trees, blend, null, momentum: (momentum, self.momentum as f32) });
         }
         // Odds of change grow about in proportion to time.

@@ -103,4 +103,10 @@ impl<'a> Pooled<'a> {
             reader: Reader::new(inputs, maps, &last.landscape),
         })
     }
+
+    /// The positions of the inputs whose features are wanted.
+    pub(super) fn inputs_where(&self, is_wanted: impl Fn(&Feature) -> bool) -> Vec<usize> {
+        let inputs = self.reader.inputs.features().enumerate();
+        inputs.filter(|(_, feature)| is_wanted(feature)).map(|(input, _)| input).collect()
+    }
 }
