@@ -150,12 +150,19 @@ impl Product<'_> {
                     }
                 }
             }
+            // The loop below may not be unrolled. Were it to index `sums`, they would be stored at every product.
+            let mut results = [[floor; VECTORS]; ROWS];
+            for row in 0..ROWS {
+                for v in 0..VECTORS {
+                    results[row][v] = simd.max_f32s(sums[row][v], floor);
+                }
+            }
             for row in 0..ROWS {
                 if row < bases.len() {
                     let output = &mut self.output[(block * ROWS + row) * self.stride + first..][..width];
                     let (whole, rest) = S::as_mut_simd_f32s(output);
                     for v in 0..VECTORS {
-                        let value = simd.max_f32s(sums[row][v], floor);
+                        let value = results[row][v];
                         match whole.get_mut(v) {
                             Some(slot) => *slot = value,
                             None => simd.partial_store_f32s(rest, value),
