@@ -27,9 +27,11 @@ Rates = dict[str, float]
 def networks(torch: str, peers: Path) -> tuple[str, list[Rates]]:
     """The table, and landca's rates on one thread and on two."""
     rows, all_ours = [], []
-    for threads in (1, 2):
+    twins = {threads: run(torch, ROOT / "scripts/torch_deep_ca.py", threads).json() for threads in (1, 2)}
+    # PyTorch's product can be far slower for each core on one thread than on two.
+    core_peak = max(deep["gflops"] / threads for threads, deep in twins.items())
+    for threads, deep in twins.items():
         branch = run(torch, peers / "torch_branch.py", threads).json()
-        deep = run(torch, ROOT / "scripts/torch_deep_ca.py", threads).json()
         ours = run(RELEASE / "examples/rates", threads=threads).json()
         all_ours.append(ours)
         for work, key, theirs in (
@@ -38,9 +40,9 @@ def networks(torch: str, peers: Path) -> tuple[str, list[Rates]]:
             ("Training that branch, batch 50", "training", branch["training"]),
             ("Deep-CA, against window by window", "deep_ca", deep["windows"]),
         ):
-            share = ours[key] * OPERATIONS[key] / 1e9 / deep["gflops"]
+            share = ours[key] * OPERATIONS[key] / 1e9 / (core_peak * threads)
             rates = [f"{ours[key]:,.0f}", f"{theirs:,.0f}", f"{ours[key] / theirs:.2f}"]
-            rows.append([work, str(threads), *rates, f"{share:.0%} of {deep['gflops']} GFLOP/s"])
+            rows.append([work, str(threads), *rates, f"{share:.0%} of {core_peak * threads:.0f} GFLOP/s"])
     return table(["A second", "Threads", "landca", "PyTorch", "Ratio", "Share of the peak"], rows), all_ours
 
 

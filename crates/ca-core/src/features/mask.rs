@@ -100,6 +100,7 @@ impl Marks {
         let pieces = marks.as_slice_mut().unwrap_or_default().par_chunks_mut(PIECE);
         pieces.zip(a.par_chunks(PIECE)).zip(b.par_chunks(PIECE)).for_each(|((marks, a), b)| {
             // A copy of its own, which the writes cannot alias.
+            #[allow(clippy::redundant_locals)]
             let test = test;
             for ((mark, &a), &b) in marks.iter_mut().zip(a).zip(b) {
                 *mark = u8::from((a != NODATA) & (b != NODATA) & test(a, b));
