@@ -1,6 +1,6 @@
 //! What can go wrong, each with its remedy.
 
-use crate::Year;
+use crate::{Scope, Task, Year};
 
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -12,7 +12,7 @@ pub enum Error {
     /// A setting is outside its range.
     #[error("`{name}` is {value}, but must be {expected}")]
     Setting {
-        /// The setting, as a study file spells it.
+        /// The setting.
         name: String,
         /// The value given.
         value: String,
@@ -63,6 +63,46 @@ pub enum Error {
         available: Vec<Year>,
     },
 
+    /// A setting was given that the other settings leave without effect.
+    #[error("`{name}` has no effect {reason}; remove it, or change that")]
+    NoEffect {
+        /// The setting.
+        name: String,
+        /// What makes it so, starting with a word such as "with" or "unless".
+        reason: String,
+    },
+
+    /// The calibration period shows too little to learn from.
+    #[error(
+    "there is no change to learn from: from {} to {}, {changed} cells {} and {stayed} did not, and at least {} of \
+     each are needed; check the maps and class roles, or calibrate on other years",
+    period.0, period.1, if *scope == Scope::Urban { "became urban" } else { "changed class" }, Task::FEWEST_CELLS
+)]
+    NoChange {
+        /// The first and last year of the period.
+        period: (Year, Year),
+        /// The change that was looked for.
+        scope: Scope,
+        /// Cells that changed.
+        changed: usize,
+        /// Cells that could have changed and did not.
+        stayed: usize,
+    },
+
+    /// A model that reads a sequence of dates has too few.
+    #[error(
+        "the model needs {needed} maps up to {year}, but there are only {found:?}; add earlier maps, start later or \
+     choose another model"
+    )]
+    TooFewDates {
+        /// How many maps it needs.
+        needed: usize,
+        /// The latest year it may use.
+        year: Year,
+        /// The years that have a map.
+        found: Vec<Year>,
+    },
+
     /// A model needs a driver that the landscape lacks.
     #[error("driver `{name}` has no layer for {year} or earlier; add one, or fit the model without it")]
     NoDriver {
@@ -73,7 +113,7 @@ pub enum Error {
     },
 
     /// Urban growth was asked of a legend with no urban class.
-    #[error("no class is urban; give one `role = \"urban\"`, or use scope `all`")]
+    #[error("no class is urban; give one the role `urban`, or use scope `all`")]
     NoUrbanClass,
 
     /// No allocation can meet the demand.
@@ -114,5 +154,20 @@ impl Error {
     /// A setting called `name` has `value`, but must be `expected`.
     pub fn setting(name: &str, value: impl std::fmt::Display, expected: impl Into<String>) -> Self {
         Self::Setting { name: name.to_owned(), value: value.to_string(), expected: expected.into() }
+    }
+
+    /// Checks that the setting called `name` is within `range`. NaN is in none.
+    ///
+    /// # Errors
+    /// [`Error::Setting`] if it is not.
+    pub fn check_range<T: PartialOrd + std::fmt::Display>(
+        name: &str,
+        value: T,
+        range: std::ops::RangeInclusive<T>,
+    ) -> Result<()> {
+        if range.contains(&value) {
+            return Ok(());
+        }
+        Err(Self::setting(name, value, format!("from {} to {}", range.start(), range.end())))
     }
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, History, Progress, Result, Scope, SuitabilityModel, Year};
+use crate::{
+    Error, FitNote, History, Progress, Result, Scope, SuitabilityModel, Transitions, Year, row_major,
+};
 
 /// Something that fits a [`SuitabilityModel`].
 pub trait Learner: Send + Sync {
@@ -13,6 +15,19 @@ pub trait Learner: Send + Sync {
     /// # Errors
     /// If a setting is bad, there is nothing to learn from, or `progress` cancels.
     fn fit(&self, task: &Task, progress: Progress<'_>) -> Result<Fit>;
+
+    /// Refuses, quickly, a task that [`Learner::fit`] would. Runs and input checks call it before any work.
+    ///
+    /// # Errors
+    /// If a setting is bad or has no effect, or there is nothing to learn from.
+    fn check(&self, _task: &Task) -> Result<()> {
+        Ok(())
+    }
+
+    /// About how many bytes fitting and predicting take, beyond those that grow with the map, on any number of threads.
+    fn memory(&self, _task: &Task) -> u64 {
+        0
+    }
 
     /// How many cells from its centre a training sample looks. Spatial blocks are kept this far apart.
     fn sample_radius(&self) -> usize {
@@ -36,29 +51,57 @@ pub struct Task {
     history: History,
     period: (Year, Year),
     horizon: u32,
-    scope: Scope,
+    transitions: Transitions,
     seed: u64,
 }
 
 impl Task {
+    /// The fewest cells that changed, and that did not, from which a model can learn.
+    pub const FEWEST_CELLS: usize = 5;
+
     /// Learn from `history` as known in `year`, in order to simulate `horizon` years.
     ///
-    /// The calibration period ends in `year`, and is the one nearest the horizon in length.
+    /// The calibration period ends in `year`. Of those that show change, it is among the ones at whose start the
+    /// most drivers were known, and of these the one nearest the horizon in length.
     ///
     /// # Errors
     /// If `year` has no map or none before it, `horizon` is not 1 to 1,000, or the scope needs an urban class
     /// that the legend lacks.
     pub fn new(history: &History, year: Year, horizon: u32, scope: Scope, seed: u64) -> Result<Self> {
         history.map(year)?;
-        scope.targets(history.legend())?;
+        let transitions = Transitions::new(scope, history.legend())?;
         if !(1..=1000).contains(&horizon) {
             return Err(Error::setting("horizon", horizon, "1 to 1000 years"));
         }
-        let earlier = history.years().into_iter().filter(|&date| date < year);
-        let from = earlier.min_by_key(|date| date.abs_diff(year).abs_diff(horizon)).ok_or_else(|| {
+        let mut starts: Vec<_> = history.years().into_iter().filter(|&date| date < year).collect();
+        let lacking =
+            |date: Year| history.drivers().iter().filter(|driver| driver.at(date).is_none()).count();
+        starts.sort_by_key(|&date| (lacking(date), date.abs_diff(year).abs_diff(horizon)));
+        let preferred = *starts.first().ok_or_else(|| {
             Error::setting("start year", year, "later than the first map, as change is learned from two maps")
         })?;
-        Ok(Self { history: history.until(year), period: (from, year), horizon, scope, seed })
+        let mut task =
+            Self { history: history.until(year), period: (preferred, year), horizon, transitions, seed };
+        task.period.0 =
+            starts.into_iter().find(|&from| task.check_change((from, year)).is_ok()).unwrap_or(preferred);
+        Ok(task)
+    }
+
+    /// Checks that enough cells changed between the maps of `period`, and enough did not.
+    ///
+    /// # Errors
+    /// [`Error::NoChange`] if there are fewer than [`Task::FEWEST_CELLS`] of either, or [`Error::NoMap`].
+    pub fn check_change(&self, period: (Year, Year)) -> Result<()> {
+        let before = row_major(self.history.map(period.0)?);
+        let after = row_major(self.history.map(period.1)?);
+        let outcomes =
+            || before.iter().zip(&*after).filter_map(|(&from, &to)| self.transitions.outcome(from, to));
+        let count = |changed: bool, most| outcomes().filter(|&outcome| outcome == changed).take(most).count();
+        if count(true, Self::FEWEST_CELLS).min(count(false, Self::FEWEST_CELLS)) == Self::FEWEST_CELLS {
+            return Ok(());
+        }
+        let (changed, stayed) = (count(true, usize::MAX), count(false, usize::MAX));
+        Err(Error::NoChange { period, scope: self.scope(), changed, stayed })
     }
 
     /// Starts the calibration period in `year` instead.
@@ -91,7 +134,12 @@ impl Task {
 
     /// Which changes to learn.
     pub fn scope(&self) -> Scope {
-        self.scope
+        self.transitions.scope()
+    }
+
+    /// Those changes, among the history's classes.
+    pub fn transitions(&self) -> &Transitions {
+        &self.transitions
     }
 
     /// The seed of every random draw.
@@ -106,8 +154,8 @@ impl Task {
 pub struct Fit {
     /// The model.
     pub model: Arc<dyn SuitabilityModel>,
-    /// Sentences for the user, such as that a driver was dropped.
-    pub notes: Vec<String>,
+    /// What the user should know, such as that a driver was dropped.
+    pub notes: Vec<FitNote>,
     /// One curve for each part that was trained.
     pub curves: Vec<TrainingCurve>,
 }

@@ -112,6 +112,19 @@ impl Legend {
         }
     }
 
+    /// Turns a map back into the classes' codes, with `nodata` where it has none.
+    ///
+    /// ```
+    /// use ca_core::{Class, Legend, NODATA, Role};
+    ///
+    /// let legend = Legend::new([Class::new(250, "urban", Role::Urban), Class::new(0, "farm", Role::Open)])?;
+    /// assert_eq!(legend.decode(ndarray::array![[1, 0, NODATA]].view(), -1), ndarray::array![[250, 0, -1]]);
+    /// # Ok::<(), ca_core::Error>(())
+    /// ```
+    pub fn decode(&self, map: ArrayView2<'_, u8>, nodata: i64) -> Array2<i64> {
+        map.mapv(|index| self.0.get(usize::from(index)).map_or(nodata, |class| class.code))
+    }
+
     /// Checks that a map, called `layer` in the error, holds only this legend's indices and [`NODATA`].
     ///
     /// # Errors

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ClassSet, Error, Legend, Result, Role};
+use crate::{ClassSet, Legend, Result, Role, Transitions};
 
-/// Which changes a model learns and a simulation makes.
+/// Which changes a model learns and a simulation makes. [`Transitions`] spells them out for a legend.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scope {
@@ -20,15 +20,9 @@ impl Scope {
     /// each class in code order.
     ///
     /// # Errors
-    /// [`Error::NoUrbanClass`] for scope `Urban` and a legend without one.
+    /// [`Error::NoUrbanClass`](crate::Error::NoUrbanClass) for scope `Urban` and a legend without one.
     pub fn targets(self, legend: &Legend) -> Result<Vec<ClassSet>> {
-        match self {
-            Self::Urban if legend.classes_of(Role::Urban).is_empty() => Err(Error::NoUrbanClass),
-            Self::Urban => Ok(vec![legend.classes_of(Role::Urban)]),
-            Self::All => {
-                Ok((0..legend.classes().len() as u8).map(|class| [class].into_iter().collect()).collect())
-            }
-        }
+        Ok(Transitions::new(self, legend)?.targets().to_vec())
     }
 
     /// The classes whose roles let their cells change.

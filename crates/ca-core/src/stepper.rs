@@ -1,5 +1,6 @@
 //! The simulation, one step at a time.
 
+use crate::Stage;
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
@@ -107,7 +108,7 @@ impl<'a> Stepper<'a> {
     }
 
     fn advance(&mut self) -> Result<Vec<Change>> {
-        self.progress.report("simulating", self.step, self.steps)?;
+        self.progress.report(Stage::Simulating, self.step, self.steps)?;
         let rounds = self.plan.rounds.len();
         let round = self.step * rounds / self.steps;
         let first_step = |round: usize| (round * self.steps).div_ceil(rounds);

@@ -1,6 +1,6 @@
 //! Intervals for the figure of merit, by resampling blocks of the map.
 
-use ca_core::Stream;
+use ca_core::{BlockGrid, Stream};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -45,8 +45,7 @@ pub struct Interval {
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Blocks {
-    shape: (usize, usize),
-    side: usize,
+    grid: BlockGrid,
     tallies: Vec<ChangeCounts>,
 }
 
@@ -74,9 +73,10 @@ impl Comparison<'_> {
     }
 
     fn tally_blocks(&self, side: usize) -> Blocks {
-        let shape @ (rows, cols) = self.shape();
-        let across = cols.div_ceil(side);
-        let mut tallies = vec![ChangeCounts::default(); rows.div_ceil(side) * across];
+        let grid = BlockGrid::new(self.shape(), (side, side));
+        let (rows, _) = self.shape();
+        let (down, across) = grid.count();
+        let mut tallies = vec![ChangeCounts::default(); down * across];
         tallies.par_chunks_mut(across).enumerate().for_each(|(band, tallies)| {
             for row in (band * side..rows).take(side) {
                 let (mut block, mut block_end) = (0, side);
@@ -90,14 +90,36 @@ impl Comparison<'_> {
                 });
             }
         });
-        Blocks { shape, side, tallies }
+        Blocks { grid, tallies }
     }
 }
 
 impl Blocks {
     /// The side of a block, in cells.
     pub fn side(&self) -> usize {
-        self.side
+        self.grid.size().0
+    }
+
+    /// The counts of this simulation and of `other` together, as of two runs of one model.
+    ///
+    /// # Errors
+    /// As [`Blocks::lead_over`].
+    pub fn pooled_with(&self, other: &Self) -> Result<Self> {
+        self.check_same_blocks(other)?;
+        let tallies = self.tallies.iter().zip(&other.tallies).map(|(a, b)| a.plus(*b)).collect();
+        Ok(Self { grid: self.grid, tallies })
+    }
+
+    fn check_same_blocks(&self, other: &Self) -> Result<()> {
+        check_shape("the other simulation", other.grid.shape(), self.grid.shape())?;
+        if other.side() != self.side() {
+            return Err(Error::setting(
+                "block side",
+                other.side(),
+                format!("{} for both simulations", self.side()),
+            ));
+        }
+        Ok(())
     }
 
     /// The counts over the whole map.
@@ -119,14 +141,7 @@ impl Blocks {
     /// # Errors
     /// If the two differ in the shape of their maps or the side of their blocks.
     pub fn lead_over(&self, other: &Self, seed: u64) -> Result<Option<Interval>> {
-        check_shape("the other simulation", other.shape, self.shape)?;
-        if other.side != self.side {
-            return Err(Error::setting(
-                "block side",
-                other.side,
-                format!("{} for both simulations", self.side),
-            ));
-        }
+        self.check_same_blocks(other)?;
         let blocks =
             self.tallies.iter().zip(&other.tallies).map(|(a, b)| [a.hits, a.union(), b.hits, b.union()]);
         Ok(resample(blocks, seed, |[a, of_a, b, of_b]| Some(share(a, of_a)? - share(b, of_b)?)))

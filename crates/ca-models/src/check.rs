@@ -6,10 +6,7 @@ use std::ops::RangeInclusive;
 use crate::Result;
 
 pub(crate) fn within<T: PartialOrd + Display>(name: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    Err(ca_core::Error::setting(name, value, format!("from {} to {}", range.start(), range.end())).into())
+    Ok(ca_core::Error::check_range(name, value, range)?)
 }
 
 /// A window has a centre cell only if its side is odd.

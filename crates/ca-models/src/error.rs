@@ -1,7 +1,5 @@
 //! What can go wrong in fitting, storing or running a model.
 
-use ca_core::Year;
-
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,14 +12,13 @@ pub enum Error {
     Core(#[from] ca_core::Error),
 
     /// A name is not one of those known.
-    #[error("there is no {what} `{name}`; did you mean `{nearest}`? The choices are {}", known.join(", "))]
+    #[error("there is no {what} `{name}`; {}", ca_core::suggest_name(name, known.iter().map(String::as_str)))]
     Unknown {
         /// What it should have named.
         what: String,
         /// The name given.
         name: String,
-        /// The known name most like it.
-        nearest: String,
+
         /// Every known name.
         known: Vec<String>,
     },
@@ -35,38 +32,6 @@ pub enum Error {
         value: String,
         /// What was expected.
         cause: String,
-    },
-
-    /// The calibration period shows too little to learn from.
-    #[error(
-        "there is no change to learn from: from {} to {}, {changed} cells {what} and {stayed} did not, and at \
-         least {needed} of each are needed; check the maps and class roles, or calibrate on other years",
-        period.0, period.1
-    )]
-    NoChange {
-        /// The first and last year of the period.
-        period: (Year, Year),
-        /// The change that was looked for.
-        what: &'static str,
-        /// Cells that changed.
-        changed: usize,
-        /// Cells that could have changed and did not.
-        stayed: usize,
-        /// The fewest of each that will do.
-        needed: usize,
-    },
-
-    /// A model that reads a sequence of dates has too few.
-    #[error(
-        "deep-ca needs {needed} maps up to {year}, but there are only {found:?}; add earlier maps, start later or choose another model"
-    )]
-    TooFewDates {
-        /// How many maps it needs.
-        needed: usize,
-        /// The latest year it may use.
-        year: Year,
-        /// The years that have a map.
-        found: Vec<Year>,
     },
 
     /// The loss stopped being a finite number.
@@ -119,15 +84,8 @@ pub enum Error {
 impl Error {
     /// `name` is not among the `known` names of a `what`.
     pub fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Self {
-        let known: Vec<String> = known.into_iter().map(|known| known.as_ref().to_owned()).collect();
-        let nearest =
-            known.iter().min_by_key(|known| strsim::damerau_levenshtein(known, &name.to_lowercase()));
-        Self::Unknown {
-            what: what.to_owned(),
-            name: name.to_owned(),
-            nearest: nearest.cloned().unwrap_or_default(),
-            known,
-        }
+        let known = known.into_iter().map(|known| known.as_ref().to_owned()).collect();
+        Self::Unknown { what: what.to_owned(), name: name.to_owned(), known }
     }
 
     pub(crate) fn damaged_unless(sound: bool, cause: &str) -> Result<()> {

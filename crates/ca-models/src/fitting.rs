@@ -1,6 +1,8 @@
 //! What every method has to hand while it is being fitted.
 
-use ca_core::{Driver, Feature, Landscape, Legend, Progress, Scope, Stream, Task, TrainingCurve, Year};
+use ca_core::{
+    Driver, Feature, FitNote, Landscape, Legend, Progress, Scope, Stream, Task, TrainingCurve, Year,
+};
 use ndarray::ArrayView2;
 
 use crate::inputs::{Reader, Scaling, Wanted};
@@ -11,7 +13,7 @@ pub(crate) struct Fitting<'a> {
     pub(crate) task: &'a Task,
     pub(crate) device: &'a Device,
     pub(crate) progress: Progress<'a>,
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<FitNote>,
     pub(crate) curves: Vec<TrainingCurve>,
 }
 
@@ -60,12 +62,7 @@ impl<'a> Fitting<'a> {
     pub(crate) fn wanted(&mut self, features: Vec<Feature>, year: Year) -> Wanted {
         let (known, late): (Vec<&Driver>, _) =
             self.task.history().drivers().iter().partition(|driver| driver.at(year).is_some());
-        let note = |driver: &&Driver| {
-            format!(
-                "Driver `{}` was dropped: it has no layer for {year}, when calibration starts.",
-                driver.name()
-            )
-        };
+        let note = |driver: &&Driver| FitNote::DriverDropped { driver: driver.name().to_owned(), year };
         self.notes.extend(late.iter().map(note));
         Wanted::new(features, known, u8::from(self.scope() == Scope::Urban)..self.labels() as u8)
     }

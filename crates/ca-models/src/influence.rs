@@ -1,5 +1,6 @@
 //! What each driver does to a model, found by shuffling it.
 
+use ca_core::Stage;
 use ca_core::{
     Cell, Driver, DriverKind, Landscape, NODATA, Progress, Role, Scope, Stream, SuitabilityModel, Year,
     row_major,
@@ -100,7 +101,7 @@ pub fn influences(
     };
     let usual = scores(start)?;
     let influence = |(number, driver): (usize, &Driver)| {
-        progress.report("weighing drivers", number, drivers.len())?;
+        progress.report(Stage::Influence, number, drivers.len())?;
         let layer = shuffle(
             start.driver(driver.name())?,
             &cells,

@@ -1,5 +1,6 @@
 //! Models that learn nothing, which a real one must beat.
 
+use ca_core::Stage;
 use ca_core::{
     Cell, Landscape, Neighbourhood, Progress, Scope, SuitabilityModel, check_cells, distance_to, row_major,
 };
@@ -39,7 +40,7 @@ impl SuitabilityModel for Null {
         let targets = scope.targets(landscape.legend())?;
         let mut scores = Array2::ones((cells.len(), targets.len()));
         for (done, (target, column)) in targets.iter().zip(scores.columns_mut()).enumerate() {
-            progress.report("null models", done, targets.len())?;
+            progress.report(Stage::NullModels, done, targets.len())?;
             let layer = match self {
                 Self::Constant(_) => break,
                 Self::Nearest(_) => {

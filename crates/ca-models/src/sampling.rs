@@ -3,8 +3,9 @@
 use ca_core::{Cell, ClassSet, History, NODATA, Neighbourhood, Role, Scope, Stream, Year, row_major};
 use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::check::within;
-use crate::{Error, Result};
+use ca_core::FitNote;
 
 /// The fewest cells that changed, and that did not, from which a model will learn.
 const FEWEST: usize = 5;
@@ -51,8 +52,8 @@ pub struct Samples {
     pub validation: Vec<usize>,
     /// How many times commoner staying is on the map than in the weighted sample.
     pub stay_weight: f32,
-    /// A sentence for the user, if fewer cells exist than were asked for.
-    pub note: Option<String>,
+    /// Set if fewer cells exist than were asked for.
+    pub note: Option<FitNote>,
 }
 
 impl Samples {
@@ -97,8 +98,7 @@ impl Sampling {
         let (strata, sizes) = self.stratify(history, period, scope)?;
         let (changed, stayed) = (sizes[0], sizes[1] + sizes[2]);
         if changed.min(stayed) < FEWEST {
-            let what = if scope == Scope::Urban { "became urban" } else { "changed class" };
-            return Err(Error::NoChange { period, what, changed, stayed, needed: FEWEST });
+            return Err(ca_core::Error::NoChange { period, scope, changed, stayed }.into());
         }
         let asked = ((self.samples as f64 * self.changed_share).round() as usize)
             .clamp(FEWEST, self.samples - FEWEST);
@@ -130,12 +130,10 @@ impl Sampling {
             labels: cells.iter().zip(&changed).map(label).collect(),
             weights: cells.iter().map(|&cell| weight(strata[cell as usize]) as f32).collect(),
             stay_weight: stay_weight as f32,
-            note: (cells.len() < self.samples).then(|| {
-                format!(
-                    "{asked} changed and {} unchanged cells were asked for, but {} to {} gives {changes} and {stays}; \
-                     where there are too few, all were taken.",
-                    self.samples - asked, period.0, period.1
-                )
+            note: (cells.len() < self.samples).then_some(FitNote::FewSamples {
+                period,
+                asked: [asked, self.samples - asked],
+                drawn: [changes, stays],
             }),
             cells,
             changed,

@@ -1,5 +1,6 @@
 //! The RBF support vector machine that joins MSCNN's branches, with Platt's scaling.
 
+use ca_core::Stage;
 use ca_core::Stream;
 use libsvm_rs::{KernelType, SvmNode, SvmParameter, SvmProblem};
 use ndarray::{Array2, ArrayView2, Axis};
@@ -40,7 +41,7 @@ impl Svm {
         let training = features.select(Axis(0), &samples.training) - &origin;
         // Half the inverse of the mean squared distance from the centre: the kernel spans the data's spread.
         let gamma = 0.5 / training.var_axis(Axis(0), 0.0).sum().max(1e-6);
-        let report = |label: u8| progress.report("training the SVM", label.into(), labels);
+        let report = |label: u8| progress.report(Stage::Training("the SVM"), label.into(), labels);
         let (vectors, sums) = match settings.budget {
             Some(budget) => {
                 let chosen = rand::seq::index::sample(
@@ -80,7 +81,7 @@ impl Svm {
         };
         let rows = if samples.validation.len() < 50 { &samples.training } else { &samples.validation };
         let margins = machine(sums.clone()).apply(features.select(Axis(0), rows).view());
-        progress.report("training the SVM", labels, labels)?;
+        progress.report(Stage::Training("the SVM"), labels, labels)?;
         Ok(machine(platt(sums, margins.view(), |label| samples.truth(rows, label))))
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use landca::core::Progress;
+use landca::core::{Progress, Stage};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Held while results are written, so that the program never exits in the middle of that.
@@ -34,14 +34,15 @@ pub(crate) fn with_bar<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
     let style = ProgressStyle::with_template("{msg:28!} {wide_bar} {percent:>3}% {elapsed:>4}");
     let bar = ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let shown = Mutex::new((String::new(), Instant::now()));
-    let report = |stage: &str, done, total| {
+    let report = |stage: Stage<'_>, done, total| {
+        let stage = stage.to_string();
         let (current, heard) = &mut *shown.lock().unwrap_or_else(PoisonError::into_inner);
         // Stages that run side by side would make the bar flicker, so it stays with one until that falls silent.
-        if stage != current && (current.is_empty() || heard.elapsed() > Duration::from_millis(150)) {
+        if stage != *current && (current.is_empty() || heard.elapsed() > Duration::from_millis(150)) {
             stage.clone_into(current);
             bar.set_message(current.clone());
         }
-        if stage == current {
+        if stage == *current {
             *heard = Instant::now();
             bar.set_length(total);
             bar.set_position(done);

@@ -98,7 +98,10 @@ pub(crate) fn validate(
     let gap = attempt.demand_gap.map(|gap| gap.to_string());
     table::notes(
         &mut out,
-        gap.iter().chain(&study.adjustments).chain(&evaluation.trial.notes).chain(&attempt.fit.notes),
+        gap.iter()
+            .chain(&study.adjustments)
+            .chain(&evaluation.trial.notes)
+            .chain(&Vec::from_iter(attempt.fit.notes.iter().map(ToString::to_string))),
     )?;
     Ok(writeln!(out, "\nOpen {}", folder.path().join("report.html").display())?)
 }

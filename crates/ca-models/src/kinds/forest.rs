@@ -1,5 +1,6 @@
 //! A random forest, whose score is the mean of its leaves' shares.
 
+use ca_core::Stage;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ca_core::Scope;
@@ -68,7 +69,11 @@ impl Method for Forest {
         let growth = Growth { labels: fitting.labels(), depth: self.depth, leaf: self.leaf, tried };
         let done = AtomicUsize::new(0);
         let trees = (0..self.trees as u64).into_par_iter().map(|tree| {
-            fitting.progress.report("growing trees", done.fetch_add(1, Ordering::Relaxed), self.trees)?;
+            fitting.progress.report(
+                Stage::Training("the forest"),
+                done.fetch_add(1, Ordering::Relaxed),
+                self.trees,
+            )?;
             Ok(RandomTree::grow(&table, &samples, &growth, fitting.stream("forest").split(tree).rng()))
         });
         let (trees, readout) =

@@ -1,6 +1,7 @@
 //! GA-BP's search for initial weights and, if asked, for the drivers to keep.
 
-use ca_core::{Feature, TrainingCurve};
+use ca_core::Stage;
+use ca_core::{Feature, FitNote, TrainingCurve};
 use rand::{Rng, RngExt};
 use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
@@ -92,7 +93,7 @@ impl Search {
         }
         let mut curve = TrainingCurve { name: "genetic search".into(), ..TrainingCurve::default() };
         for generation in 0..self.generations {
-            fitting.progress.report("searching for weights", generation, self.generations)?;
+            fitting.progress.report(Stage::Training("by genetic search"), generation, self.generations)?;
             let mut ranked: Vec<(f32, Genes)> =
                 population.into_par_iter().map(|genes| (problem.error(&genes, &training), genes)).collect();
             ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -110,7 +111,7 @@ impl Search {
         fitting.curves.push(curve);
         for (name, inputs) in problem.dropped(&population[0]) {
             inputs.iter().for_each(|&input| reader.inputs.silence(input));
-            fitting.notes.push(format!("The genetic search left out driver `{name}`."));
+            fitting.notes.push(FitNote::DriverNotSelected(name.clone()));
         }
         Ok(problem.express(&population[0]))
     }

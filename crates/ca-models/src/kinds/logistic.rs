@@ -1,6 +1,7 @@
 //! Logistic regression: one for each class against the rest.
 
 use ca_core::Feature;
+use ca_core::Stage;
 use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
@@ -55,8 +56,11 @@ impl Method for Logistic {
             fitting.prepare(&landscape, &self.sampling, baseline_inputs(self.inputs, fitting))?;
         let table = reader.table(&samples.cells)?.select(Axis(0), &samples.training);
         let layer = linear::one_against_rest(fitting.labels(), |label| {
-            let report =
-                fitting.progress.report("training logistic regression", label.into(), fitting.labels());
+            let report = fitting.progress.report(
+                Stage::Training("logistic regression"),
+                label.into(),
+                fitting.labels(),
+            );
             report.map(|()| {
                 linear::fit(
                     table.view(),

@@ -1,6 +1,7 @@
 //! Maximum entropy (Phillips et al. 2006, 2017), with maxnet's features and penalties.
 
 use ca_core::Scope;
+use ca_core::Stage;
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -137,7 +138,7 @@ impl MaxEnt {
             self.terms(table, presences).into_par_iter().map_init(Vec::new, candidate).collect();
         let (mut raw, mut values) = (background.to_vec(), Vec::new());
         for round in 0..self.rounds {
-            progress.report("training maximum entropy", round, self.rounds)?;
+            progress.report(Stage::Training("maximum entropy"), round, self.rounds)?;
             let gain = |values: &mut Vec<f32>, candidate: &Candidate| {
                 candidate.term.values(table, values);
                 candidate.step(values, &raw).1

@@ -1,5 +1,6 @@
 //! MSCNN-CA (Xie, Wang et al. 2020): three LeNet branches with different kernels, joined by an SVM.
 
+use ca_core::Stage;
 use ca_core::TrainingCurve;
 use ndarray::Array2;
 use rayon::prelude::*;
@@ -183,7 +184,7 @@ impl Method for Mscnn {
         }
         let loaded: Vec<_> = networks.iter().map(|network| network.load(&Native)).collect();
         let features = samples.cells.par_chunks(48).map(|cells| {
-            fitting.progress.report("joining the branches", 0, 1)?;
+            fitting.progress.report(Stage::Training("the SVM"), 0, 1)?;
             let windows = reader.windows(cells.iter().map(|&cell| (cell, Turn::default())), shared.window);
             Ok(Native
                 .join(&loaded.iter().map(|network| network.run(&Native, &windows)).collect::<Vec<_>>())

@@ -1,5 +1,6 @@
 //! Sharing out cells to be scored, a tile at a time.
 
+use ca_core::Stage;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ca_core::{Cell, Landscape, Progress};
@@ -72,7 +73,7 @@ impl Request<'_> {
                         convert(cell, outputs, scores);
                     }
                     let done = done.fetch_add(count, Ordering::Relaxed) + count;
-                    Ok(self.progress.report("predicting", done, self.cells.len())?)
+                    Ok(self.progress.report(Stage::Predicting, done, self.cells.len())?)
                 })
             })
         })

@@ -181,7 +181,7 @@ impl Training {
                 SgdConfig::new().with_momentum((self.momentum > 0.0).then_some(momentum)).init()
             }
         };
-        let stage = format!("training {name}");
+        let stage = ca_core::Stage::Training(name);
         let mut curve = TrainingCurve { name: name.to_owned(), ..TrainingCurve::default() };
         let (mut order, mut rng) = (training.to_vec(), stream.rng());
         let batches = training.len().div_ceil(self.batch);
@@ -192,7 +192,7 @@ impl Training {
             order.shuffle(&mut rng);
             let mut losses = Vec::new();
             for batch in order.chunks(self.batch) {
-                progress.report(&stage, step, steps)?;
+                progress.report(stage, step, steps)?;
                 let loss = objective.loss(&module, batch, Phase::Training(stream.split(step as u64)));
                 let gradients = GradientsParams::from_grads(loss.backward(), &module);
                 module = optimiser.step(self.rate(step, steps), module, gradients);
@@ -219,7 +219,7 @@ impl Training {
                 _ => best = Some((held_out, epoch, trained)),
             }
         }
-        progress.report(&stage, steps, steps)?;
+        progress.report(stage, steps, steps)?;
         Ok((best.map_or(module, |(_, _, module)| module), curve))
     }
 

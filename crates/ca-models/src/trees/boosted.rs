@@ -2,6 +2,7 @@
 //!
 //! They overfit less than free trees, which matters on unseen years, and are read with vector instructions.
 
+use ca_core::Stage;
 use ca_core::{Progress, Stream, TrainingCurve};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -72,7 +73,7 @@ impl Boosted {
         // Loss is measured every few trees, which is often enough to stop by.
         const ROUND: usize = 10;
         for number in 0..settings.trees {
-            progress.report("boosting trees", number, settings.trees)?;
+            progress.report(Stage::Training("boosted trees"), number, settings.trees)?;
             let stream = stream.split(number as u64);
             let asked = rand::seq::index::sample(
                 &mut stream.rng(),

@@ -126,7 +126,7 @@ fn the_genetic_search_improves_and_keeps_the_driver_that_matters() {
     let errors = &fit.curves[0].training;
     assert!(errors.is_sorted_by(|a, b| a >= b) && errors[errors.len() - 1] < errors[0] / 2.0, "{errors:?}");
     let left_out =
-        |driver: &str| fit.notes.iter().any(|note| note.contains(&format!("left out driver `{driver}`")));
+        |driver: &str| fit.notes.iter().any(|note| note.to_string().contains(&format!("left out driver `{driver}`")));
     assert!(!left_out("access") && left_out("noise"), "{:?}", fit.notes);
 }
 
@@ -134,7 +134,7 @@ fn the_genetic_search_improves_and_keeps_the_driver_that_matters() {
 fn a_driver_that_postdates_the_calibration_is_dropped_and_reported() {
     let late = Driver::dated("metro", DriverKind::Quantity, 2013, ndarray::Array2::zeros((96, 96)));
     let fit = fit(&brief("logistic", 500), &driven().with_driver(late).unwrap(), 2015, Scope::Urban);
-    assert!(fit.notes.iter().any(|note| note.contains("`metro` was dropped")));
+    assert!(fit.notes.iter().any(|note| note.to_string().contains("`metro` was dropped")));
     assert_eq!(predict(&*fit.model, &driven(), 2015, &[5]).dim(), (1, 1));
 }
 

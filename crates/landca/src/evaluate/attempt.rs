@@ -1,5 +1,6 @@
 //! One method's run on a trial.
 
+use ca_core::Stage;
 use std::time::Instant;
 
 use ca_core::{Change, Fit, Progress, Reach, Scope, SuitabilityModel, Surface};
@@ -95,7 +96,7 @@ impl Trial {
             }
             (Origin::Learned(learner), _) => Ok(learner.fit(&task, progress)?),
         })?;
-        fit.notes.extend(method.notes.iter().cloned());
+        fit.notes.extend(method.notes.iter().cloned().map(Into::into));
         let is_made_elsewhere =
             matches!(method.origin, Origin::Ready(_, None)) && method.model["kind"] != "constant";
         if is_made_elsewhere {
@@ -129,7 +130,7 @@ impl Trial {
         })?;
 
         let scoring = Instant::now();
-        progress.report("scoring", 0, 1)?;
+        progress.report(Stage::Scoring, 0, 1)?;
         let mut suitability = surface.into_layers();
         if model.is_probability() && self.scope() == Scope::Urban {
             suitability::match_to_gain(&mut suitability[0], self.plan.change_count());

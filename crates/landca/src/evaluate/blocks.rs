@@ -78,8 +78,7 @@ pub(super) fn fit(trial: &Trial, learner: &dyn Learner, progress: Progress<'_>) 
         "With no map before {}, blocks of {} by {} cells were each predicted by a fit on the others, {gap} cells clear of them.",
         trial.period().0,
         layout.width,
-        layout.height
-    )];
+        layout.height ).into()];
     let (mut models, mut curves) = (Vec::new(), Vec::new());
     for fold in 0..FOLDS {
         let history =
@@ -87,14 +86,14 @@ pub(super) fn fit(trial: &Trial, learner: &dyn Learner, progress: Progress<'_>) 
         let fit = learner.fit(&trial.task_of_scored_period(&history)?, progress).map_err(crate::Error::from);
         let is_starved = fit
             .as_ref()
-            .is_err_and(|error| matches!(error.as_model(), Some(ca_models::Error::NoChange { .. })));
+            .is_err_and(|error| matches!(error, crate::Error::Core(ca_core::Error::NoChange { .. })));
         if is_starved && changes.iter().any(|&mark| mark == 1) {
             let expected = "a year with a map before it, as the change is too little or too clustered to learn \
                             from one part and test on another; add an earlier map, or ask for in-sample";
             return Err(ca_core::Error::setting("from", trial.period().0, expected).into());
         }
         let fit = fit?;
-        notes.extend(fit.notes.into_iter().map(|note| format!("Fold {}: {note}", fold + 1)));
+        notes.extend(fit.notes.into_iter().map(|note| ca_core::FitNote::Fold(fold + 1, note.into())));
         curves.extend(
             fit.curves
                 .into_iter()

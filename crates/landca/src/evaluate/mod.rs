@@ -7,6 +7,7 @@ mod trial;
 mod verdict;
 
 pub use attempt::{Attempt, DemandGap, Detail};
+use ca_core::Stage;
 use ca_core::{Automaton, Progress};
 use ca_metrics::{Blocks, Interval};
 use ca_models::Null;
@@ -88,7 +89,7 @@ impl Trial {
         let nulls = self.nulls(progress)?;
         let (mut attempts, mut skipped, mut refusal) = (Vec::new(), Vec::new(), None);
         for (done, method) in methods.iter().enumerate() {
-            progress.report(&format!("model {}", method.name()), done, methods.len())?;
+            progress.report(Stage::Method(method.name()), done, methods.len())?;
             match self.attempt(method, &nulls, false, progress) {
                 Ok(attempt) => attempts.push(attempt),
                 Err(error) if lacks_dates(&error) => {
@@ -135,7 +136,7 @@ impl Trial {
 }
 
 fn lacks_dates(error: &crate::Error) -> bool {
-    matches!(error.as_model(), Some(ca_models::Error::TooFewDates { .. }))
+    matches!(error, crate::Error::Core(ca_core::Error::TooFewDates { .. }))
 }
 
 impl Evaluation {

@@ -46,7 +46,7 @@ impl Ensemble<'_> {
         // Sums of whole numbers do not depend on the order in which runs finish.
         let counts: Vec<_> = (0..cells).map(|_| AtomicU16::new(0)).collect();
         let ticks: Vec<_> = (0..cells).map(|_| AtomicU32::new(0)).collect();
-        let (finished, stage) = (AtomicUsize::new(0), format!("runs of {}", route.scenario.name));
+        let (finished, stage) = (AtomicUsize::new(0), ca_core::Stage::Ensemble(&route.scenario.name));
         let run = |run: &u16| -> Result<()> {
             let seed = |step| seed(settings.seed, *run, self.draws_each_step.then_some(step));
             let walk = Walk {
@@ -62,7 +62,7 @@ impl Ensemble<'_> {
                 let new =
                     changes.iter().filter(|change| urban.contains(change.to) && !urban.contains(change.from));
                 built.extend(new.map(|change| (change.cell as usize, ((year - first) * TICKS) as u32)));
-                Ok(progress.report(&stage, finished.load(Relaxed), runs.into())?)
+                Ok(progress.report(stage, finished.load(Relaxed), runs.into())?)
             })?;
             let map = row_major(map.view());
             for (count, _) in counts.iter().zip(&*map).filter(|(_, class)| urban.contains(**class)) {

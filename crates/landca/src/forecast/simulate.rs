@@ -33,7 +33,7 @@ impl Outlook {
         let (automaton, mut seconds) =
             (Automaton { steps: 1, ..method.automaton(self.task.as_ref())? }, Seconds::default());
         let (mut fit, experience) = timed(&mut seconds.fit, || self.fit(method, progress))?;
-        fit.notes.extend(method.notes.iter().cloned());
+        fit.notes.extend(method.notes.iter().cloned().map(Into::into));
         let mut engine = Engine {
             outlook: &self,
             method,
@@ -61,7 +61,7 @@ impl Outlook {
                     .into(),
             );
         }
-        notes.extend(fit.notes.iter().cloned());
+        notes.extend(fit.notes.iter().map(ToString::to_string));
         let (name, record) = (method.name().to_owned(), method.record());
         Ok(Forecast { outlook: self, name, fit, suitability, results, notes, seconds, record })
     }
@@ -158,14 +158,14 @@ impl Engine<'_> {
             self.method.draws_chance() || self.method.recipe().allocator == AllocatorKind::Patches;
         let seed = |step| ensemble::seed(outlook.settings.seed, 0, draws_each_step.then_some(step));
         let walk = Walk { automaton: &self.automaton, models: &models, step_ends: &step_ends, seed: &seed };
-        let stage = format!("simulating {}", route.scenario.name);
+        let stage = ca_core::Stage::Simulating;
         let (simulated, unmet) = timed(&mut seconds.allocate, || {
             route.walk(
                 &walk,
                 if self.follows_map() { self.progress } else { Progress::NONE },
                 |leg, changes| {
                     steps[leg.step].changes.extend(changes);
-                    Ok(self.progress.report(&stage, leg.step + 1, step_ends.len())?)
+                    Ok(self.progress.report(stage, leg.step + 1, step_ends.len())?)
                 },
             )
         })?;

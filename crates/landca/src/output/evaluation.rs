@@ -33,7 +33,9 @@ impl OutputFolder {
             &merged(merged(trial(evaluation), json!({ "nulls": evaluation.nulls })), metrics(attempt)),
         )?;
         staged.page(&report::validation(study, options, evaluation)?)?;
-        let notes = [&evaluation.trial.notes[..], &attempt.fit.notes].concat();
+        let notes =
+            [&evaluation.trial.notes[..], &Vec::from_iter(attempt.fit.notes.iter().map(ToString::to_string))]
+                .concat();
         let settings = json!({ "command": "validate", "method": attempt.record, "notes": notes, "demand_gap": attempt.demand_gap });
         staged.finish(
             study,
@@ -73,7 +75,7 @@ impl OutputFolder {
                     .collect();
                 let file = format!("maps/{from}-{to}_{number}_{name}.tif");
                 staged.map(&file, study, attempt.simulated.view())?;
-                let more = json!({ "map": file, "against_best": evaluation.between(attempt, evaluation.best())?, "notes": attempt.fit.notes });
+                let more = json!({ "map": file, "against_best": evaluation.between(attempt, evaluation.best())?, "notes": Vec::from_iter(attempt.fit.notes.iter().map(ToString::to_string)) });
                 models.push(merged(metrics(attempt), more));
             }
             periods.push(merged(

@@ -1,5 +1,6 @@
 //! The output folder, which a failed run leaves as it was.
 
+use ca_core::Stage;
 use std::path::{Path, PathBuf};
 
 use ca_core::{Legend, Progress, Scope};
@@ -54,7 +55,7 @@ impl OutputFolder {
 impl Staged<'_> {
     /// Where to write the file `name`, which may be in a subfolder.
     pub(crate) fn path(&self, name: &str) -> Result<PathBuf> {
-        self.progress.report("writing", 0, 1)?;
+        self.progress.report(Stage::Writing, 0, 1)?;
         let path = self.scratch.path().join(name);
         path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failure(&self.folder.join(name)))?;
         Ok(path)
@@ -98,7 +99,7 @@ impl Staged<'_> {
     /// Moves every file into the folder, after making sure that none would replace a folder or one of `inputs`,
     /// which are canonical paths.
     pub(crate) fn commit(self, inputs: &[PathBuf]) -> Result<()> {
-        self.progress.report("writing", 1, 1)?;
+        self.progress.report(Stage::Writing, 1, 1)?;
         let moves: Vec<_> = self
             .names()?
             .into_iter()

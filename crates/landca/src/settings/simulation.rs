@@ -5,7 +5,7 @@ use ca_models::Rule;
 
 use super::automaton;
 use crate::StudyError;
-use crate::study::section::{Section, labels, nearest};
+use crate::study::section::{Section, labels};
 
 pub(crate) struct Simulation {
     pub(super) section: Section,
@@ -59,9 +59,6 @@ pub(crate) fn classes(label: &str, legend: &Legend, section: &Section) -> Result
         Some(named)
     };
     found.ok_or_else(|| {
-        section.invalid(format!(
-            "there is no class `{label}`; did you mean `{}`?",
-            nearest(label, names()).unwrap_or_default()
-        ))
+        section.invalid(format!("there is no class `{label}`; {}", ca_core::suggest_name(label, names())))
     })
 }

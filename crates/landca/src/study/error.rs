@@ -17,14 +17,14 @@ pub enum StudyError {
     },
 
     /// A key is not one that its table takes.
-    #[error("{section}: unknown key `{key}`; did you mean `{nearest}`?")]
+    #[error("{section}: unknown key `{key}`; {remedy}")]
     UnknownKey {
         /// The table, such as ``driver `roads` ``.
         section: String,
         /// The key found.
         key: String,
-        /// The known key most like it.
-        nearest: String,
+        /// The known key that it could be a slip for, or else the known keys.
+        remedy: String,
     },
 
     /// A setting is missing or wrong, or a layer holds what it should not.

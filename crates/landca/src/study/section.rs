@@ -6,20 +6,6 @@ use toml::{Table, Value};
 
 use super::error::{Problems, Result, StudyError};
 
-/// The one of `known` that is spelled most like `word`.
-pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let likeness = |candidate: &str| {
-        let candidate = candidate.to_lowercase();
-        let is_shuffled =
-            word.len() == candidate.len() && candidate.chars().all(|letter| word.contains(letter));
-        f64::from(is_shuffled)
-            + strsim::jaro_winkler(&word, &candidate)
-            + strsim::normalized_damerau_levenshtein(&word, &candidate)
-    };
-    known.into_iter().min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
-}
-
 /// A table, with the name that messages call it by.
 #[derive(Clone, Debug)]
 pub(crate) struct Section {
@@ -53,7 +39,7 @@ impl Section {
         let problem = |key: &String| StudyError::UnknownKey {
             section: self.name.clone(),
             key: key.clone(),
-            nearest: nearest(key, known.iter().copied()).unwrap_or_default().to_owned(),
+            remedy: ca_core::suggest_name(key, known.iter().copied()),
         };
         Problems(unknown.map(problem).collect()).into_result()
     }
@@ -135,19 +121,4 @@ fn label(value: &Value) -> Option<String> {
 pub(crate) fn labels(value: &Value) -> Option<Vec<String>> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     items.iter().map(label).collect::<Option<Vec<_>>>().filter(|labels| !labels.is_empty())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn common_slips_find_their_key() {
-        let known = ["title", "maps", "classes", "drivers", "model", "models", "colour", "name", "role"];
-        for (typed, meant) in
-            [("driver", "drivers"), ("Maps", "maps"), ("color", "colour"), ("modle", "model")]
-        {
-            assert_eq!(nearest(typed, known), Some(meant));
-        }
-    }
 }

@@ -6,7 +6,7 @@ use ca_io::{Raster, Resampling, Vector, VectorOptions};
 use toml::Value;
 
 use super::error::{Result, StudyError, Within};
-use super::section::{Section, labels, nearest, number};
+use super::section::{Section, labels, number};
 
 /// The keys that any layer takes.
 #[derive(Clone, Debug)]
@@ -149,11 +149,11 @@ pub(crate) fn locate(folder: &Path, file: &str, section: &str) -> Result<PathBuf
     let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.sort();
     let wanted = path.file_name().unwrap_or_default().to_string_lossy();
-    let like = nearest(&wanted, names.iter().map(String::as_str).filter(|name| *name != wanted));
-    let remedy =
-        match like.filter(|like| strsim::levenshtein(&like.to_lowercase(), &wanted.to_lowercase()) <= 3) {
-            Some(like) => format!("its folder has {like}"),
-            None => "paths are relative to the study file".to_owned(),
-        };
+    let like =
+        ca_core::closest_name(&wanted, names.iter().map(String::as_str).filter(|name| *name != wanted));
+    let remedy = match like {
+        Some(like) => format!("its folder has {like}"),
+        None => "paths are relative to the study file".to_owned(),
+    };
     Err(StudyError::invalid(section, format!("there is no file {}; {remedy}", path.display())))
 }

@@ -9,7 +9,7 @@ mod periods;
 mod pooled;
 mod question;
 
-use ca_core::Cover;
+use ca_core::{Cover, FitNote};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -127,9 +127,7 @@ impl Method for Auto {
         let (legend, scope) = (fitting.legend(), fitting.scope());
         let periods = pooled::draw(fitting, &self.sampling(), &periods::choose(fitting.task))?;
         let (last, earlier) = (&periods[periods.len() - 1], &periods[..periods.len() - 1]);
-        let spans: Vec<_> =
-            periods.iter().map(|period| format!("{} to {}", period.years.0, period.years.1)).collect();
-        fitting.notes.push(format!("auto learned from the change of {}.", spans.join(", ")));
+        fitting.notes.push(FitNote::Periods(periods.iter().map(|period| period.years).collect()));
         let has_past = periods.iter().any(|period| period.landscape.past().years().len() > 1);
         let menu = Menu { legend, scope, has_past };
         let targets = sets::targets(legend, scope);
@@ -195,12 +193,15 @@ impl Method for Auto {
                 doubt,
                 network.is_some(),
             );
-            let [of_trees, of_network, of_null] = blend.weights;
-            fitting.notes.push(format!(
-                "For {}, checks on {} weighted the trees {of_trees:.2}, the network {of_network:.2} and the 7x7 share {of_null:.2}.",
-                name(question.target),
-                if trial.is_some() { "held-out blocks and on an earlier period" } else { "held-out blocks" },
-            ));
+            let parts = ["the trees", "the network", "the 7x7 share"]
+                .map(String::from)
+                .into_iter()
+                .zip(blend.weights);
+            fitting.notes.push(FitNote::Weights {
+                target: name(question.target).to_owned(),
+                parts: parts.collect(),
+                is_back_tested: trial.is_some(),
+            });
             experts.push(Expert { trees, blend, null, momentum: (momentum, self.momentum as f32) });
         }
         // Odds of change grow about in proportion to time.

@@ -1,5 +1,6 @@
 //! Samples of several periods, in one table.
 
+use ca_core::Stage;
 use std::ops::Range;
 
 use ca_core::{Feature, FeatureMaps, Landscape, Year, row_major};
@@ -27,7 +28,7 @@ pub(super) fn draw(
     let (task, mut drawn, mut refusal) = (fitting.task, Vec::<Period>::new(), None);
     let sampling = Sampling { samples: (sampling.samples / periods.len()).max(20), ..sampling.clone() };
     for &years in periods {
-        fitting.progress.report("sampling", drawn.len(), periods.len())?;
+        fitting.progress.report(Stage::Sampling, drawn.len(), periods.len())?;
         match sampling.draw(task.history(), years, task.scope(), task.seed()) {
             Ok(samples) => {
                 let start = drawn.last().map_or(0, |period| period.rows.end);
@@ -38,7 +39,7 @@ pub(super) fn draw(
                     samples,
                 });
             }
-            Err(error @ Error::NoChange { .. }) => refusal = Some(error),
+            Err(error @ Error::Core(ca_core::Error::NoChange { .. })) => refusal = Some(error),
             Err(error) => return Err(error),
         }
     }
@@ -66,7 +67,7 @@ impl<'a> Pooled<'a> {
         let (features, periods) = (wanted.features(), || earlier.iter().chain([last]));
         let mut raw = Array2::zeros((last.rows.end, features.len()).f());
         let mut read = |period: &Period, maps: &FeatureMaps<'_>| -> Result<()> {
-            fitting.progress.report("reading features", period.rows.start, last.rows.end)?;
+            fitting.progress.report(Stage::Sampling, period.rows.start, last.rows.end)?;
             raw.slice_mut(s![period.rows.clone(), ..]).assign(&maps.at(&period.samples.cells)?);
             Ok(())
         };

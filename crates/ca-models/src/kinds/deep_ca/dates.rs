@@ -1,8 +1,6 @@
 //! Which maps make up Deep-CA's sequence.
 
-use ca_core::Year;
-
-use crate::{Error, Result};
+use ca_core::{Error, Result, Year};
 
 /// The dates that are read, and the date whose change is learned.
 #[derive(Debug, PartialEq)]

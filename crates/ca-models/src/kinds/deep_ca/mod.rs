@@ -5,7 +5,8 @@ mod lstm;
 mod network;
 
 use burn::tensor::Tensor;
-use ca_core::{Cell, Landscape, Scope};
+use ca_core::Stage;
+use ca_core::{Cell, FitNote, Landscape, Scope};
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -162,7 +163,7 @@ impl Objective<Params> for Goal<'_> {
     fn validation_loss(&self, params: &Params, samples: &[usize], batch: usize) -> Result<f32> {
         let frozen = self.freeze(params)?.load(&Native, self.readers.len());
         let outputs = samples.par_chunks(batch).map(|batch| {
-            self.progress.report("validating", 0, 1)?;
+            self.progress.report(Stage::Training("the network"), 0, 1)?;
             Ok(frozen.of_windows(&self.windows(batch, Phase::Validation)).values)
         });
         let outputs = outputs.collect::<Result<Vec<_>>>()?.concat();
@@ -190,10 +191,7 @@ impl Method for DeepCa {
         let history = fitting.task.history();
         let dates = (history.years().len() - 1).max(self.fewest_dates).min(self.dates);
         let schedule = dates::schedule(&history.years(), fitting.task.period(), dates)?;
-        fitting.notes.push(format!(
-            "Deep-CA read the maps of {:?} to learn the change up to {}.",
-            schedule.inputs, schedule.outcome
-        ));
+        fitting.notes.push(FitNote::Sequence { inputs: schedule.inputs.clone(), outcome: schedule.outcome });
         let samples = fitting.draw(&self.sampling, (schedule.inputs[dates - 1], schedule.outcome))?;
         let (features, scaling) = match self.inputs {
             InputSet::Paper => (sets::distance_to_urban(fitting.legend(), fitting.scope()), Scaling::MinMax),

@@ -17,7 +17,7 @@ use zones::{Districts, ZoneSpec};
 
 use super::{Outlook, OutlookSettings, Scenario};
 use crate::study::error::{Problems, Result as Checked};
-use crate::study::section::{Section, labels, nearest};
+use crate::study::section::{Section, labels};
 use crate::{Options, Result, Study, StudyError};
 
 /// What the study is called among its scenarios.
@@ -146,9 +146,7 @@ impl ScenarioSpec {
             .map(|name| ca_io::label(name))
             .collect();
         if let Some(unknown) = self.lift.iter().find(|name| !names.contains(name)) {
-            let like = nearest(unknown, names.iter().map(String::as_str));
-            let remedy =
-                like.map_or("remove it from `lift`".to_owned(), |like| format!("did you mean `{like}`?"));
+            let remedy = ca_core::suggest_name(unknown, names.iter().map(String::as_str));
             return Err(self
                 .section
                 .invalid(format!("the study has no protected area or incentive `{unknown}`; {remedy}")));

@@ -11,7 +11,7 @@ use crate::settings::classes;
 use crate::study::drivers::DriverSpec;
 use crate::study::error::{Problems, Result};
 use crate::study::layers::Layers;
-use crate::study::section::{Section, labels, nearest, number};
+use crate::study::section::{Section, labels, number};
 use crate::study::source::Source;
 
 pub(super) struct PolicySpec {
@@ -125,10 +125,7 @@ impl PlannedDriver {
     /// The one of `known` that it names, with its versions added.
     fn read(&self, known: &[Driver], layers: &mut Layers<'_>, study: &Study) -> Result<Driver> {
         let base = known.iter().find(|driver| driver.name() == self.spec.name).ok_or_else(|| {
-            let like = nearest(&self.spec.name, known.iter().map(Driver::name));
-            let remedy = like.map_or("list it under [[drivers]] first".to_owned(), |like| {
-                format!("did you mean `{like}`?")
-            });
+            let remedy = ca_core::suggest_name(&self.spec.name, known.iter().map(Driver::name));
             self.section.invalid(format!("`name` must be a driver that the model has learned; {remedy}"))
         })?;
         let (own, start) = (layers.driver(&self.spec)?, study.history.years().last().copied());

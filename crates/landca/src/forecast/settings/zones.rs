@@ -6,7 +6,7 @@ use ndarray::Zip;
 use crate::Study;
 use crate::study::error::Result;
 use crate::study::layers::{self, Layers};
-use crate::study::section::{Section, nearest};
+use crate::study::section::Section;
 use crate::study::source::Source;
 
 /// The zone of the land that is in no other.
@@ -87,8 +87,10 @@ impl Districts {
             .iter()
             .find_map(|is_it| zones.names().iter().position(is_it).or(codes.iter().position(is_it)));
         found.map(|zone| zone as u16).ok_or_else(|| {
-            let like = nearest(label, zones.names().iter().map(String::as_str)).unwrap_or_default();
-            format!("there is no zone `{label}`; remove it, or did you mean `{like}`?")
+            let remedy = ca_core::suggest_name(label, zones.names().iter().map(String::as_str));
+            format!(
+                "there is no zone `{label}` on the map; remove it if it lies off the map, or else {remedy}"
+            )
         })
     }
 }

@@ -59,7 +59,11 @@ pub(in crate::output) fn validation(
 
     let learned_on = trial.task()?.period();
     let period = format!("The calibration period is {} to {}.", learned_on.0, learned_on.1);
-    let notes = [&period].into_iter().chain(&trial.notes).chain(&attempt.fit.notes);
+    let notes = [&period]
+        .into_iter()
+        .chain(&trial.notes)
+        .cloned()
+        .chain(attempt.fit.notes.iter().map(ToString::to_string));
     run::inputs_and_settings(
         &mut page,
         study,

@@ -1,0 +1,100 @@
+//! What a learner has to tell of a fit.
+
+use serde::Serialize;
+
+use crate::Year;
+
+/// Something that happened while a model was fitted. It displays as a sentence.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum FitNote {
+    /// A driver was left out, as it was not yet known when calibration starts.
+    DriverDropped {
+        /// Its name.
+        driver: String,
+        /// The year that it was needed for.
+        year: Year,
+    },
+    /// The learner chose to do without the driver of this name.
+    DriverNotSelected(String),
+    /// Fewer cells exist than the sample asked for.
+    FewSamples {
+        /// The first and last year of the period.
+        period: (Year, Year),
+        /// The changed and the unchanged cells asked for.
+        asked: [usize; 2],
+        /// Those drawn.
+        drawn: [usize; 2],
+    },
+    /// The periods whose change was learned, if they are not just the calibration period.
+    Periods(Vec<(Year, Year)>),
+    /// The sequence of maps that was read.
+    Sequence {
+        /// Their years.
+        inputs: Vec<Year>,
+        /// The year up to which change was learned.
+        outcome: Year,
+    },
+    /// The weights in log odds of the parts of an ensemble.
+    Weights {
+        /// The target that they are for.
+        target: String,
+        /// Each part's name and weight.
+        parts: Vec<(String, f32)>,
+        /// Whether they come from a back-test on an earlier period, as well as from held-out blocks.
+        is_back_tested: bool,
+    },
+    /// A note on one of several fits of a cross-validation, numbered from 1.
+    Fold(usize, Box<FitNote>),
+    /// A sentence from a learner of one's own.
+    Other(String),
+}
+
+impl FitNote {
+    /// Whether the fit is less than what was asked for.
+    pub fn is_warning(&self) -> bool {
+        matches!(self, Self::DriverDropped { .. })
+    }
+}
+
+impl std::fmt::Display for FitNote {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::DriverDropped { driver, year } => {
+                write!(
+                    f,
+                    "Driver `{driver}` was dropped: it has no layer for {year}, when calibration starts."
+                )
+            }
+            Self::DriverNotSelected(driver) => write!(f, "The search for drivers left out `{driver}`."),
+            Self::FewSamples { period: (from, to), asked, drawn } => write!(
+                f,
+                "{} changed and {} unchanged cells were asked for, but {from} to {to} gives {} and {}; where there \
+                 are too few, all were taken.",
+                asked[0], asked[1], drawn[0], drawn[1]
+            ),
+            Self::Periods(periods) => {
+                let periods: Vec<_> = periods.iter().map(|(from, to)| format!("{from} to {to}")).collect();
+                write!(f, "The model learned from the change of {}.", periods.join(", "))
+            }
+            Self::Sequence { inputs, outcome } => {
+                write!(f, "The model read the maps of {inputs:?} to learn the change up to {outcome}.")
+            }
+            Self::Weights { target, parts, is_back_tested } => {
+                let parts: Vec<_> =
+                    parts.iter().map(|(part, weight)| format!("{part} {weight:.2}")).collect();
+                let earlier = if *is_back_tested { " and a back-test on an earlier period" } else { "" };
+                write!(f, "For {target}, held-out blocks{earlier} weighted {}.", parts.join(", "))
+            }
+            Self::Fold(fold, note) => write!(f, "Fold {fold}: {note}"),
+            Self::Other(sentence) => f.write_str(sentence),
+        }
+    }
+}
+
+impl<S: Into<String>> From<S> for FitNote {
+    fn from(sentence: S) -> Self {
+        Self::Other(sentence.into())
+    }
+}
