@@ -2,7 +2,7 @@
 //! `ga_bp_claims STUDY FROM TO`.
 
 use landca::core::{Learner, Progress, Scope, Task, Year};
-use landca::models::{Design, ModelSettings, Preset, Sampling};
+use landca::models::{ModelSettings, Preset, Sampling};
 use landca::{Study, Trial, TrialSettings};
 use landca_benches::Outcome;
 use ndarray::{Array2, Axis};
@@ -21,8 +21,7 @@ fn main() -> Outcome {
     let (city, from, to): (_, Year, Year) =
         (Study::open(next()?)?.history, next()?.parse()?, next()?.parse()?);
     // As many cells that changed as did not, from the scored period.
-    let balanced =
-        Sampling { samples: 4000, changed_share: 0.5, validation_share: 0.0, design: Design::Plain };
+    let balanced = Sampling::plain(4000, 0.5, 0.0);
     let (unseen, start) = (balanced.draw(&city, (from, to), Scope::Urban, 0)?, city.landscape(from)?);
 
     let mut results = [0, 1].map(|_| Array2::zeros((SEEDS, MEASURES.len())));

@@ -21,7 +21,7 @@
 //! | To | Use |
 //! |---|---|
 //! | hold dated maps and drivers | [`History`], [`Landscape`], [`Grid`], [`Legend`], [`Driver`] |
-//! | describe a cell's surroundings | [`Neighbourhood`], [`Feature`], [`Patches`] |
+//! | describe a cell's surroundings | [`Neighbourhood`],  [`Patches`] |
 //! | derive a driver | [`distance_to`], [`density()`], [`slope`], [`aspect`] |
 //! | say how suitable land is | [`SuitabilityModel`], [`Surface`]; [`Learner`] and [`Task`] to fit one |
 //! | say how much changes | [`Demand`], [`Markov`], [`Course`], [`Constraints`], [`Plan`] |
@@ -46,7 +46,7 @@ mod density;
 mod distance;
 mod driver;
 mod error;
-mod features;
+
 mod fit_note;
 mod grid;
 mod history;
@@ -78,7 +78,7 @@ pub use density::density;
 pub use distance::distance_to;
 pub use driver::{Driver, DriverKind};
 pub use error::{Error, Result};
-pub use features::{Cover, Feature, FeatureMaps, Lookback, Mask};
+
 pub use fit_note::FitNote;
 pub use grid::{Cell, Grid, row_major};
 pub use history::{History, Year};

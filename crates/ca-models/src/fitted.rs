@@ -1,9 +1,10 @@
 //! A fitted model of any kind.
 
+use ca_features::Feature;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use ca_core::{Cell, Feature, Landscape, Progress, Reach, Scope, SuitabilityModel, Year, check_cells};
+use ca_core::{Cell, Landscape, Progress, Reach, Scope, SuitabilityModel, Year, check_cells};
 use ndarray::{Array2, Axis};
 
 use crate::file::{self, Header};
@@ -46,8 +47,7 @@ impl FittedModel {
         let mut contents = file::unseal(bytes)?;
         let header: Header = file::take(&mut contents)?;
         let kind = settings::kind(&header.kind)?;
-        let scorer =
-            kind.load(contents, header.scope, crate::fitting::labels(&header.legend, header.scope))?;
+        let scorer = kind.load(contents, &ca_core::Transitions::new(header.scope, &header.legend)?)?;
         Ok(Self { kind, header, scorer: scorer.into(), device: Device::cpu() })
     }
 

@@ -1,11 +1,11 @@
 //! What every method has to hand while it is being fitted.
 
 use ca_core::{
-    Driver, Feature, FitNote, Landscape, Legend, Progress, Scope, Stream, Task, TrainingCurve, Year,
+    Driver, FitNote, Landscape, Legend, Progress, Scope, Stream, Task, TrainingCurve, Transitions, Year,
 };
+use ca_features::{Feature, InputPlan, InputReader, Scaling};
 use ndarray::ArrayView2;
 
-use crate::inputs::{Reader, Scaling, Wanted};
 use crate::net::{BurnEngine, Engine, Loss, Maps, Params, Phase, Readout, Shape, Stack, Training};
 use crate::{Design, Device, Result, Samples, Sampling};
 
@@ -15,11 +15,6 @@ pub(crate) struct Fitting<'a> {
     pub(crate) progress: Progress<'a>,
     pub(crate) notes: Vec<FitNote>,
     pub(crate) curves: Vec<TrainingCurve>,
-}
-
-/// How many outputs a model has.
-pub(crate) fn labels(legend: &Legend, scope: Scope) -> usize {
-    if scope == Scope::Urban { 2 } else { legend.classes().len() }
 }
 
 impl<'a> Fitting<'a> {
@@ -35,8 +30,13 @@ impl<'a> Fitting<'a> {
         self.task.scope()
     }
 
+    pub(crate) fn transitions(&self) -> &'a Transitions {
+        self.task.transitions()
+    }
+
+    /// How many outputs a model has.
     pub(crate) fn labels(&self) -> usize {
-        labels(self.legend(), self.scope())
+        self.transitions().groups().len()
     }
 
     pub(crate) fn stream(&self, purpose: &str) -> Stream {
@@ -59,12 +59,12 @@ impl<'a> Fitting<'a> {
     }
 
     /// `features` and the drivers that were known in `year`. The other drivers are reported.
-    pub(crate) fn wanted(&mut self, features: Vec<Feature>, year: Year) -> Wanted {
+    pub(crate) fn input_plan(&mut self, features: Vec<Feature>, year: Year) -> InputPlan {
         let (known, late): (Vec<&Driver>, _) =
             self.task.history().drivers().iter().partition(|driver| driver.at(year).is_some());
         let note = |driver: &&Driver| FitNote::DriverDropped { driver: driver.name().to_owned(), year };
         self.notes.extend(late.iter().map(note));
-        Wanted::new(features, known, u8::from(self.scope() == Scope::Urban)..self.labels() as u8)
+        InputPlan::new(features, known, self.transitions())
     }
 
     /// Samples of the calibration period, and their inputs from `landscape`, which is its start.
@@ -73,9 +73,9 @@ impl<'a> Fitting<'a> {
         landscape: &'l Landscape,
         sampling: &Sampling,
         (features, scaling): (Vec<Feature>, Scaling),
-    ) -> Result<(Samples, Reader<'l>)> {
+    ) -> Result<(Samples, InputReader<'l>)> {
         let samples = self.draw(sampling, self.task.period())?;
-        let reader = self.wanted(features, landscape.year()).read(landscape, &samples, scaling)?;
+        let reader = self.input_plan(features, landscape.year()).fit(landscape, &samples, scaling)?;
         Ok((samples, reader))
     }
 
@@ -85,17 +85,17 @@ impl<'a> Fitting<'a> {
     }
 
     /// Trains a plain list of layers. `inputs` gives the windows, or table rows, of some samples.
-    pub(crate) fn train(
+    pub(crate) fn train<M: Into<Maps>>(
         &self,
         name: &str,
         network: &Stack,
         (training, loss): (&Training, Loss),
         samples: &Samples,
-        inputs: impl Fn(&[usize], Phase) -> Maps,
+        inputs: impl Fn(&[usize], Phase) -> M,
     ) -> Result<(Stack, TrainingCurve)> {
         let engine = self.engine();
         let objective = |params: &Params, batch: &[usize], phase| {
-            let outputs = network.bind(params).run(&engine, &engine.upload(inputs(batch, phase)));
+            let outputs = network.bind(params).run(&engine, &engine.upload(inputs(batch, phase).into()));
             loss.of(outputs.values, samples.labelled(batch))
         };
         let split = [&samples.training[..], &samples.validation];

@@ -5,11 +5,11 @@ use ca_core::{
     Cell, Driver, DriverKind, Landscape, NODATA, Progress, Role, Scope, Stream, SuitabilityModel, Year,
     row_major,
 };
+use ca_features::HoldoutBlocks;
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::sampling::Blocks;
 
 /// About how many cells are judged.
 const JUDGED: f32 = 150_000.0;
@@ -80,10 +80,10 @@ pub fn influences(
     let (before, after) = (row_major(start.map()), row_major(end));
     let (sources, urban) = (scope.sources(start.legend()), start.legend().classes_of(Role::Urban));
     let open = || (0..before.len()).filter(|&cell| sources.contains(before[cell]) && after[cell] != NODATA);
-    let (count, blocks) = (open().count(), Blocks::new(start.grid().shape(), seed));
+    let (count, blocks) = (open().count(), HoldoutBlocks::new(start.grid().shape(), seed));
     let share = (JUDGED / count as f32).min(0.15);
     let cells: Vec<Cell> =
-        open().map(|cell| cell as Cell).filter(|&cell| blocks.lot(cell) <= share).collect();
+        open().map(|cell| cell as Cell).filter(|&cell| blocks.order(cell) <= share).collect();
     let changes = |cell: usize| {
         if scope == Scope::Urban { urban.contains(after[cell]) } else { after[cell] != before[cell] }
     };

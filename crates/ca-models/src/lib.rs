@@ -48,14 +48,15 @@ mod file;
 mod fitted;
 mod fitting;
 mod influence;
-mod inputs;
+
+mod input_set;
 mod kinds;
 mod linear;
 mod method;
 mod net;
-mod nulls;
+
 mod recipe;
-mod sampling;
+
 mod settings;
 mod side_by_side;
 mod svm;
@@ -63,18 +64,17 @@ mod svm;
 mod testing;
 mod translate;
 mod trees;
-mod vectorised;
 
 /// The version of Burn that [`Training`] works with.
 pub use burn;
+pub use ca_features::{Design, Null, Samples, Sampling};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use fitted::FittedModel;
 pub use influence::{Influence, ResponsePoint, influences};
+pub use input_set::InputSet;
 pub use net::{Loss, Objective, Optimiser, Phase, Training};
-pub use nulls::Null;
 pub use recipe::{AllocatorKind, Recipe, Rule};
-pub use sampling::{Design, Samples, Sampling};
 /// The version of `serde_json` that settings are given in.
 pub use serde_json;
 pub use settings::{ModelSettings, Preset};

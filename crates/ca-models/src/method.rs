@@ -1,13 +1,13 @@
 //! What a kind of model must supply, and the glue that lets very different ones share a list.
 
-use ca_core::{Reach, Scope};
+use ca_core::Reach;
+use ca_features::Inputs;
 use ndarray::Array2;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::fitting::Fitting;
-use crate::inputs::Inputs;
 use crate::net::tiles::Request;
 use crate::net::{BurnEngine, Engine, Native};
 use crate::{Device, Error, Preset, Result, Rule};
@@ -26,7 +26,7 @@ pub(crate) trait Scorer: Serialize + DeserializeOwned + Send + Sync + 'static {
     fn score<E: Engine>(&self, engine: &E, request: Request<'_>) -> Result<Array2<f32>>;
 
     /// Checks what was read from a file, so that scoring cannot panic.
-    fn check(&self, scope: Scope, labels: usize) -> Result<()>;
+    fn check(&self, transitions: &ca_core::Transitions) -> Result<()>;
 
     fn inputs(&self) -> &Inputs;
 
@@ -89,7 +89,7 @@ pub(crate) trait Kind: Sync {
     /// The outer error is a value of the wrong type; the inner, one out of range.
     fn check(&self, settings: &Value) -> serde_json::Result<Result<()>>;
     fn fit(&self, settings: &Value, fitting: &mut Fitting<'_>) -> Result<Box<dyn AnyScorer>>;
-    fn load(&self, bytes: &[u8], scope: Scope, labels: usize) -> Result<Box<dyn AnyScorer>>;
+    fn load(&self, bytes: &[u8], transitions: &ca_core::Transitions) -> Result<Box<dyn AnyScorer>>;
 }
 
 impl<M: Method> Kind for Entry<M> {
@@ -114,10 +114,10 @@ impl<M: Method> Kind for Entry<M> {
         Ok(Box::new(method.fit(fitting)?))
     }
 
-    fn load(&self, mut bytes: &[u8], scope: Scope, labels: usize) -> Result<Box<dyn AnyScorer>> {
+    fn load(&self, mut bytes: &[u8], transitions: &ca_core::Transitions) -> Result<Box<dyn AnyScorer>> {
         let fitted: M::Fitted = crate::file::take(&mut bytes)?;
-        Scorer::inputs(&fitted).check()?;
-        fitted.check(scope, labels)?;
+        Error::damaged_unless(Scorer::inputs(&fitted).is_sound(), "its scaling is impossible")?;
+        fitted.check(transitions)?;
         Ok(Box::new(fitted))
     }
 }

@@ -7,9 +7,10 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::linear::{self, Margin};
+use crate::linear;
 use crate::net::{Activation, Dense, Engine, Footprint, Layer, Maps, Native, Shape, Stack};
 use crate::{Result, Samples};
+use ca_features::{Margin, fit_classifier};
 
 /// The machine as two layers: the kernel of each support vector, then their weighted sums as log odds.
 ///
@@ -53,8 +54,9 @@ impl Svm {
                 let kernels = Self::kernels(vectors.view(), gamma).apply(training.view());
                 let fit = |label| {
                     let truth = samples.truth(&samples.training, label);
-                    report(label)
-                        .map(|()| linear::fit(kernels.view(), &truth, Margin::SquaredHinge, 1.0 / settings.c))
+                    report(label).map(|()| {
+                        fit_classifier(kernels.view(), &truth, Margin::SquaredHinge, 1.0 / settings.c)
+                    })
                 };
                 (vectors, linear::one_against_rest(labels, fit)?)
             }
@@ -168,7 +170,7 @@ fn exact(features: ArrayView2<'_, f32>, truth: &[(bool, f32)], gamma: f32, c: f6
 fn platt(mut sums: Dense, margins: ArrayView2<'_, f32>, truth: impl Fn(u8) -> Vec<(bool, f32)>) -> Dense {
     let labels = sums.outputs();
     for (label, margins) in margins.axis_chunks_iter(Axis(1), 1).enumerate() {
-        let line = linear::fit(margins, &truth(label as u8), Margin::Logistic, 1.0);
+        let line = fit_classifier(margins, &truth(label as u8), Margin::Logistic, 1.0);
         sums.weights.iter_mut().skip(label).step_by(labels).for_each(|weight| *weight *= line[0]);
         sums.bias[label] = sums.bias[label] * line[0] + line[1];
     }

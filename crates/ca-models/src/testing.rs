@@ -37,17 +37,11 @@ pub(crate) fn assert_engines_agree(
 ) {
     let lines = [0, 1, 5, 6, 70, 124, 127, 128, 135];
     let cells: Vec<Cell> = lines.iter().flat_map(|row| lines.map(|col| row * 136 + col)).collect();
-    let mut outputs = slow(&cells);
-    let width = outputs.len() / cells.len();
-    let expected = readout.scores(landscape, &cells, |scores, targets, convert| {
-        cells
-            .iter()
-            .zip(outputs.chunks_mut(width))
-            .zip(scores.chunks_mut(targets))
-            .for_each(|((&c, o), s)| convert(c, o, s));
-        Ok(())
-    });
-    let expected = expected.unwrap();
+    let transitions = ca_core::Transitions::new(readout.scope, landscape.legend()).unwrap();
+    let map = ca_core::row_major(landscape.map());
+    let scores = readout.scores(&transitions, cells.iter().map(|&cell| map[cell as usize]), slow(&cells));
+    let expected =
+        ndarray::Array2::from_shape_vec((cells.len(), transitions.targets().len()), scores).unwrap();
     assert!(expected.column(0).std(0.0) > 1e-4, "scores that barely vary prove nothing");
     for device in [Device::cpu(), Device::flex()] {
         let found =

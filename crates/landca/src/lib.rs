@@ -57,7 +57,12 @@ mod settings;
 mod study;
 mod suitability;
 
-pub use ca_core as core;
+/// Maps, neighbourhoods, rules, demand, allocation and the automaton: all of `ca-core`, and the features of a map.
+pub mod core {
+    pub use ca_core::*;
+    pub use ca_features::{Cover, Feature, FeatureMaps, Lookback, Mask};
+}
+pub use ca_features as features;
 pub use ca_io as io;
 pub use ca_metrics as metrics;
 pub use ca_models as models;

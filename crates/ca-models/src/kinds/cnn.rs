@@ -1,12 +1,12 @@
 //! CNN-CA (Kong, Liu, Ge, Wang and Zhang): three padded convolutions over a small window.
 
-use ca_core::{Feature, Mask};
+use ca_features::{Cover, Feature, Mask, Scaling};
 use serde::{Deserialize, Serialize};
 
 use super::networks::Networks;
+use crate::InputSet;
 use crate::check::{odd_within, widths};
 use crate::fitting::Fitting;
-use crate::inputs::{InputSet, Scaling, Turn, sets};
 use crate::method::Method;
 use crate::net::{Activation, Footprint, Layer, Loss, Stack, StackBuilder, Training};
 use crate::{Preset, Result, Sampling};
@@ -66,20 +66,22 @@ impl Method for Cnn {
         odd_within("window", self.window, 9..=63)?;
         odd_within("kernel", self.kernel, 3..=9)?;
         widths("channels", &self.channels)?;
-        self.sampling.check().and(self.training.check())
+        self.sampling.check()?;
+        self.training.check()
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
         let features = match self.inputs {
             InputSet::Paper => (
-                sets::classes(fitting.legend()).map(|class| Feature::Cell(Mask::Is(class))).collect(),
+                Cover::each_class(fitting.legend()).map(|class| Feature::Cell(Mask::Is(class))).collect(),
                 Scaling::ByMaximum,
             ),
-            InputSet::Context => (sets::window_context(fitting.legend(), fitting.scope()), Scaling::Rank),
+            InputSet::Context => (ca_features::window_context(fitting.transitions()), Scaling::Rank),
         };
         let landscape = fitting.landscape()?;
         let (samples, reader) = fitting.prepare(&landscape, &self.sampling, features)?;
-        let network = self.network(reader.inputs.len(), fitting.labels(), fitting.stream("weights").rng())?;
+        let network =
+            self.network(reader.inputs().len(), fitting.labels(), fitting.stream("weights").rng())?;
         let (network, curve) = fitting.train(
             "the network",
             &network,
@@ -87,14 +89,14 @@ impl Method for Cnn {
             &samples,
             |batch, phase| {
                 reader.windows(
-                    batch.iter().map(|&i| (samples.cells[i], Turn::of(i, phase, self.augment))),
+                    batch.iter().map(|&i| (samples.cells[i], phase.orientation(i, self.augment))),
                     self.window,
                 )
             },
         )?;
         fitting.curves.push(curve);
         Ok(Networks::single(
-            reader.inputs,
+            reader.inputs().clone(),
             self.window,
             network,
             fitting.readout(true, &self.sampling, &samples),

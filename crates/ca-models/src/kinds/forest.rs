@@ -1,17 +1,17 @@
 //! A random forest, whose score is the mean of its leaves' shares.
 
 use ca_core::Stage;
+use ca_features::{Inputs, Scaling};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ca_core::Scope;
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::logistic::{baseline, baseline_inputs};
+use crate::InputSet;
 use crate::check::within;
 use crate::fitting::Fitting;
-use crate::inputs::{InputSet, Inputs, Scaling};
 use crate::method::{Method, Scorer};
 use crate::net::tiles::Request;
 use crate::net::{Engine, Readout};
@@ -54,7 +54,7 @@ impl Method for Forest {
     fn check(&self) -> Result<()> {
         within("trees", self.trees, 1..=5000).and(within("depth", self.depth, 1..=100))?;
         within("leaf", self.leaf, 1..=100_000).and(within("input_share", self.input_share, 0.001..=1.0))?;
-        self.sampling.check()
+        Ok(self.sampling.check()?)
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Fitted> {
@@ -65,7 +65,7 @@ impl Method for Forest {
             (baseline_inputs(self.inputs, fitting).0, Scaling::Rank),
         )?;
         let table = Binned::new(reader.table(&samples.cells)?.view());
-        let tried = (self.input_share * reader.inputs.len() as f64).ceil() as usize;
+        let tried = (self.input_share * reader.inputs().len() as f64).ceil() as usize;
         let growth = Growth { labels: fitting.labels(), depth: self.depth, leaf: self.leaf, tried };
         let done = AtomicUsize::new(0);
         let trees = (0..self.trees as u64).into_par_iter().map(|tree| {
@@ -78,7 +78,7 @@ impl Method for Forest {
         });
         let (trees, readout) =
             (trees.collect::<Result<_>>()?, fitting.readout(true, &self.sampling, &samples));
-        Ok(Fitted { inputs: reader.inputs, labels: growth.labels, trees, readout })
+        Ok(Fitted { inputs: reader.inputs().clone(), labels: growth.labels, trees, readout })
     }
 }
 
@@ -86,17 +86,18 @@ impl Scorer for Fitted {
     fn score<E: Engine>(&self, _: &E, request: Request<'_>) -> Result<Array2<f32>> {
         let reader = self.inputs.open(request.landscape)?;
         request.by_tile(self.readout, |tile| {
-            let table = Binned::new(reader.table(&tile.cells)?.view());
+            let table = Binned::new(reader.table(tile.cells())?.view());
             let mut votes = vec![1e-6; table.rows() * self.labels];
             self.trees.iter().for_each(|tree| tree.vote(&table, self.labels, &mut votes));
             Ok(votes.into_iter().map(f32::ln).collect())
         })
     }
 
-    fn check(&self, scope: Scope, labels: usize) -> Result<()> {
+    fn check(&self, transitions: &ca_core::Transitions) -> Result<()> {
+        let labels = transitions.groups().len();
         let trees = self.trees.iter().all(|tree| tree.is_sound(self.inputs.len(), labels));
         Error::damaged_unless(
-            trees && self.labels == labels && self.readout.is_sound(scope),
+            trees && self.labels == labels && self.readout.is_sound(transitions.scope()),
             "a tree is impossible",
         )
     }

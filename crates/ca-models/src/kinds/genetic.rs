@@ -1,7 +1,8 @@
 //! GA-BP's search for initial weights and, if asked, for the drivers to keep.
 
 use ca_core::Stage;
-use ca_core::{Feature, FitNote, TrainingCurve};
+use ca_core::{FitNote, TrainingCurve};
+use ca_features::{Feature, InputReader};
 use rand::{Rng, RngExt};
 use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
@@ -9,7 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::within;
 use crate::fitting::{Fitting, rows};
-use crate::inputs::Reader;
 use crate::net::{Dense, Maps, Native, Stack, sigmoid};
 use crate::{Result, Samples};
 
@@ -57,16 +57,16 @@ impl Search {
     }
 
     /// The fittest network found from the population `random(0)`, `random(1)`, ... Drivers that it leaves out
-    /// are silenced in `reader`.
+    /// are set to zero in `reader`.
     pub(super) fn run(
         &self,
         fitting: &mut Fitting<'_>,
         samples: &Samples,
-        reader: &mut Reader<'_>,
+        reader: &mut InputReader<'_>,
         random: impl Fn(u64) -> Result<Stack>,
     ) -> Result<Stack> {
         let mut drivers: Vec<(String, Vec<usize>)> = Vec::new();
-        for (input, feature) in reader.inputs.features().enumerate().filter(|_| self.select_drivers) {
+        for (input, feature) in reader.inputs().features().enumerate().filter(|_| self.select_drivers) {
             match (feature, drivers.last_mut()) {
                 (Feature::Driver(name), Some((last, inputs))) if name == last => inputs.push(input),
                 (Feature::Driver(name), _) => drivers.push((name.clone(), vec![input])),
@@ -74,7 +74,7 @@ impl Search {
             }
         }
         let table = reader.table(&samples.cells)?;
-        let means = table.mean_axis(ndarray::Axis(0)).unwrap_or_default().to_vec();
+        let means = table.mean_axis(ndarray::Axis(0)).expect("there are samples").to_vec();
         let problem = Problem { network: random(0)?, drivers, means, samples };
         let [training, validation] = [&samples.training, &samples.validation].map(|part| {
             let thinned: Vec<usize> =
@@ -110,7 +110,7 @@ impl Search {
         }
         fitting.curves.push(curve);
         for (name, inputs) in problem.dropped(&population[0]) {
-            inputs.iter().for_each(|&input| reader.inputs.silence(input));
+            inputs.iter().for_each(|&input| reader.zero_input(input));
             fitting.notes.push(FitNote::DriverNotSelected(name.clone()));
         }
         Ok(problem.express(&population[0]))

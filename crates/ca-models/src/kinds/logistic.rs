@@ -1,18 +1,19 @@
 //! Logistic regression: one for each class against the rest.
 
-use ca_core::Feature;
 use ca_core::Stage;
+use ca_features::{Feature, Scaling};
 use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
 use super::networks::Networks;
+use crate::InputSet;
 use crate::check::within;
 use crate::fitting::Fitting;
-use crate::inputs::{InputSet, Scaling, sets};
-use crate::linear::{self, Margin};
+use crate::linear;
 use crate::method::Method;
 use crate::net::{Activation, Footprint, Layer, Stack};
 use crate::{Preset, Result, Sampling};
+use ca_features::{Margin, fit_classifier};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Logistic {
@@ -37,8 +38,8 @@ pub(super) fn baseline(preset: Preset) -> (InputSet, Sampling) {
 
 pub(super) fn baseline_inputs(inputs: InputSet, fitting: &Fitting<'_>) -> (Vec<Feature>, Scaling) {
     match inputs {
-        InputSet::Paper => (sets::distance_to_urban(fitting.legend(), fitting.scope()), Scaling::MinMax),
-        InputSet::Context => (sets::cell_context(fitting.legend(), fitting.scope()), Scaling::Rank),
+        InputSet::Paper => (ca_features::distance_to_urban(fitting.transitions()), Scaling::MinMax),
+        InputSet::Context => (ca_features::cell_context(fitting.transitions(), 3), Scaling::Rank),
     }
 }
 
@@ -47,7 +48,7 @@ impl Method for Logistic {
 
     fn check(&self) -> Result<()> {
         within("ridge", self.ridge, 1e-6..=1e9)?;
-        self.sampling.check()
+        Ok(self.sampling.check()?)
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
@@ -62,7 +63,7 @@ impl Method for Logistic {
                 fitting.labels(),
             );
             report.map(|()| {
-                linear::fit(
+                fit_classifier(
                     table.view(),
                     &samples.truth(&samples.training, label),
                     Margin::Logistic,
@@ -71,6 +72,11 @@ impl Method for Logistic {
             })
         })?;
         let network = Stack(vec![Layer::Convolve(Footprint::square(1), layer, Activation::Linear)]);
-        Ok(Networks::single(reader.inputs, 1, network, fitting.readout(false, &self.sampling, &samples)))
+        Ok(Networks::single(
+            reader.inputs().clone(),
+            1,
+            network,
+            fitting.readout(false, &self.sampling, &samples),
+        ))
     }
 }

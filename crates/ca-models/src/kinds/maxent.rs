@@ -1,15 +1,15 @@
 //! Maximum entropy (Phillips et al. 2006, 2017), with maxnet's features and penalties.
 
-use ca_core::Scope;
 use ca_core::Stage;
+use ca_features::{Inputs, Scaling};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::logistic::{baseline, baseline_inputs};
+use crate::InputSet;
 use crate::check::within;
 use crate::fitting::Fitting;
-use crate::inputs::{InputSet, Inputs, Scaling};
 use crate::method::{Method, Scorer};
 use crate::net::tiles::Request;
 use crate::net::{Engine, Readout, exp};
@@ -57,8 +57,9 @@ enum Term {
 impl Term {
     /// `table` is `[inputs, cells]`.
     fn values(self, table: ArrayView2<'_, f32>, values: &mut Vec<f32>) {
-        let input =
-            |input: usize| table.index_axis_move(Axis(0), input).to_slice().unwrap_or_default().iter();
+        let input = |input: usize| {
+            table.index_axis_move(Axis(0), input).to_slice().expect("each input is contiguous").iter()
+        };
         values.clear();
         match self {
             Self::Linear(i) => values.extend(input(i)),
@@ -243,7 +244,8 @@ impl Method for MaxEnt {
             self.knots,
             2..=200,
         ))?;
-        within("rounds", self.rounds, 1..=10_000).and(self.sampling.check())
+        within("rounds", self.rounds, 1..=10_000)?;
+        Ok(self.sampling.check()?)
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Fitted> {
@@ -251,10 +253,10 @@ impl Method for MaxEnt {
         let inputs: (_, Scaling) = baseline_inputs(self.inputs, fitting);
         let (samples, reader) = fitting.prepare(&landscape, &self.sampling, inputs)?;
         let (table, before) = (reader.table(&samples.cells)?, ca_core::row_major(landscape.map()));
-        let first_target = u8::from(fitting.scope() == Scope::Urban);
-        let distributions = (first_target..fitting.labels() as u8).into_par_iter().map(|target| {
+        let transitions = fitting.transitions();
+        let distributions = transitions.target_labels().into_par_iter().map(|target| {
             let weights = |of: &dyn Fn(usize) -> f32| {
-                let could_gain = |i: usize| first_target == 1 || before[samples.cells[i] as usize] != target;
+                let could_gain = |i: usize| transitions.label(before[samples.cells[i] as usize]) != target;
                 let weights: Vec<f32> = (0..samples.cells.len())
                     .map(|i| if could_gain(i) { of(i) * samples.weights[i] } else { 0.0 })
                     .collect();
@@ -268,7 +270,11 @@ impl Method for MaxEnt {
             }
         });
         let readout = Readout { scope: fitting.scope(), softmax: false, stay_weight: None };
-        Ok(Fitted { distributions: distributions.collect::<Result<_>>()?, inputs: reader.inputs, readout })
+        Ok(Fitted {
+            distributions: distributions.collect::<Result<_>>()?,
+            inputs: reader.inputs().clone(),
+            readout,
+        })
     }
 }
 
@@ -276,17 +282,17 @@ impl Scorer for Fitted {
     fn score<E: Engine>(&self, _: &E, request: Request<'_>) -> Result<Array2<f32>> {
         let reader = self.inputs.open(request.landscape)?;
         request.by_tile(self.readout, |tile| {
-            let table = reader.table(&tile.cells)?;
+            let table = reader.table(tile.cells())?;
             let odds: Vec<_> =
                 self.distributions.iter().map(|distribution| distribution.odds(table.t())).collect();
-            Ok((0..tile.cells.len()).flat_map(|cell| odds.iter().map(move |odds| odds[cell])).collect())
+            Ok((0..tile.cells().len()).flat_map(|cell| odds.iter().map(move |odds| odds[cell])).collect())
         })
     }
 
-    fn check(&self, scope: Scope, labels: usize) -> Result<()> {
+    fn check(&self, transitions: &ca_core::Transitions) -> Result<()> {
         let mut terms = self.distributions.iter().flat_map(|distribution| &distribution.terms);
-        let complete = self.distributions.len() + usize::from(scope == Scope::Urban) == labels
-            && self.readout.is_sound(scope);
+        let complete = self.distributions.len() == transitions.targets().len()
+            && self.readout.is_sound(transitions.scope());
         Error::damaged_unless(
             complete && terms.all(|(term, _)| term.last_input() < self.inputs.len()),
             "a term is impossible",

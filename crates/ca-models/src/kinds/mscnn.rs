@@ -2,14 +2,15 @@
 
 use ca_core::Stage;
 use ca_core::TrainingCurve;
+use ca_features::{InputReader, Orientation, Scaling};
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::networks::Networks;
+use crate::InputSet;
 use crate::check::{odd_within, widths, within};
 use crate::fitting::Fitting;
-use crate::inputs::{InputSet, Reader, Scaling, Turn, sets};
 use crate::method::Method;
 use crate::net::{Activation, Engine, Footprint, Layer, Loss, Native, Stack, StackBuilder, Training};
 use crate::side_by_side::side_by_side;
@@ -95,7 +96,8 @@ impl Branches {
     fn check(&self) -> Result<()> {
         odd_within("window", self.window, 13..=63)?;
         widths("channels", &self.channels).and(widths("dense", &self.dense))?;
-        self.sampling.check().and(self.training.check())
+        self.sampling.check()?;
+        self.training.check()
     }
 
     fn network(&self, branch: usize, inputs: usize, labels: usize, rng: impl rand::Rng) -> Result<Stack> {
@@ -115,10 +117,10 @@ impl Branches {
         &self,
         fitting: &mut Fitting<'_>,
         landscape: &'l ca_core::Landscape,
-    ) -> Result<(Samples, Reader<'l>)> {
+    ) -> Result<(Samples, InputReader<'l>)> {
         let features = match self.inputs {
-            InputSet::Paper => (sets::distance_to_urban(fitting.legend(), fitting.scope()), Scaling::MinMax),
-            InputSet::Context => (sets::window_context(fitting.legend(), fitting.scope()), Scaling::Rank),
+            InputSet::Paper => (ca_features::distance_to_urban(fitting.transitions()), Scaling::MinMax),
+            InputSet::Context => (ca_features::window_context(fitting.transitions()), Scaling::Rank),
         };
         fitting.prepare(landscape, &self.sampling, features)
     }
@@ -128,10 +130,10 @@ impl Branches {
         branch: usize,
         fitting: &Fitting<'_>,
         samples: &Samples,
-        reader: &Reader<'_>,
+        reader: &InputReader<'_>,
     ) -> Result<(Stack, TrainingCurve)> {
         let rng = fitting.stream("weights").split(branch as u64).rng();
-        let network = self.network(branch, reader.inputs.len(), fitting.labels(), rng)?;
+        let network = self.network(branch, reader.inputs().len(), fitting.labels(), rng)?;
         fitting.train(
             &format!("branch {branch}"),
             &network,
@@ -139,7 +141,7 @@ impl Branches {
             samples,
             |batch, phase| {
                 reader.windows(
-                    batch.iter().map(|&i| (samples.cells[i], Turn::of(i, phase, self.augment))),
+                    batch.iter().map(|&i| (samples.cells[i], phase.orientation(i, self.augment))),
                     self.window,
                 )
             },
@@ -160,7 +162,7 @@ impl Method for Lenet {
         let (network, curve) = shared.train(self.branch, fitting, &samples, &reader)?;
         fitting.curves.push(curve);
         let readout = fitting.readout(shared.loss == Loss::CrossEntropy, &shared.sampling, &samples);
-        Ok(Networks::single(reader.inputs, shared.window, network, readout))
+        Ok(Networks::single(reader.inputs().clone(), shared.window, network, readout))
     }
 }
 
@@ -185,14 +187,16 @@ impl Method for Mscnn {
         let loaded: Vec<_> = networks.iter().map(|network| network.load(&Native)).collect();
         let features = samples.cells.par_chunks(48).map(|cells| {
             fitting.progress.report(Stage::Training("the SVM"), 0, 1)?;
-            let windows = reader.windows(cells.iter().map(|&cell| (cell, Turn::default())), shared.window);
+            let windows = reader
+                .windows(cells.iter().map(|&cell| (cell, Orientation::default())), shared.window)
+                .into();
             Ok(Native
                 .join(&loaded.iter().map(|network| network.run(&Native, &windows)).collect::<Vec<_>>())
                 .values)
         });
         let features = features.collect::<Result<Vec<_>>>()?.concat();
-        let features =
-            Array2::from_shape_vec((samples.cells.len(), 3 * shared.dense[1]), features).unwrap_or_default();
+        let features = Array2::from_shape_vec((samples.cells.len(), 3 * shared.dense[1]), features)
+            .expect("each sample has the outputs of three branches");
         let settings =
             SvmSettings { c: self.svm_c, budget: (self.svm_vectors > 0).then_some(self.svm_vectors) };
         let svm = Svm::fit(
@@ -205,7 +209,7 @@ impl Method for Mscnn {
         )?;
         let readout = fitting.readout(false, &shared.sampling, &samples);
         Ok(Networks {
-            inputs: reader.inputs,
+            inputs: reader.inputs().clone(),
             window: shared.window,
             networks,
             svm: Some(svm),

@@ -1,13 +1,13 @@
 //! A fitted model that is one or more lists of layers over a window.
 
-use ca_core::{Reach, Scope};
+use ca_core::Reach;
+use ca_features::Inputs;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::inputs::Inputs;
 use crate::method::Scorer;
 use crate::net::tiles::{Request, WholeRaster};
-use crate::net::{Engine, Readout, Stack};
+use crate::net::{Engine, Maps, Readout, Stack};
 use crate::svm::Svm;
 use crate::{Error, Result};
 
@@ -39,8 +39,8 @@ impl Scorer for Networks {
             // Each window is padded for itself, so overlapping windows share no work.
             let network = network.load(engine);
             return request.by_tile(self.readout, |tile| {
-                let inputs = engine.upload(tile.read(&reader, self.window));
-                let batches = tile.places.chunks(96).map(|places| {
+                let inputs = engine.upload(Maps::from(tile.read(&reader, self.window)));
+                let batches = tile.places().chunks(96).map(|places| {
                     engine.download(network.run(engine, &engine.cut(&inputs, self.window, places)))
                 });
                 Ok(batches.collect::<Result<Vec<_>>>()?.concat())
@@ -49,14 +49,15 @@ impl Scorer for Networks {
         let networks = WholeRaster::new(engine, &self.networks);
         let svm = self.svm.as_ref().map(|svm| svm.load(engine));
         request.by_tile(self.readout, |tile| {
-            networks.run(tile.read(&reader, self.window), &tile.places, |joined| match &svm {
+            networks.run(Maps::from(tile.read(&reader, self.window)), tile.places(), |joined| match &svm {
                 Some(svm) => svm(&joined),
                 None => joined,
             })
         })
     }
 
-    fn check(&self, scope: Scope, labels: usize) -> Result<()> {
+    fn check(&self, transitions: &ca_core::Transitions) -> Result<()> {
+        let labels = transitions.groups().len();
         let mut joined = 0;
         for network in &self.networks {
             let outputs = network.weights().last().map_or(0, |layer| layer.outputs());
@@ -64,8 +65,8 @@ impl Scorer for Networks {
             joined += outputs;
         }
         let is_single = self.networks.len() == 1 && self.svm.is_none();
-        let sound =
-            self.readout.is_sound(scope) && (is_single || !self.networks.iter().any(Stack::is_padded));
+        let sound = self.readout.is_sound(transitions.scope())
+            && (is_single || !self.networks.iter().any(Stack::is_padded));
         Error::damaged_unless(
             sound && joined > 0 && (self.svm.is_some() || joined == labels),
             "its networks have the wrong outputs",
@@ -95,7 +96,8 @@ impl Networks {
 
         let reader = self.inputs.open(landscape).unwrap();
         crate::testing::assert_engines_agree(self, self.readout, landscape, |cells| {
-            let windows = reader.windows(cells.iter().map(|&cell| (cell, Default::default())), self.window);
+            let windows =
+                reader.windows(cells.iter().map(|&cell| (cell, Default::default())), self.window).into();
             let joined = Native
                 .join(&self.networks.iter().map(|network| twin::run(network, &windows)).collect::<Vec<_>>());
             match &self.svm {

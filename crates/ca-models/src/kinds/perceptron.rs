@@ -1,13 +1,13 @@
 //! ANN-CA (Zhan, Huang and Wu 2009) and BP-CA and GA-BP-CA (Wei et al. 2014): one hidden layer over one cell.
 
-use ca_core::{Feature, Mask};
+use ca_features::{Cover, Feature, Mask, Scaling};
 use serde::{Deserialize, Serialize};
 
 use super::genetic::Search;
 use super::networks::Networks;
+use crate::InputSet;
 use crate::check::within;
 use crate::fitting::{Fitting, rows};
-use crate::inputs::{InputSet, Scaling, sets};
 use crate::method::Method;
 use crate::net::{Activation, Loss, StackBuilder, Training};
 use crate::{Preset, Result, Sampling};
@@ -105,24 +105,24 @@ pub(super) fn ga_bp(preset: Preset) -> GaBp {
 impl Perceptron {
     fn features(&self, fitting: &Fitting<'_>) -> (Vec<Feature>, Scaling) {
         if self.inputs == InputSet::Context {
-            return (sets::cell_context(fitting.legend(), fitting.scope()), Scaling::Rank);
+            return (ca_features::cell_context(fitting.transitions(), 3), Scaling::Rank);
         }
         let of_class = |mask| {
             std::iter::once(Feature::Count(mask, (self.window / 2) as u8))
                 .chain(self.own_class.then_some(Feature::Cell(mask)))
         };
-        (sets::classes(fitting.legend()).map(Mask::Is).flat_map(of_class).collect(), Scaling::MinMax)
+        (Cover::each_class(fitting.legend()).map(Mask::Is).flat_map(of_class).collect(), Scaling::MinMax)
     }
 
     fn fit_from(&self, fitting: &mut Fitting<'_>, search: Option<&Search>) -> Result<Networks> {
         let landscape = fitting.landscape()?;
         let (samples, mut reader) = fitting.prepare(&landscape, &self.sampling, self.features(fitting))?;
         let units = match self.hidden {
-            Hidden::TwoThirdsOfInputs => (2 * reader.inputs.len()).div_ceil(3),
+            Hidden::TwoThirdsOfInputs => (2 * reader.inputs().len()).div_ceil(3),
             Hidden::RootOfSamples => (samples.cells.len() as f64).sqrt().round() as usize,
             Hidden::Units(units) => units,
         };
-        let (inputs, labels, weights) = (reader.inputs.len(), fitting.labels(), fitting.stream("weights"));
+        let (inputs, labels, weights) = (reader.inputs().len(), fitting.labels(), fitting.stream("weights"));
         let random = |draw| {
             let hidden =
                 StackBuilder::new(1, inputs, weights.split(draw).rng()).dense(units, self.activation)?;
@@ -139,7 +139,7 @@ impl Perceptron {
             })?;
         fitting.curves.push(curve);
         let readout = fitting.readout(self.loss == Loss::CrossEntropy, &self.sampling, &samples);
-        Ok(Networks { follows_map: true, ..Networks::single(reader.inputs, 1, network, readout) })
+        Ok(Networks { follows_map: true, ..Networks::single(reader.inputs().clone(), 1, network, readout) })
     }
 }
 
@@ -151,7 +151,8 @@ impl Method for Perceptron {
         if let Hidden::Units(units) = self.hidden {
             within("hidden", units, 1..=4096)?;
         }
-        self.sampling.check().and(self.training.check())
+        self.sampling.check()?;
+        self.training.check()
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {

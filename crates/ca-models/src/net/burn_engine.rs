@@ -195,7 +195,7 @@ impl Engine for BurnEngine {
         }
     }
 
-    fn remember(&self, gates: &BurnMaps, cell: &BurnMaps, peepholes: &BurnMaps) -> [BurnMaps; 2] {
+    fn lstm_step(&self, gates: &BurnMaps, cell: &BurnMaps, peepholes: &BurnMaps) -> [BurnMaps; 2] {
         let shape = cell.shape;
         let flat = [shape.count, shape.rows * shape.cols * shape.channels];
         let sums =

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ndarray::{Array3, Array4, Axis};
+
 use super::{Activation, Dense, Footprint};
 use crate::Result;
 
@@ -83,6 +85,19 @@ impl Maps {
     }
 }
 
+impl From<Array4<f32>> for Maps {
+    fn from(windows: Array4<f32>) -> Self {
+        let (count, rows, cols, channels) = windows.dim();
+        Self { values: windows.into_raw_vec_and_offset().0, shape: Shape { count, rows, cols, channels } }
+    }
+}
+
+impl From<Array3<f32>> for Maps {
+    fn from(patch: Array3<f32>) -> Self {
+        patch.insert_axis(Axis(0)).into()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pooling {
     Max,
@@ -98,7 +113,7 @@ pub(crate) trait Engine: Sync {
 
     fn weights(&self, dense: &Dense) -> Self::Weights;
 
-    /// For a layer that is asked only for places of a tile, whose rows fill whole [bands](super::tiles::BAND).
+    /// For a layer that is asked only for places of a tile, whose rows fill whole [bands](ca_features::Tile::BAND).
     fn weights_for_bands(&self, _: &Footprint, dense: &Dense) -> Self::Weights {
         self.weights(dense)
     }
@@ -134,7 +149,7 @@ pub(crate) trait Engine: Sync {
     ///
     /// The channels of `gates` are the input, forget, candidate and output sums in turn. `peepholes` is three
     /// maps, for the input, forget and output gates.
-    fn remember(
+    fn lstm_step(
         &self,
         gates: &Maps<Self::Values>,
         cell: &Maps<Self::Values>,

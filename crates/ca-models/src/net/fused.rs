@@ -43,7 +43,7 @@ pub(super) fn convolve(
         let (of_input, parts) =
             groups.backward(input, results, is_wanted, |maps, [values, gradient], of_input| {
                 let (sums, mut bias) =
-                    (convolution::before(activation, values, gradient), vec![0.0; outputs]);
+                    (convolution::activation_backward(activation, values, gradient), vec![0.0; outputs]);
                 sums.chunks(outputs).for_each(|row| add(&mut bias, row));
                 if is_wanted {
                     convolution::input_gradient(maps.shape, &footprint, weights, &sums, outputs, of_input);

@@ -19,5 +19,5 @@ pub(crate) use exponential::{exp, sigmoid, tanh};
 pub(crate) use layer::{Activation, Dense, Footprint, Layer, Stack, StackBuilder};
 pub(crate) use native::Native;
 pub(crate) use params::{Params, read};
-pub(crate) use readout::Readout;
+pub(crate) use readout::{Readout, staying_label};
 pub use training::{Loss, Objective, Optimiser, Phase, Training};

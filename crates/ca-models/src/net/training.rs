@@ -6,6 +6,7 @@ use burn::optim::{AdamConfig, GradientsParams, SgdConfig};
 use burn::tensor::activation::{log_softmax, sigmoid};
 use burn::tensor::{Tensor, TensorData};
 use ca_core::{Progress, Stream, TrainingCurve};
+use ca_features::Orientation;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +69,16 @@ pub enum Phase {
     Training(Stream),
     /// To judge the module on held-out samples.
     Validation,
+}
+
+impl Phase {
+    /// How to orient the window of `sample`: at random in training if the model is to `augment`, else as it is.
+    pub fn orientation(self, sample: usize, augment: bool) -> Orientation {
+        match self {
+            Self::Training(stream) if augment => Orientation::random(stream.split(sample as u64)),
+            _ => Orientation::default(),
+        }
+    }
 }
 
 /// The loss of a Burn module on samples. A closure `|module, samples, phase|` is one.
@@ -242,7 +253,7 @@ mod tests {
     use burn::module::Param;
     use burn::tensor::Device;
 
-    /// One weight that training pulls to 1, while validation wants 0.5.
+    /// One weight that training draws to 1, while validation wants 0.5.
     fn fit(training: &Training) -> Result<(f32, TrainingCurve)> {
         let weight = Param::from_tensor(Tensor::<1>::zeros([1], &Device::flex().autodiff()));
         let objective = |weight: &Param<Tensor<1>>, samples: &[usize], _| {

@@ -4,13 +4,13 @@
 
 use ca_core::Stage;
 use ca_core::{Progress, Stream, TrainingCurve};
+use ca_features::vectorised;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{BINS, Binned};
 use crate::Result;
 use crate::net::sigmoid;
-use crate::vectorised::vectorised;
 
 pub(crate) const MAX_DEPTH: usize = 8;
 
@@ -38,9 +38,9 @@ pub(crate) struct Boosting {
     pub(crate) rows: usize,
 }
 
-/// A row that a tree is grown on, with the slope and curvature of its loss.
+/// A row that a tree is grown on, with the gradient and Hessian of its loss.
 #[derive(Clone, Copy)]
-struct Pull {
+struct Gradient {
     row: u32,
     leaf: u32,
     sums: [f32; 2],
@@ -82,7 +82,7 @@ impl Boosted {
             )
             .into_vec();
             let tree =
-                grow(settings, &training.0, &asked, pulls(&odds[0], &training.1, settings.rows, stream));
+                grow(settings, &training.0, &asked, gradients(&odds[0], &training.1, settings.rows, stream));
             [&training, &validation]
                 .into_iter()
                 .zip(&mut odds)
@@ -158,35 +158,35 @@ fn log_loss(odds: &[f32], truth: &[(bool, f32)]) -> f32 {
         / truth.iter().map(|row| f64::from(row.1)).sum::<f64>().max(1e-9)) as f32
 }
 
-/// About `wanted` rows, the likelier the harder they pull, weighted to stand for all.
-fn pulls(odds: &[f32], truth: &[(bool, f32)], wanted: usize, stream: Stream) -> Vec<Pull> {
-    let pull = |row: usize| {
+/// About `wanted` rows, drawn in proportion to their gradient and Hessian, and weighted to stand for all.
+fn gradients(odds: &[f32], truth: &[(bool, f32)], wanted: usize, stream: Stream) -> Vec<Gradient> {
+    let gradient = |row: usize| {
         let (chance, (side, weight)) = (sigmoid(odds[row]), truth[row]);
         let sums = [weight * (chance - f32::from(side)), weight * chance * (1.0 - chance)];
         (sums, sums[0].abs() + sums[1])
     };
     let stride = odds.len() / 4096 + 1;
-    let total = (0..odds.len()).step_by(stride).map(|row| pull(row).1).sum::<f32>() * stride as f32;
+    let total = (0..odds.len()).step_by(stride).map(|row| gradient(row).1).sum::<f32>() * stride as f32;
     let scale = wanted.min(odds.len() / 2 + 1) as f32 / total.max(1e-12);
     let block = |first: usize| {
         let rows = first..(first + 8192).min(odds.len());
-        let mut pulls = vec![Pull { row: 0, leaf: 0, sums: [0.0; 2] }; rows.len()];
+        let mut gradients = vec![Gradient { row: 0, leaf: 0, sums: [0.0; 2] }; rows.len()];
         let mut kept = 0;
         for row in rows {
-            let (sums, size) = pull(row);
+            let (sums, size) = gradient(row);
             let chance = (size * scale).min(1.0);
-            pulls[kept] = Pull { row: row as u32, leaf: 0, sums: sums.map(|sum| sum / chance) };
+            gradients[kept] = Gradient { row: row as u32, leaf: 0, sums: sums.map(|sum| sum / chance) };
             kept += usize::from(stream.uniform(row as u64) <= chance);
         }
-        pulls.truncate(kept);
-        pulls
+        gradients.truncate(kept);
+        gradients
     };
     (0..odds.len()).into_par_iter().step_by(8192).map(block).collect::<Vec<_>>().concat()
 }
 
-fn grow(settings: Boosting, table: &Binned, columns: &[usize], mut pulls: Vec<Pull>) -> Tree {
+fn grow(settings: Boosting, table: &Binned, columns: &[usize], mut gradients: Vec<Gradient>) -> Tree {
     let mut histograms: Vec<Histogram> =
-        columns.par_iter().map(|&column| histogram(table.column(column), &pulls, 1)).collect();
+        columns.par_iter().map(|&column| histogram(table.column(column), &gradients, 1)).collect();
     let mut questions = Vec::new();
     for depth in 0..settings.depth {
         let gains: Vec<_> =
@@ -199,19 +199,19 @@ fn grow(settings: Boosting, table: &Binned, columns: &[usize], mut pulls: Vec<Pu
         questions.push((column, threshold));
         let (bins, leaves) = (table.column(column), 1 << depth);
         let mut above = 0;
-        for pull in &mut pulls {
-            let is_above = u32::from(bins[pull.row as usize] > threshold);
-            (pull.leaf, above) = (pull.leaf | is_above << depth, above + is_above as usize);
+        for gradient in &mut gradients {
+            let is_above = u32::from(bins[gradient.row as usize] > threshold);
+            (gradient.leaf, above) = (gradient.leaf | is_above << depth, above + is_above as usize);
         }
         if depth + 1 == settings.depth {
             break;
         }
         // Only the smaller side is counted; the other is what remains.
-        let side = u32::from(2 * above < pulls.len());
-        let (mut fewer, mut kept) = (pulls.clone(), 0);
-        for pull in &pulls {
-            fewer[kept] = Pull { leaf: pull.leaf & (leaves - 1), ..*pull };
-            kept += usize::from(pull.leaf >> depth == side);
+        let side = u32::from(2 * above < gradients.len());
+        let (mut fewer, mut kept) = (gradients.clone(), 0);
+        for gradient in &gradients {
+            fewer[kept] = Gradient { leaf: gradient.leaf & (leaves - 1), ..*gradient };
+            kept += usize::from(gradient.leaf >> depth == side);
         }
         histograms.par_iter_mut().zip(columns).for_each(|(parent, &column)| {
             let counted = histogram(table.column(column), &fewer[..kept], leaves as usize);
@@ -226,7 +226,7 @@ fn grow(settings: Boosting, table: &Binned, columns: &[usize], mut pulls: Vec<Pu
         });
     }
     let mut sums = vec![[0.0f32; 2]; 1 << questions.len()];
-    pulls.iter().for_each(|pull| accumulate(&mut sums[pull.leaf as usize], pull.sums));
+    gradients.iter().for_each(|gradient| accumulate(&mut sums[gradient.leaf as usize], gradient.sums));
     let leaves =
         sums.iter().map(|[slope, curve]| -settings.rate * slope / (curve + settings.ridge)).collect();
     Tree { questions, leaves }
@@ -237,12 +237,12 @@ fn accumulate(sums: &mut [f32; 2], more: [f32; 2]) {
     *sums = [sums[0] + more[0], sums[1] + more[1]];
 }
 
-fn histogram(bins: &[u8], pulls: &[Pull], leaves: usize) -> Histogram {
+fn histogram(bins: &[u8], gradients: &[Gradient], leaves: usize) -> Histogram {
     let mut histogram = vec![[[0.0; 2]; BINS]; leaves];
-    for pull in pulls {
+    for gradient in gradients {
         accumulate(
-            &mut histogram[pull.leaf as usize][usize::from(bins[pull.row as usize]) % BINS],
-            pull.sums,
+            &mut histogram[gradient.leaf as usize][usize::from(bins[gradient.row as usize]) % BINS],
+            gradient.sums,
         );
     }
     histogram

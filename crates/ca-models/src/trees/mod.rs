@@ -3,10 +3,8 @@
 pub(crate) mod boosted;
 pub(crate) mod random;
 
+use ca_features::{Scaling, vectorised};
 use ndarray::ArrayView2;
-
-use crate::inputs::RANK_LIMIT;
-use crate::vectorised::vectorised;
 
 const BINS: usize = 64;
 
@@ -25,7 +23,8 @@ impl Binned {
             || {
                 for (bin, value) in bins.iter_mut().zip(&*values) {
                     // Adding 2^23 leaves the rounded value in the low bits, which a cast would not vectorise.
-                    let place = (value + RANK_LIMIT) * ((BINS - 1) as f32 / (2.0 * RANK_LIMIT));
+                    let place =
+                        (value + Scaling::RANK_LIMIT) * ((BINS - 1) as f32 / (2.0 * Scaling::RANK_LIMIT));
                     *bin = ((place + 8_388_608.0).to_bits() as u8) % BINS as u8;
                 }
             },
@@ -49,7 +48,7 @@ impl Binned {
     pub(crate) fn values(&self, column: usize) -> Vec<f32> {
         self.column(column)
             .iter()
-            .map(|&bin| (f32::from(bin) / (BINS - 1) as f32 * 2.0 - 1.0) * RANK_LIMIT)
+            .map(|&bin| (f32::from(bin) / (BINS - 1) as f32 * 2.0 - 1.0) * Scaling::RANK_LIMIT)
             .collect()
     }
 

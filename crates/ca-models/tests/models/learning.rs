@@ -125,8 +125,9 @@ fn the_genetic_search_improves_and_keeps_the_driver_that_matters() {
     let fit = fit(&settings, &driven(), 2015, Scope::Urban);
     let errors = &fit.curves[0].training;
     assert!(errors.is_sorted_by(|a, b| a >= b) && errors[errors.len() - 1] < errors[0] / 2.0, "{errors:?}");
-    let left_out =
-        |driver: &str| fit.notes.iter().any(|note| note.to_string().contains(&format!("left out driver `{driver}`")));
+    let left_out = |driver: &str| {
+        fit.notes.iter().any(|note| note.to_string().contains(&format!("left out `{driver}`")))
+    };
     assert!(!left_out("access") && left_out("noise"), "{:?}", fit.notes);
 }
 

@@ -1,26 +1,26 @@
-//! How much `auto` trusts each of its parts, judged on cells that they did not learn from.
+//! The weights of `auto`'s parts, fitted on cells that they did not learn from.
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::linear::{self, Margin};
+use ca_features::{Margin, fit_classifier};
 
 /// The parts, in the order of their weights: boosted trees, the network, and the 7x7 share.
-pub(super) type Opinions = [f32; 3];
+pub(super) type Logits = [f32; 3];
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Blend {
-    pub(super) weights: Opinions,
+    pub(super) weights: Logits,
     intercept: f32,
 }
 
-/// What is known of how well the learners carry over to a later period. Weights are beside 1 for the learners.
+/// How far the learners' log odds are shrunk towards the null. Weights are relative to 1 for the learners.
 #[derive(Clone, Copy)]
-pub(super) enum Doubt {
-    /// They were tried on one, and the null earned this weight.
-    Tried(f32),
-    /// They could not be, so the null gets this much more than held-out blocks give it.
-    Untried(f32),
+pub(super) enum Shrinkage {
+    /// The null's weight, from a back-test on the previous period.
+    BackTested(f32),
+    /// With no period to back-test on, what is added to the weight that held-out blocks give the null.
+    Fixed(f32),
 }
 
 /// What some sampled cells did.
@@ -50,38 +50,42 @@ impl Outcomes {
     }
 }
 
-/// Unlike learners err differently on a new period, so the network gets this share even where, within its own
-/// period, it adds nothing to the trees.
+/// The network's least share of the learners' weight. Its errors on a new period differ from the trees', even where
+/// it adds nothing within the calibration period.
 const LEAST_NETWORK_SHARE: f32 = 0.3;
 
 impl Blend {
     /// Weighs the parts on held-out blocks.
-    pub(super) fn fit(opinions: &[Opinions], outcomes: &Outcomes, doubt: Doubt, has_network: bool) -> Self {
+    pub(super) fn fit(
+        logits: &[Logits],
+        outcomes: &Outcomes,
+        shrinkage: Shrinkage,
+        has_network: bool,
+    ) -> Self {
         let truth = &outcomes.truth;
-        let learners = Array2::from_shape_fn((opinions.len(), 2), |(row, part)| opinions[row][part]);
-        let found = linear::fit(learners.view(), truth, Margin::Logistic, 1.0);
-        let earned = found[1].max(0.0) / (found[0].max(0.0) + found[1].max(0.0)).max(1e-6);
-        let network = if has_network { earned.max(LEAST_NETWORK_SHARE) } else { 0.0 };
+        let learners = Array2::from_shape_fn((logits.len(), 2), |(row, part)| logits[row][part]);
+        let found = fit_classifier(learners.view(), truth, Margin::Logistic, 1.0);
+        let fitted = found[1].max(0.0) / (found[0].max(0.0) + found[1].max(0.0)).max(1e-6);
+        let network = if has_network { fitted.max(LEAST_NETWORK_SHARE) } else { 0.0 };
         let together: Vec<_> =
-            opinions.iter().map(|[trees, other, null]| [trees + network * (other - trees), *null]).collect();
+            logits.iter().map(|[trees, other, null]| [trees + network * (other - trees), *null]).collect();
         let null = null_weight(&together, outcomes);
-        let null = match doubt {
-            // The trial's trees had seen only the earlier period, so they overstate the doubt.
-            Doubt::Tried(earned) => null.max(earned / 2.0),
-            Doubt::Untried(caution) => null + caution,
+        let null = match shrinkage {
+            // The back-test's trees saw only the earlier period, so they are worse than the final ones.
+            Shrinkage::BackTested(fitted) => null.max(fitted / 2.0),
+            Shrinkage::Fixed(caution) => null + caution,
         };
         let weights = [1.0 - network, network, null];
         let unscaled = Self { weights, intercept: 0.0 };
-        let mixed = Array2::from_shape_fn((opinions.len(), 1), |(row, _)| unscaled.odds(opinions[row]));
-        let line = linear::fit(mixed.view(), truth, Margin::Logistic, 1.0);
-        // Even without evidence the order of the cells must survive.
+        let mixed = Array2::from_shape_fn((logits.len(), 1), |(row, _)| unscaled.odds(logits[row]));
+        let line = fit_classifier(mixed.view(), truth, Margin::Logistic, 1.0);
+        // A positive slope keeps the order of the cells, however weak the fit.
         let slope = line[0].max(0.05 / weights.iter().sum::<f32>());
         Self { weights: weights.map(|weight| weight * slope), intercept: line[1] }
     }
 
-    pub(super) fn odds(&self, opinions: Opinions) -> f32 {
-        self.intercept
-            + self.weights.iter().zip(opinions).map(|(weight, opinion)| weight * opinion).sum::<f32>()
+    pub(super) fn odds(&self, logits: Logits) -> f32 {
+        self.intercept + self.weights.iter().zip(logits).map(|(weight, logit)| weight * logit).sum::<f32>()
     }
 }
 
@@ -92,7 +96,7 @@ pub(super) fn null_weight(learner_and_null: &[[f32; 2]], outcomes: &Outcomes) ->
     let samples = outcomes.truth.iter().filter(|(changed, _)| *changed).count() as f32;
     let hits = WEIGHTS
         .map(|weight| outcomes.hits(learner_and_null.iter().map(|[learner, null]| learner + weight * null)));
-    // Near is within the chance spread of a count of hits.
+    // Near is within one binomial standard deviation.
     let most = hits.into_iter().fold(0.0, f32::max);
     let spread = (most * (1.0 - most / samples.max(1.0))).sqrt();
     WEIGHTS.into_iter().zip(hits).find(|(_, hits)| *hits >= most - spread).map_or(0.0, |(weight, _)| weight)
@@ -115,15 +119,15 @@ mod tests {
     #[test]
     fn weight_goes_to_the_part_that_knows() {
         let draw = |row: u64, part: u64| ca_core::Stream::new(part, "opinions").uniform(row) * 6.0 - 3.0;
-        let opinions: Vec<Opinions> = (0..5000).map(|row| [0, 1, 2].map(|part| draw(row, part))).collect();
+        let logits: Vec<Logits> = (0..5000).map(|row| [0, 1, 2].map(|part| draw(row, part))).collect();
         for knows in 0..3 {
             let truth: Vec<_> = (0..5000)
                 .map(|row| {
-                    ((draw(row, 9) + 3.0) / 6.0 < crate::net::sigmoid(opinions[row as usize][knows]), 1.0)
+                    ((draw(row, 9) + 3.0) / 6.0 < crate::net::sigmoid(logits[row as usize][knows]), 1.0)
                 })
                 .collect();
             let outcomes = Outcomes { truth, pools: vec![0; 5000], areas: vec![1.0; 5000] };
-            let weights = Blend::fit(&opinions, &outcomes, Doubt::Tried(0.0), knows > 0).weights;
+            let weights = Blend::fit(&logits, &outcomes, Shrinkage::BackTested(0.0), knows > 0).weights;
             assert!(weights[knows] > 0.7 * weights.iter().sum::<f32>(), "{weights:?}");
         }
     }

@@ -1,55 +1,58 @@
 //! The features `auto` reads, and which of its parts reads each.
 
-use ca_core::{Cover, Feature, Legend, Lookback, Mask, Scope};
+use ca_core::Transitions;
+use ca_features::{Cover, Feature, Lookback, Mask};
 
-use crate::inputs::sets;
-
-/// The pace of the district around a cell.
-pub(super) fn momentum(target: Cover) -> Feature {
-    Feature::Momentum(target, 4)
+/// Observed over expected recent growth, within about 16 cells.
+pub(super) fn growth_ratio(target: Cover) -> Feature {
+    Feature::GrowthRatio(target, 4)
 }
 
-/// The 7x7 share, the strongest of the null models.
+/// The 7x7 share, a null model.
 pub(super) fn null(target: Cover) -> Feature {
     Feature::Count(Mask::Is(target), 3)
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Menu<'a> {
-    pub(super) legend: &'a Legend,
-    pub(super) scope: Scope,
+pub(super) struct FeatureSet<'a> {
+    pub(super) transitions: &'a Transitions,
     /// Whether some period to learn from has a map before it.
     pub(super) has_past: bool,
 }
 
-impl Menu<'_> {
+impl FeatureSet<'_> {
+    /// With one target, there is time for more features of it.
+    fn has_one_target(self) -> bool {
+        self.transitions.targets().len() == 1
+    }
+
     /// Every feature, with those of one class together.
     pub(super) fn all(self) -> Vec<Feature> {
-        let targets = sets::targets(self.legend, self.scope)
+        let targets = Cover::targets(self.transitions)
             .into_iter()
             .flat_map(|target| [shared(target), self.own(target)].concat());
-        let others = sets::others(self.legend, self.scope).into_iter().flat_map(shared);
-        let past = unrest().into_iter().chain([Feature::HasPast]).filter(|_| self.has_past);
+        let others = Cover::non_targets(self.transitions).into_iter().flat_map(shared);
+        let past = other_change().into_iter().chain([Feature::HasPast]).filter(|_| self.has_past);
         [Feature::OwnPatchSize].into_iter().chain(past).chain(targets).chain(others).collect()
     }
 
     /// Whether the trees for `target` read a feature.
     pub(super) fn is_for_trees(self, target: Cover) -> impl Fn(&Feature) -> bool {
-        let rivals = sets::targets(self.legend, self.scope).into_iter().filter(|other| *other != target);
+        let rivals = Cover::targets(self.transitions).into_iter().filter(|other| *other != target);
         let foreign: Vec<_> = rivals.flat_map(|other| self.own(other)).collect();
         move |feature| !foreign.contains(feature)
     }
 
-    /// Whether the network reads `feature`. It sees the near neighbours for itself. It is told nothing of the
-    /// past, so that it holds the blend steady where growth changes its habits.
+    /// Whether the network reads `feature`. It sees the near neighbours for itself. It reads nothing of the
+    /// past, so it is unaffected where the next period is unlike the last.
     pub(super) fn is_for_network(self, feature: &Feature) -> bool {
         match feature {
             Feature::Cell(Mask::Is(_))
             | Feature::Driver(_)
-            | Feature::Share(Mask::Is(sets::URBAN), _)
+            | Feature::Share(Mask::Is(Cover::URBAN), _)
             | Feature::Share(Mask::Is(_), 3) => true,
             Feature::Share(Mask::Is(_), _) | Feature::LargestPatch(..) | Feature::PatchSize(_) => {
-                self.scope == Scope::Urban
+                self.has_one_target()
             }
             _ => false,
         }
@@ -62,34 +65,31 @@ impl Menu<'_> {
         let mut features = vec![Sides(mask), Count(mask, 2), null(target)];
         features.extend([2, 4, 6].map(|level| Share(mask, level)));
         // Long rays are too slow to cast for many targets.
-        let rays = if self.scope == Scope::Urban {
-            vec![Enclosure(mask, 12), Gap(mask, 12)]
-        } else {
-            vec![Gap(mask, 5)]
-        };
+        let rays =
+            if self.has_one_target() { vec![Enclosure(mask, 12), Gap(mask, 12)] } else { vec![Gap(mask, 5)] };
         features.extend([Enclosure(mask, 3)].into_iter().chain(rays));
         features.extend([LargestPatch(mask, 1), LargestPatch(mask, 4), PatchSize(Mask::IsNot(target))]);
-        features.push(momentum(target));
+        features.push(growth_ratio(target));
         if self.has_past {
             features.extend(self.past(target));
         }
         features
     }
 
-    /// How a target has changed of late, over three spans of time. A lone target can afford more scales.
+    /// How a target has changed recently, over three spans of time.
     fn past(self, target: Cover) -> Vec<Feature> {
-        use Feature::{Cell, Count, Momentum, Share, Sides, Since, Tenure};
+        use Feature::{Cell, Count, GrowthRatio, Share, Sides, Since, Tenure};
         let [was, gained, lost] = [Mask::Was, Mask::Gained, Mask::Lost].map(|mask| mask(target));
-        let momenta = |levels: &'static [u8]| levels.iter().map(move |&level| Momentum(target, level));
-        let mut recent: Vec<_> = momenta(&[2, 6]).chain([Count(gained, 1), Count(gained, 3)]).collect();
+        let ratios = |levels: &'static [u8]| levels.iter().map(move |&level| GrowthRatio(target, level));
+        let mut recent: Vec<_> = ratios(&[2, 6]).chain([Count(gained, 1), Count(gained, 3)]).collect();
         let mut other_spans = vec![Cell(lost), Count(gained, 1), Count(gained, 3)];
-        if self.scope == Scope::Urban {
+        if self.has_one_target() {
             recent.extend(
                 [Cell(gained), Sides(gained), Share(gained, 1), Share(gained, 3)]
                     .into_iter()
-                    .chain(momenta(&[1, 3, 5])),
+                    .chain(ratios(&[1, 3, 5])),
             );
-            other_spans.extend([Cell(gained)].into_iter().chain(momenta(&[1, 3, 5])));
+            other_spans.extend([Cell(gained)].into_iter().chain(ratios(&[1, 3, 5])));
         } else {
             // Where classes swap back and forth, the earlier map is a second look at the same land.
             recent.extend([Count(was, 1), Count(was, 3)]);
@@ -102,9 +102,9 @@ impl Menu<'_> {
     }
 }
 
-/// Change to anything but urban land, which shows where the land, or its mapping, is unsettled.
-fn unrest() -> [Feature; 3] {
-    let changed = Mask::ChangedOtherwise(sets::URBAN);
+/// Change to anything but urban land, which shows where land use, or its classification, is unstable.
+fn other_change() -> [Feature; 3] {
+    let changed = Mask::ChangedOtherwise(Cover::URBAN);
     [Feature::Cell(changed), Feature::Share(changed, 1), Feature::Share(changed, 3)]
 }
 

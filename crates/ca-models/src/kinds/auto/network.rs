@@ -1,11 +1,10 @@
 //! `auto`'s small fully convolutional network, trained on tiles.
 
-use ca_core::{Cell, Scope, Stream, TrainingCurve, Year, row_major};
+use ca_core::{Cell, Stream, TrainingCurve, Year, row_major};
+use ca_features::{HoldoutBlocks, InputReader};
 
 use crate::fitting::Fitting;
-use crate::inputs::{Reader, Turn};
 use crate::net::{Activation, Engine, Footprint, Loss, Params, Phase, Stack, StackBuilder, Training};
-use crate::sampling::Blocks;
 use crate::{Result, Samples};
 
 /// The side of the window behind one output.
@@ -14,17 +13,17 @@ pub(super) const WINDOW: usize = 7;
 const TILE: usize = 13;
 const EPOCHS: usize = 4;
 
-pub(super) struct Lesson<'a, 'r> {
-    pub(super) reader: &'a Reader<'r>,
+pub(super) struct TrainingJob<'a, 'r> {
+    pub(super) reader: &'a InputReader<'r>,
     pub(super) channels: usize,
     pub(super) period: (Year, Year),
     pub(super) samples: &'a Samples,
-    /// For each sample, how much a tile around it is worth seeing.
-    pub(super) interest: Vec<f64>,
+    /// For each sample, its weight in the draw of the tiles' centres.
+    pub(super) weights: Vec<f64>,
     pub(super) tiles: usize,
 }
 
-impl Lesson<'_, '_> {
+impl TrainingJob<'_, '_> {
     pub(super) fn train(&self, fitting: &Fitting<'_>) -> Result<(Stack, TrainingCurve)> {
         let network = StackBuilder::new(WINDOW, self.channels, fitting.stream("weights").rng())
             .convolve(Footprint::square(3), 16, Activation::Relu)?
@@ -35,15 +34,14 @@ impl Lesson<'_, '_> {
         let history = fitting.task.history();
         let (before, after) =
             (row_major(history.map(self.period.0)?), row_major(history.map(self.period.1)?));
-        let (sources, urban) =
-            (fitting.scope().sources(fitting.legend()), fitting.legend().classes_of(ca_core::Role::Urban));
+        let transitions = fitting.transitions();
         let ((rows, cols), blocks) =
-            (history.grid().shape(), Blocks::new(history.grid().shape(), fitting.task.seed()));
+            (history.grid().shape(), HoldoutBlocks::new(history.grid().shape(), fitting.task.seed()));
         let held_out_below = self
             .samples
             .validation
             .iter()
-            .map(|&i| blocks.lot(self.samples.cells[i]))
+            .map(|&i| blocks.order(self.samples.cells[i]))
             .fold(0.0, f32::max)
             .min(0.5);
 
@@ -53,17 +51,12 @@ impl Lesson<'_, '_> {
             };
             let cell = place(centre as usize / cols, pixel / TILE, rows)? * cols
                 + place(centre as usize % cols, pixel % TILE, cols)?;
-            let in_phase = (blocks.lot(cell as Cell) <= held_out_below) == (phase == Phase::Validation);
-            let label = if fitting.scope() == Scope::Urban {
-                urban.contains(after[cell]).into()
-            } else {
-                after[cell]
-            };
-            (in_phase && sources.contains(before[cell]) && after[cell] != ca_core::NODATA)
-                .then_some((label, 1.0))
+            let in_phase = (blocks.order(cell as Cell) <= held_out_below) == (phase == Phase::Validation);
+            (in_phase && transitions.outcome(before[cell], after[cell]).is_some())
+                .then(|| (transitions.label(after[cell]), 1.0))
         };
-        let centres =
-            [&self.samples.training, &self.samples.validation].map(|part| Lottery::new(part, &self.interest));
+        let centres = [&self.samples.training, &self.samples.validation]
+            .map(|part| WeightedSampler::new(part, &self.weights));
         let (engine, steady) = (fitting.engine(), fitting.stream("validation tiles"));
         let objective = |params: &Params, tiles: &[usize], phase: Phase| {
             let (centres, stream) = if let Phase::Training(stream) = phase {
@@ -71,12 +64,14 @@ impl Lesson<'_, '_> {
             } else {
                 (&centres[1], steady)
             };
-            let draw =
-                |&tile: &usize| (self.samples.cells[centres.draw(stream, tile)], Turn::of(tile, phase, true));
+            let draw = |&tile: &usize| {
+                (self.samples.cells[centres.draw(stream, tile)], phase.orientation(tile, true))
+            };
             let tiles: Vec<_> = tiles.iter().map(draw).collect();
-            let outputs = network
-                .bind(params)
-                .run(&engine, &engine.upload(self.reader.windows(tiles.iter().copied(), TILE + WINDOW - 1)));
+            let outputs = network.bind(params).run(
+                &engine,
+                &engine.upload(self.reader.windows(tiles.iter().copied(), TILE + WINDOW - 1).into()),
+            );
             let truth = tiles.iter().flat_map(|&(centre, turn)| {
                 turn.sources(TILE).map(move |pixel| truth(centre, pixel, phase).unwrap_or((0, 0.0)))
             });
@@ -99,25 +94,25 @@ impl Lesson<'_, '_> {
     }
 }
 
-/// Draws samples in proportion to their interest.
-struct Lottery<'a> {
+/// Draws samples in proportion to their weights.
+struct WeightedSampler<'a> {
     samples: &'a [usize],
     running: Vec<f64>,
 }
 
-impl<'a> Lottery<'a> {
-    fn new(samples: &'a [usize], interest: &[f64]) -> Self {
+impl<'a> WeightedSampler<'a> {
+    fn new(samples: &'a [usize], weights: &[f64]) -> Self {
         let running = samples.iter().scan(0.0, |sum, &i| {
-            *sum += interest[i];
+            *sum += weights[i];
             Some(*sum)
         });
         Self { samples, running: running.collect() }
     }
 
     fn draw(&self, stream: Stream, key: usize) -> usize {
-        let ticket =
+        let draw =
             f64::from(stream.split(u64::MAX).uniform(key as u64)) * self.running[self.running.len() - 1];
-        self.samples[self.running.partition_point(|&sum| sum < ticket).min(self.samples.len() - 1)]
+        self.samples[self.running.partition_point(|&sum| sum < draw).min(self.samples.len() - 1)]
     }
 }
 

@@ -1,15 +1,15 @@
 //! Samples of several periods, in one table.
 
 use ca_core::Stage;
+use ca_features::{Feature, FeatureMaps, InputReader, Scaling};
 use std::ops::Range;
 
-use ca_core::{Feature, FeatureMaps, Landscape, Year, row_major};
+use ca_core::{Landscape, Year, row_major};
 use ndarray::{Array2, ShapeBuilder, s};
 
 use crate::fitting::Fitting;
-use crate::inputs::{Reader, Scaling};
 use crate::trees::Binned;
-use crate::{Error, Result, Samples, Sampling};
+use crate::{Result, Samples, Sampling};
 
 pub(super) struct Period {
     pub(super) years: (Year, Year),
@@ -39,8 +39,8 @@ pub(super) fn draw(
                     samples,
                 });
             }
-            Err(error @ Error::Core(ca_core::Error::NoChange { .. })) => refusal = Some(error),
-            Err(error) => return Err(error),
+            Err(error @ ca_core::Error::NoChange { .. }) => refusal = Some(error.into()),
+            Err(error) => return Err(error.into()),
         }
     }
     refusal.filter(|_| drawn.is_empty()).map_or(Ok(drawn), Err)
@@ -53,7 +53,7 @@ pub(super) struct Pooled<'a> {
     pub(super) before: Vec<u8>,
     pub(super) table: Binned,
     /// Reads the start of the last period.
-    pub(super) reader: Reader<'a>,
+    pub(super) reader: InputReader<'a>,
 }
 
 impl<'a> Pooled<'a> {
@@ -63,7 +63,7 @@ impl<'a> Pooled<'a> {
         last: &'a Period,
         earlier: &[Period],
     ) -> Result<Self> {
-        let wanted = fitting.wanted(features, fitting.task.period().0);
+        let wanted = fitting.input_plan(features, fitting.task.period().0);
         let (features, periods) = (wanted.features(), || earlier.iter().chain([last]));
         let mut raw = Array2::zeros((last.rows.end, features.len()).f());
         let mut read = |period: &Period, maps: &FeatureMaps<'_>| -> Result<()> {
@@ -78,36 +78,31 @@ impl<'a> Pooled<'a> {
         let maps = FeatureMaps::new(&last.landscape, &features, lookback(last))?;
         read(last, &maps)?;
 
-        let part = |part: fn(&Samples) -> &Vec<usize>| {
-            periods().flat_map(|p| part(&p.samples).iter().map(|i| i + p.rows.start)).collect()
-        };
-        let samples = Samples {
-            cells: periods().flat_map(|period| period.samples.cells.clone()).collect(),
-            labels: periods().flat_map(|period| period.samples.labels.clone()).collect(),
-            changed: periods().flat_map(|period| period.samples.changed.clone()).collect(),
-            weights: periods().flat_map(|period| period.samples.weights.clone()).collect(),
-            training: part(|samples| &samples.training),
-            validation: part(|samples| &samples.validation),
-            ..last.samples.clone()
-        };
+        let mut parts = periods().map(|period| &period.samples);
+        let first = parts.next().expect("there is a last period").clone();
+        let samples = parts.fold(first, Samples::followed_by);
         let classes = |period: &Period| {
             let map = row_major(period.landscape.map());
             period.samples.cells.iter().map(|&cell| map[cell as usize]).collect::<Vec<_>>()
         };
-        let inputs =
-            wanted.learn(raw.view(), &samples, Scaling::Rank, lookback(last).max(fitting.task.horizon()));
-        let table = Binned::new(inputs.apply(raw).view());
+        let inputs = wanted.fit_table(
+            raw.view(),
+            &samples,
+            Scaling::Rank,
+            lookback(last).max(fitting.task.horizon()),
+        )?;
+        let table = Binned::new(inputs.apply(raw)?.view());
         Ok(Self {
             before: periods().flat_map(classes).collect(),
             samples,
             table,
-            reader: Reader::new(inputs, maps, &last.landscape),
+            reader: InputReader::new(inputs, maps)?,
         })
     }
 
     /// The positions of the inputs whose features are wanted.
     pub(super) fn inputs_where(&self, is_wanted: impl Fn(&Feature) -> bool) -> Vec<usize> {
-        let inputs = self.reader.inputs.features().enumerate();
+        let inputs = self.reader.inputs().features().enumerate();
         inputs.filter(|(_, feature)| is_wanted(feature)).map(|(input, _)| input).collect()
     }
 }

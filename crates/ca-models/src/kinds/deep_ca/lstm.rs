@@ -23,7 +23,7 @@ impl<E: Engine> Lstm<E> {
                 engine.join(&[engine.channels(sequence, date * channels..(date + 1) * channels), hidden]);
             let gates =
                 engine.convolve(&both, &Footprint::padded(SIDE), &self.gates, Activation::Linear, None);
-            [hidden, cell] = engine.remember(&gates, &cell, &self.peepholes);
+            [hidden, cell] = engine.lstm_step(&gates, &cell, &self.peepholes);
         }
         hidden
     }

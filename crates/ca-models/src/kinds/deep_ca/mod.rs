@@ -6,14 +6,15 @@ mod network;
 
 use burn::tensor::Tensor;
 use ca_core::Stage;
-use ca_core::{Cell, FitNote, Landscape, Scope};
+use ca_core::{Cell, FitNote, Landscape, Year};
+use ca_features::{InputReader, Inputs, Orientation, Scaling};
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::InputSet;
 use crate::check::{widths, within};
 use crate::fitting::Fitting;
-use crate::inputs::{InputSet, Inputs, Reader, Scaling, Turn, sets};
 use crate::method::{Method, Scorer};
 use crate::net::tiles::Request;
 use crate::net::{
@@ -122,14 +123,18 @@ pub(super) struct Fitted {
     readout: Readout,
 }
 
-fn windows(readers: &[Reader<'_>], cells: &[(Cell, Turn)]) -> Maps {
-    Native
-        .join(&readers.iter().map(|reader| reader.windows(cells.iter().copied(), WINDOW)).collect::<Vec<_>>())
+fn windows(readers: &[InputReader<'_>], cells: &[(Cell, Orientation)]) -> Maps {
+    Native.join(
+        &readers
+            .iter()
+            .map(|reader| reader.windows(cells.iter().copied(), WINDOW).into())
+            .collect::<Vec<_>>(),
+    )
 }
 
 struct Goal<'a> {
     network: Network<'a>,
-    readers: &'a [Reader<'a>],
+    readers: &'a [InputReader<'a>],
     samples: &'a Samples,
     augment: bool,
     progress: ca_core::Progress<'a>,
@@ -138,7 +143,7 @@ struct Goal<'a> {
 impl Goal<'_> {
     fn windows(&self, batch: &[usize], phase: Phase) -> Maps {
         let cells: Vec<_> =
-            batch.iter().map(|&i| (self.samples.cells[i], Turn::of(i, phase, self.augment))).collect();
+            batch.iter().map(|&i| (self.samples.cells[i], phase.orientation(i, self.augment))).collect();
         windows(self.readers, &cells)
     }
 
@@ -184,7 +189,8 @@ impl Method for DeepCa {
             .and(widths("memory", &[self.memory]))?;
         within("the number of `dense` layers", self.dense.len(), 0..=16)?;
         within("dropout", self.dropout, 0.0..=0.95)?;
-        self.sampling.check().and(self.training.check())
+        self.sampling.check()?;
+        self.training.check()
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Fitted> {
@@ -194,17 +200,15 @@ impl Method for DeepCa {
         fitting.notes.push(FitNote::Sequence { inputs: schedule.inputs.clone(), outcome: schedule.outcome });
         let samples = fitting.draw(&self.sampling, (schedule.inputs[dates - 1], schedule.outcome))?;
         let (features, scaling) = match self.inputs {
-            InputSet::Paper => (sets::distance_to_urban(fitting.legend(), fitting.scope()), Scaling::MinMax),
-            InputSet::Context => (sets::window_context(fitting.legend(), fitting.scope()), Scaling::Rank),
+            InputSet::Paper => (ca_features::distance_to_urban(fitting.transitions()), Scaling::MinMax),
+            InputSet::Context => (ca_features::window_context(fitting.transitions()), Scaling::Rank),
         };
-        let landscapes =
-            schedule.inputs.iter().map(|&year| history.landscape(year)).collect::<Result<Vec<_>, _>>()?;
-        let inputs = fitting
-            .wanted(features, schedule.inputs[0])
-            .read(&landscapes[dates - 1], &samples, scaling)?
-            .inputs;
+        let last = history.landscape(schedule.inputs[dates - 1])?;
+        let landscapes = sequence(&last, &schedule.inputs)?;
+        let inputs =
+            fitting.input_plan(features, last.year()).fit(&last, &samples, scaling)?.inputs().clone();
         let readers =
-            landscapes.iter().map(|landscape| inputs.open(landscape)).collect::<Result<Vec<_>>>()?;
+            landscapes.iter().map(|landscape| inputs.open(landscape)).collect::<Result<Vec<_>, _>>()?;
 
         let engine = fitting.engine();
         let (network, params) =
@@ -235,34 +239,46 @@ impl Fitted {
     /// The landscapes of the sequence that ends with `last`.
     fn sequence(&self, last: &Landscape) -> Result<Vec<Landscape>> {
         let years = dates::sequence(&last.past().years(), last.year(), self.dates, self.spacing)?;
-        let earlier = years[..self.dates - 1].iter().map(|&year| Ok(last.past().landscape(year)?));
-        earlier.chain([Ok(last.clone())]).collect()
+        sequence(last, &years)
     }
+}
+
+/// The landscapes of `years`, which end with `last`. A driver that is not yet known at an earlier date takes its
+/// present values there.
+fn sequence(last: &Landscape, years: &[Year]) -> Result<Vec<Landscape>> {
+    let earlier = years[..years.len() - 1].iter().map(|&year| {
+        let mut later = last.past().drivers().to_vec();
+        later.retain(|driver| driver.at(year).is_none());
+        Ok(last.past().landscape(year)?.with_drivers_of(&later, last.year())?)
+    });
+    earlier.chain([Ok(last.clone())]).collect()
 }
 
 impl Scorer for Fitted {
     fn score<E: Engine>(&self, engine: &E, request: Request<'_>) -> Result<Array2<f32>> {
         let landscapes = self.sequence(request.landscape)?;
         let readers =
-            landscapes.iter().map(|landscape| self.inputs.open(landscape)).collect::<Result<Vec<_>>>()?;
+            landscapes.iter().map(|landscape| self.inputs.open(landscape)).collect::<Result<Vec<_>, _>>()?;
         let loaded = self.layers.load(engine, self.dates);
         request.by_tile(self.readout, |tile| {
-            let inputs =
-                Native.join(&readers.iter().map(|reader| tile.read(reader, WINDOW)).collect::<Vec<_>>());
+            let inputs = Native.join(
+                &readers.iter().map(|reader| Maps::from(tile.read(reader, WINDOW))).collect::<Vec<_>>(),
+            );
             // No block has a stride, so they run over the tile as they are.
             let blocks = loaded.blocks.run(engine, &engine.upload(inputs));
             let batches = tile
-                .places
+                .places()
                 .chunks(E::BATCH / 2)
                 .map(|places| engine.download(loaded.after_blocks(&engine.cut(&blocks, SIDE, places))));
             Ok(batches.collect::<Result<Vec<_>>>()?.concat())
         })
     }
 
-    fn check(&self, scope: Scope, labels: usize) -> Result<()> {
+    fn check(&self, transitions: &ca_core::Transitions) -> Result<()> {
+        let labels = transitions.groups().len();
         let Layers { blocks, gates, peepholes, head } = &self.layers;
         Error::damaged_unless(
-            (2..=12).contains(&self.dates) && self.readout.is_sound(scope),
+            (2..=12).contains(&self.dates) && self.readout.is_sound(transitions.scope()),
             "its dates are impossible",
         )?;
         let (side, channels) =
@@ -293,6 +309,7 @@ impl Scorer for Fitted {
 mod tests {
     use super::*;
     use crate::testing::{assert_engines_agree, fit, ragged_city};
+    use ca_core::Scope;
 
     #[test]
     fn the_paper_preset_has_its_shapes_and_over_the_raster_equals_window_by_window() {
@@ -313,8 +330,10 @@ mod tests {
         let readers: Vec<_> =
             landscapes.iter().map(|landscape| fitted.inputs.open(landscape).unwrap()).collect();
         assert_engines_agree(&fitted, fitted.readout, &landscapes[2], |cells| {
-            let windows =
-                windows(&readers, &cells.iter().map(|&cell| (cell, Turn::default())).collect::<Vec<_>>());
+            let windows = windows(
+                &readers,
+                &cells.iter().map(|&cell| (cell, Orientation::default())).collect::<Vec<_>>(),
+            );
             fitted
                 .layers
                 .load(&Native, 3)

@@ -1,12 +1,12 @@
 //! A convolution as matrix products, and its gradients.
 
+use ca_features::vectorised;
 use std::collections::HashMap;
 
 use pulp::Arch;
 
 use super::kernel::{Packed, Product, Run, Terms};
 use crate::net::{Activation, Footprint, Maps, Place, Shape, exp, sigmoid, tanh};
-use crate::vectorised::vectorised;
 
 /// Outputs whose gradients are worked on at once: few enough to stay in the nearest cache.
 const CHUNK: usize = 240;
@@ -102,7 +102,7 @@ pub(super) fn activate(values: &mut [f32], activation: Activation) {
 }
 
 /// The gradient of the sums before `activation`, from that of its `outputs`.
-pub(crate) fn before(activation: Activation, outputs: &[f32], gradient: &[f32]) -> Vec<f32> {
+pub(crate) fn activation_backward(activation: Activation, outputs: &[f32], gradient: &[f32]) -> Vec<f32> {
     let pairs = outputs.iter().zip(gradient);
     match activation {
         Activation::Linear => gradient.to_vec(),

@@ -5,6 +5,7 @@ mod kernel;
 pub(super) mod pool;
 mod winograd;
 
+use ca_features::vectorised;
 use std::ops::Range;
 
 pub(super) use kernel::Packed;
@@ -12,7 +13,6 @@ use winograd::Winograd;
 
 use super::{Activation, Dense, Engine, Footprint, Maps, Place, Pooling, Shape, sigmoid, tanh};
 use crate::Result;
-use crate::vectorised::vectorised;
 
 pub(crate) struct Native;
 
@@ -119,7 +119,7 @@ impl Engine for Native {
         Maps { values, shape }
     }
 
-    fn remember(&self, gates: &Maps, cell: &Maps, peepholes: &Maps) -> [Maps; 2] {
+    fn lstm_step(&self, gates: &Maps, cell: &Maps, peepholes: &Maps) -> [Maps; 2] {
         let (units, size) = (cell.shape.channels, peepholes.values.len() / 3);
         let [input, forget, candidate, output] =
             [0, 1, 2, 3].map(|gate| self.channels(gates, gate * units..(gate + 1) * units).values);

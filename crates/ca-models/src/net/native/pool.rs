@@ -1,7 +1,7 @@
 //! Pooling, and its gradient.
 
 use crate::net::{Footprint, Maps, Pooling};
-use crate::vectorised::vectorised;
+use ca_features::vectorised;
 
 /// Where each stretch of outputs starts in the input, where each tap lies from there, and a stretch's length.
 /// At stride 1 a stretch is a whole row of outputs; else it is one pixel.

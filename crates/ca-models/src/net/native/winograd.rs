@@ -3,9 +3,9 @@
 
 use super::convolution::runs;
 use super::kernel::{Packed, Terms};
-use crate::net::tiles::BAND;
 use crate::net::{Dense, Footprint, Maps, Place};
-use crate::vectorised::vectorised;
+use ca_features::Tile;
+use ca_features::vectorised;
 
 /// The output rows of one group, a dilation apart.
 const GROUP: usize = 4;
@@ -29,12 +29,14 @@ pub(super) struct Winograd {
 }
 
 impl Winograd {
-    /// `None` unless the footprint is a 3x3 or 4x4 square, dilated so that groups of rows fill a [`BAND`].
+    /// `None` unless the footprint is a 3x3 or 4x4 square, dilated so that groups of rows fill a [`Tile::BAND`].
     pub(super) fn new(footprint: &Footprint, dense: &Dense) -> Option<Self> {
-        let shapes =
-            [3, 4].into_iter().flat_map(|side| (1..=BAND / GROUP).map(move |dilation| (side, dilation)));
+        let shapes = [3, 4]
+            .into_iter()
+            .flat_map(|side| (1..=Tile::BAND / GROUP).map(move |dilation| (side, dilation)));
         let (side, dilation) = { shapes }.find(|&(side, dilation)| {
-            BAND.is_multiple_of(GROUP * dilation) && *footprint == Footprint::square(side).dilated(dilation)
+            Tile::BAND.is_multiple_of(GROUP * dilation)
+                && *footprint == Footprint::square(side).dilated(dilation)
         })?;
         let points = &POINTS[..GROUP + side - 2];
         let term = |point: Option<f64>| {
@@ -126,11 +128,11 @@ mod tests {
         let stream = ca_core::Stream::new(1, "winograd");
         for (side, dilation) in [(3, 1), (3, 2), (3, 4), (4, 4)] {
             let footprint = Footprint::square(side).dilated(dilation);
-            let shape = Shape { count: 1, rows: 2 * BAND + footprint.span - 1, cols: 20, channels: 3 };
+            let shape = Shape { count: 1, rows: 2 * Tile::BAND + footprint.span - 1, cols: 20, channels: 3 };
             let maps =
                 Maps { values: (0..3 * shape.pixels() as u64).map(|i| stream.uniform(i)).collect(), shape };
             let dense = Dense::random(side * side * 3, 5, Activation::Sigmoid, &mut stream.rng()).unwrap();
-            let places: Vec<Place> = (0..2 * BAND * 7).map(|i| (i / 7, i % 7)).collect();
+            let places: Vec<Place> = (0..2 * Tile::BAND * 7).map(|i| (i / 7, i % 7)).collect();
             let fast = Winograd::new(&footprint, &dense).unwrap();
             let sums = |places: &[Place]| {
                 let mut sums = vec![0.0; 5 * places.len()];

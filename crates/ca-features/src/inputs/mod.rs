@@ -2,29 +2,27 @@
 
 mod reader;
 mod scale;
-pub(crate) mod sets;
 
 use std::collections::BTreeMap;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
-use ca_core::{Driver, DriverKind, Feature, FeatureMaps, Landscape, Reach};
+use ca_core::{Driver, DriverKind, Error, Landscape, Reach, Result, Transitions};
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use reader::{Reader, Turn};
+pub use reader::{InputReader, Orientation};
 use scale::Scale;
-pub(crate) use scale::{RANK_LIMIT, Scaling};
-pub(crate) use sets::InputSet;
+pub use scale::Scaling;
 
-use crate::{Error, Result, Samples};
+use crate::{Feature, FeatureMaps, Samples};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Encoding {
     Plain,
     Sine,
     Cosine,
-    /// Each code, rising, with how much likelier than usual change was there, as a logarithm.
+    /// Each code, rising, with `ln(rate of change in it / overall rate)`.
     Categories(Vec<(f32, f32)>),
 }
 
@@ -43,7 +41,7 @@ impl Encoding {
         }
     }
 
-    /// Rare codes are pulled towards the usual rate, as if each had 50 more samples that showed it. Only
+    /// Rare codes shrink towards the overall rate, as if each had 50 more samples that showed it. Only
     /// change to `label` counts.
     fn categories(codes: ArrayView1<'_, f32>, samples: &Samples, label: u8) -> Self {
         let mut tally: BTreeMap<i64, [f32; 2]> = BTreeMap::new();
@@ -60,24 +58,42 @@ impl Encoding {
     }
 }
 
-/// Inputs that are chosen but not yet scaled. Categories come with the label that they are encoded for.
+/// A model's inputs, chosen but not yet scaled.
+///
+/// ```
+/// use ca_core::{Scope, Task};
+/// use ca_features::{InputPlan, Orientation, Sampling, Scaling, window_context};
+///
+/// let task = Task::new(&ca_core::synthetic_city(64, 1)?, 2010, 10, Scope::Urban, 1)?;
+/// let start = task.history().landscape(task.period().0)?;
+/// let samples = Sampling::focused(200).draw(task.history(), task.period(), task.scope(), 1)?;
+///
+/// let plan = InputPlan::new(window_context(task.transitions()), start.past().drivers(), task.transitions());
+/// let reader = plan.fit(&start, &samples, Scaling::Rank)?;
+/// let windows = reader.windows(samples.cells.iter().map(|&cell| (cell, Orientation::default())), 9);
+/// assert_eq!(windows.dim(), (200, 9, 9, reader.inputs().len()));
+/// assert_eq!(windows[(7, 4, 4, 1)], reader.table(&samples.cells)?[(7, 1)]);
+/// # Ok::<(), ca_core::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Wanted(Vec<(Feature, Encoding, u8)>);
+pub struct InputPlan(Vec<(Feature, Encoding, u8)>);
 
-impl Wanted {
-    /// `labels` are those that cells can change to.
-    pub(crate) fn new<'a>(
+impl InputPlan {
+    /// `features`, and then `drivers`. A bearing enters as its sine and cosine, and a driver of categories as each
+    /// category's rate of change to each target.
+    pub fn new<'a>(
         features: Vec<Feature>,
         drivers: impl IntoIterator<Item = &'a Driver>,
-        labels: Range<u8>,
+        transitions: &Transitions,
     ) -> Self {
         let mut columns: Vec<_> = features.into_iter().map(|feature| (feature, Encoding::Plain, 0)).collect();
         for driver in drivers {
             let encodings = match driver.kind() {
                 DriverKind::Quantity => vec![(Encoding::Plain, 0)],
-                DriverKind::Category => {
-                    labels.clone().map(|label| (Encoding::Categories(Vec::new()), label)).collect()
-                }
+                DriverKind::Category => transitions
+                    .target_labels()
+                    .map(|label| (Encoding::Categories(Vec::new()), label))
+                    .collect(),
                 DriverKind::Bearing => vec![(Encoding::Sine, 0), (Encoding::Cosine, 0)],
             };
             let column = |(encoding, label)| (Feature::Driver(driver.name().to_owned()), encoding, label);
@@ -86,18 +102,24 @@ impl Wanted {
         Self(columns)
     }
 
-    pub(crate) fn features(&self) -> Vec<Feature> {
+    /// The feature behind each input.
+    pub fn features(&self) -> Vec<Feature> {
         self.0.iter().map(|(feature, ..)| feature.clone()).collect()
     }
 
-    /// Learns encodings and scales from the training samples' raw values `[samples, features]`.
-    pub(crate) fn learn(
+    /// Learns encodings and scales from the training samples' `raw` values, `[samples, features]`. Features of the past
+    /// will look `lookback` years back.
+    ///
+    /// # Errors
+    /// If `raw` does not have a row for each sample and a column for each feature.
+    pub fn fit_table(
         self,
         raw: ArrayView2<'_, f32>,
         samples: &Samples,
         scaling: Scaling,
         lookback: u32,
-    ) -> Inputs {
+    ) -> Result<Inputs> {
+        check_table(raw.dim(), (samples.cells.len(), self.0.len()))?;
         let columns = self.0.into_par_iter().zip(raw.axis_iter(Axis(1))).map(
             |((feature, mut encoding, label), raw)| {
                 if matches!(encoding, Encoding::Categories(_)) {
@@ -112,7 +134,7 @@ impl Wanted {
                         Scale::even((2.0 * f32::from(radius) + 1.0).powi(2) - 1.0)
                     }
                     Feature::Tenure(_) if scaling == Scaling::Rank => Scale::even(100.0),
-                    Feature::Momentum(..) => Scale::unchanged(RANK_LIMIT),
+                    Feature::GrowthRatio(..) => Scale::unchanged(Scaling::RANK_LIMIT),
                     Feature::Distance(_) if scaling != Scaling::Rank => {
                         Scale::learn([vec![0.0], values].concat().into_iter(), scaling)
                     }
@@ -121,19 +143,30 @@ impl Wanted {
                 Column { feature, encoding, scale }
             },
         );
-        Inputs { columns: columns.collect(), lookback }
+        Ok(Inputs { columns: columns.collect(), lookback })
     }
 
-    /// Learns from `samples` of `landscape`, and returns a reader of it.
-    pub(crate) fn read<'a>(
+    /// Learns encodings and scales from `samples` of `landscape`, and returns a reader of it.
+    ///
+    /// # Errors
+    /// If the landscape lacks a driver, or a sample is off its grid.
+    pub fn fit<'a>(
         self,
         landscape: &'a Landscape,
         samples: &Samples,
         scaling: Scaling,
-    ) -> Result<Reader<'a>> {
+    ) -> Result<InputReader<'a>> {
         let maps = FeatureMaps::new(landscape, &self.features(), 0)?;
-        let inputs = self.learn(maps.at(&samples.cells)?.view(), samples, scaling, 0);
-        Ok(Reader::new(inputs, maps, landscape))
+        let inputs = self.fit_table(maps.at(&samples.cells)?.view(), samples, scaling, 0)?;
+        InputReader::new(inputs, maps)
+    }
+}
+
+fn check_table(found: (usize, usize), expected: (usize, usize)) -> Result<()> {
+    if found == expected {
+        Ok(())
+    } else {
+        Err(Error::Shape { layer: "the table of features".into(), found, expected })
     }
 }
 
@@ -151,53 +184,72 @@ impl Column {
     }
 }
 
+/// A model's inputs, with the encoding and scale learned for each. It is stored with the model.
+///
+/// Nodata in a driver counts as its median, and a value beyond those learned as the nearest of them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Inputs {
+pub struct Inputs {
     columns: Vec<Column>,
     /// Years back to the map that features of the past compare with.
     lookback: u32,
 }
 
 impl Inputs {
-    pub(crate) fn len(&self) -> usize {
+    /// How many there are.
+    pub fn len(&self) -> usize {
         self.columns.len()
     }
 
-    pub(crate) fn features(&self) -> impl Iterator<Item = &Feature> {
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.columns.is_empty()
+    }
+
+    /// The feature behind each.
+    pub fn features(&self) -> impl Iterator<Item = &Feature> {
         self.columns.iter().map(|column| &column.feature)
     }
 
-    pub(crate) fn driver_ranges(&self) -> impl Iterator<Item = (&str, RangeInclusive<f32>)> {
+    /// For each driver that is a quantity, the lowest and highest value learned from, in the driver's units.
+    pub fn driver_ranges(&self) -> impl Iterator<Item = (&str, RangeInclusive<f32>)> {
         self.columns.iter().filter_map(|column| match (&column.feature, &column.encoding) {
             (Feature::Driver(name), Encoding::Plain) => Some((name.as_str(), column.scale.range()?)),
             _ => None,
         })
     }
 
-    pub(crate) fn reach(&self) -> Reach {
+    /// How far a change in the map reaches into them.
+    pub fn reach(&self) -> Reach {
         self.features().map(Feature::reach).max().unwrap_or(Reach::Nowhere)
     }
 
-    /// Makes the `column`th input always 0.
-    pub(crate) fn silence(&mut self, column: usize) {
-        self.columns[column].scale.silence();
-    }
-
-    pub(crate) fn open<'a>(&self, landscape: &'a Landscape) -> Result<Reader<'a>> {
+    /// A reader of them on `landscape`.
+    ///
+    /// # Errors
+    /// If the landscape lacks a driver.
+    pub fn open<'a>(&self, landscape: &'a Landscape) -> Result<InputReader<'a>> {
         let features: Vec<_> = self.features().cloned().collect();
-        Ok(Reader::new(self.clone(), FeatureMaps::new(landscape, &features, self.lookback)?, landscape))
+        InputReader::new(self.clone(), FeatureMaps::new(landscape, &features, self.lookback)?)
     }
 
-    /// Encodes and scales a table `[cells, features]` whose columns are each unbroken in memory.
-    pub(crate) fn apply(&self, mut raw: Array2<f32>) -> Array2<f32> {
-        for (column, values) in self.columns.iter().zip(raw.columns_mut()) {
-            column.apply(values.into_slice().unwrap_or_default());
+    /// Encodes and scales a table of raw features, `[cells, inputs]`. The result is in column-major order.
+    ///
+    /// # Errors
+    /// If it does not have a column for each input.
+    pub fn apply(&self, raw: Array2<f32>) -> Result<Array2<f32>> {
+        check_table(raw.dim(), (raw.nrows(), self.len()))?;
+        let mut by_input = raw.reversed_axes();
+        if !by_input.is_standard_layout() {
+            by_input = by_input.as_standard_layout().into_owned();
         }
-        raw
+        for (column, values) in self.columns.iter().zip(by_input.rows_mut()) {
+            column.apply(values.into_slice().expect("the table is in row-major order"));
+        }
+        Ok(by_input.reversed_axes())
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
-        let sound = !self.columns.is_empty() && self.columns.iter().all(|column| column.scale.is_sound());
-        Error::damaged_unless(sound, "its scaling is impossible")
+    /// Whether inputs that were read from a file can be used: there are some, and every scale is finite and rises.
+    pub fn is_sound(&self) -> bool {
+        !self.columns.is_empty() && self.columns.iter().all(|column| column.scale.is_sound())
     }
 }

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
-use super::layers::{LEVELS, eighths, momentum, own_patch_sizes, pyramid, tenure};
-use super::{Coarse, Cover, Feature, Lookback, Marks, Mask, Source};
-use crate::{Connectivity, Error, Landscape, Patches, Result, Year, distance_to};
+use super::layers::{LEVELS, growth_ratio, log_sizes, own_patch_sizes, pyramid, tenure};
+use super::{ByteLayer, Cover, Feature, Lookback, Mask, PyramidLevel, Source};
+use ca_core::{Connectivity, Error, Landscape, Patches, Result, Year, distance_to};
 
 pub(super) fn sources<'a>(
     landscape: &'a Landscape,
     features: &[Feature],
     lookback: u32,
 ) -> Result<Vec<Source<'a>>> {
-    let mut workshop = Workshop::new(landscape, earlier_year(landscape, lookback))?;
+    let mut cache = Cache::new(landscape, earlier_year(landscape, lookback))?;
     let mut made: Vec<(&Feature, Option<Year>, Source<'a>)> = Vec::new();
     for feature in features {
         let years = match feature {
@@ -26,8 +26,8 @@ pub(super) fn sources<'a>(
         let source = match made.iter().find(|(known, since, _)| (*known, *since) == (feature, year)) {
             Some((.., source)) => source.clone(),
             None => {
-                workshop.look_back_to(year)?;
-                workshop.source(feature)?.unwrap_or(Source::Constant(f32::NAN))
+                cache.look_back_to(year)?;
+                cache.source(feature)?.unwrap_or(Source::Constant(f32::NAN))
             }
         };
         made.push((feature, year, source));
@@ -41,19 +41,19 @@ fn earlier_year(landscape: &Landscape, lookback: u32) -> Option<Year> {
 }
 
 /// Keeps only the latest of each kind of work: features of one mask are listed together, and memory stays low.
-struct Workshop<'a> {
+struct Cache<'a> {
     landscape: &'a Landscape,
     /// The year of the earlier map.
     year: Option<Year>,
     earlier: Option<ArrayView2<'a, u8>>,
-    marks: Option<(Mask, Arc<Marks>)>,
-    shares: Option<(Mask, Vec<Coarse>)>,
-    momentum: Option<(Cover, Vec<Arc<Coarse>>)>,
-    patches: Option<(Mask, Arc<Marks>)>,
-    land: Option<Vec<Coarse>>,
+    marks: Option<(Mask, Arc<ByteLayer>)>,
+    shares: Option<(Mask, Vec<PyramidLevel>)>,
+    growth_ratio: Option<(Cover, Vec<Arc<PyramidLevel>>)>,
+    patches: Option<(Mask, Arc<ByteLayer>)>,
+    land: Option<Vec<PyramidLevel>>,
 }
 
-impl<'a> Workshop<'a> {
+impl<'a> Cache<'a> {
     fn new(landscape: &'a Landscape, year: Option<Year>) -> Result<Self> {
         let earlier = year.map(|year| landscape.past().map(year)).transpose()?;
         Ok(Self {
@@ -62,7 +62,7 @@ impl<'a> Workshop<'a> {
             earlier,
             marks: None,
             shares: None,
-            momentum: None,
+            growth_ratio: None,
             patches: None,
             land: None,
         })
@@ -92,9 +92,11 @@ impl<'a> Workshop<'a> {
             Feature::Gap(mask, radius) => self.marks(mask).map(|marks| Source::Gap(marks, radius)),
             Feature::OwnPatchSize => Some(Source::Bytes(Arc::new(own_patch_sizes(self.landscape)?))),
             Feature::Share(mask, level) => {
-                self.share(mask, position(level)?).map(Arc::new).map(Source::Coarse)
+                self.share(mask, position(level)?).map(Arc::new).map(Source::PyramidLevel)
             }
-            Feature::Momentum(cover, level) => self.momentum(cover, position(level)?).map(Source::Coarse),
+            Feature::GrowthRatio(cover, level) => {
+                self.growth_ratio(cover, position(level)?).map(Source::PyramidLevel)
+            }
             Feature::Distance(mask) => {
                 let metres =
                     self.marks(mask).map(|marks| distance_to(marks.0.view(), grid, |&mark| mark == 1));
@@ -110,7 +112,7 @@ impl<'a> Workshop<'a> {
         })
     }
 
-    fn marks(&mut self, mask: Mask) -> Option<Arc<Marks>> {
+    fn marks(&mut self, mask: Mask) -> Option<Arc<ByteLayer>> {
         if self.marks.as_ref().is_none_or(|(known, _)| *known != mask) {
             self.marks = Some((
                 mask,
@@ -120,30 +122,30 @@ impl<'a> Workshop<'a> {
         self.marks.as_ref().map(|(_, marks)| marks.clone())
     }
 
-    fn patch_sizes(&mut self, mask: Mask, connectivity: Connectivity) -> Result<Option<Arc<Marks>>> {
+    fn patch_sizes(&mut self, mask: Mask, connectivity: Connectivity) -> Result<Option<Arc<ByteLayer>>> {
         let Some(marks) = self.marks(mask) else { return Ok(None) };
         let patches = Patches::find(marks.0.view(), connectivity, |&mark| mark == 1)?;
-        let eighths = eighths(&patches);
-        Ok(Some(Arc::new(Marks(patches.paint(0, |patch| eighths[patch])))))
+        let log_sizes = log_sizes(&patches);
+        Ok(Some(Arc::new(ByteLayer(patches.paint(0, |patch| log_sizes[patch])))))
     }
 
-    fn share(&mut self, mask: Mask, position: usize) -> Option<Coarse> {
+    fn share(&mut self, mask: Mask, position: usize) -> Option<PyramidLevel> {
         if self.shares.as_ref().is_none_or(|(known, _)| *known != mask) {
             // Freed first, as a run's memory peaks here.
             self.shares = None;
             self.shares = Some((mask, pyramid(self.marks(mask)?.as_ref())));
         }
         let map = self.landscape.map();
-        let land = self.land.get_or_insert_with(|| pyramid(&Marks::of(map, map, |_, _| true)));
+        let land = self.land.get_or_insert_with(|| pyramid(&ByteLayer::of(map, map, |_, _| true)));
         Some(self.shares.as_ref()?.1[position].zip(&land[position], |marked, land| marked / land.max(1e-6)))
     }
 
-    fn momentum(&mut self, cover: Cover, position: usize) -> Option<Arc<Coarse>> {
-        if self.momentum.as_ref().is_none_or(|(known, _)| *known != cover) {
+    fn growth_ratio(&mut self, cover: Cover, position: usize) -> Option<Arc<PyramidLevel>> {
+        if self.growth_ratio.as_ref().is_none_or(|(known, _)| *known != cover) {
             let gained = self.marks(Mask::Gained(cover))?;
-            self.momentum = Some((cover, momentum(self.landscape, self.earlier?, cover, &gained)));
+            self.growth_ratio = Some((cover, growth_ratio(self.landscape, self.earlier?, cover, &gained)));
         }
-        Some(self.momentum.as_ref()?.1[position].clone())
+        Some(self.growth_ratio.as_ref()?.1[position].clone())
     }
 }
 

@@ -1,29 +1,28 @@
-//! Districts that changed far more, or less, than their neighbourhoods explain.
+//! The local rate offset: part of a district's unusual growth in a past period, taken as given.
 //!
-//! Such a burst is often one decision, or one scene mapped differently, and does not come again. Trees that were
-//! left to explain it would learn the look of that one district, so part of it is taken as given.
+//! Such growth is often one decision, or one scene classified differently, and does not recur. Without the offset,
+//! the trees would learn whatever sets that one district apart.
 
-use ca_core::{Cover, FeatureMaps};
-
-use super::features::momentum;
+use super::features::growth_ratio;
 use super::pooled::Period;
 use crate::Result;
 use crate::fitting::Fitting;
+use ca_features::{Cover, FeatureMaps};
 
-/// For each target and pooled sample, the log odds that its district's pace in its own period accounts for.
+/// For each target and pooled sample, `share` times its district's growth ratio in its own period.
 pub(super) fn offsets(
     fitting: &Fitting<'_>,
     periods: &[Period],
     targets: &[Cover],
     share: f32,
 ) -> Result<Vec<Vec<f32>>> {
-    let features: Vec<_> = targets.iter().map(|&target| momentum(target)).collect();
+    let features: Vec<_> = targets.iter().map(|&target| growth_ratio(target)).collect();
     let mut offsets = vec![Vec::new(); targets.len()];
     for Period { years: (start, end), samples, .. } in periods {
         let afterwards = fitting.task.history().landscape(*end)?;
-        let paces = FeatureMaps::new(&afterwards, &features, end.abs_diff(*start))?.at(&samples.cells)?;
-        for (offsets, paces) in offsets.iter_mut().zip(paces.columns()) {
-            offsets.extend(paces.iter().map(|pace| share * pace));
+        let ratios = FeatureMaps::new(&afterwards, &features, end.abs_diff(*start))?.at(&samples.cells)?;
+        for (offsets, ratios) in offsets.iter_mut().zip(ratios.columns()) {
+            offsets.extend(ratios.iter().map(|pace| share * pace));
         }
     }
     Ok(offsets)

@@ -6,12 +6,12 @@ use ndarray::{Array2, Zip};
 use rayon::prelude::*;
 
 /// A smooth field whose cells are `2^level` map cells a side.
-pub(super) struct Coarse {
+pub(super) struct PyramidLevel {
     level: u8,
     values: Array2<f32>,
 }
 
-impl Coarse {
+impl PyramidLevel {
     /// Levels 1 to `levels` of the field that `read(row, values)` gives row by row.
     pub(super) fn pyramid(
         shape: (usize, usize),
@@ -38,7 +38,7 @@ impl Coarse {
     /// Bilinear interpolation at the centres of map cells.
     pub(super) fn read(&self, row: usize, span: Range<usize>, values: &mut [f32]) {
         let (rows, cols) = self.values.dim();
-        let Some(flat) = self.values.as_slice() else { return };
+        let flat = self.values.as_slice().expect("the array is in row-major order");
         let (factor, step) = (1usize << self.level, 0.5f32.powi(self.level.into()));
         // A map cell lies between the coarse centres `next - 1` and `next`, this far towards the latter.
         let locate = |place: usize| {
@@ -75,7 +75,8 @@ fn halve((rows, cols): (usize, usize), read: &(dyn Fn(usize, &mut [f32]) + Sync)
         sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += weight * value);
     };
     let mut smooth = Array2::zeros((half_rows, half_cols));
-    let bands = smooth.as_slice_mut().unwrap_or_default().par_chunks_mut(BAND * half_cols);
+    let bands =
+        smooth.as_slice_mut().expect("the array is in row-major order").par_chunks_mut(BAND * half_cols);
     bands.enumerate().for_each(|(band, lines)| {
         let (mut fine, mut blocks, mut across) =
             (vec![0.0; 2 * half_cols], vec![0.0; half_cols + 4], vec![0.0; half_cols]);

@@ -1,35 +1,39 @@
-//! What the pooled samples say about one target.
+//! The binary problem of one target against the rest.
 
+use ca_features::{Cover, Feature};
 use std::ops::Range;
 
-use ca_core::{Cover, Feature, Scope, TrainingCurve};
+use ca_core::{TrainingCurve, Transitions};
 
 use super::blend::{Outcomes, null_weight};
-use super::features::Menu;
+use super::features::FeatureSet;
 use super::pooled::{Period, Pooled};
 use crate::Result;
 use crate::fitting::Fitting;
-use crate::inputs::sets;
 use crate::trees::boosted::{Boosted, Boosting};
 
 /// One target, and the pooled samples as they bear on it.
-pub(super) struct Question<'a, 'p> {
+pub(super) struct OneVsRest<'a, 'p> {
     pooled: &'a Pooled<'p>,
     pub(super) target: Cover,
     pub(super) label: u8,
     truth: Vec<(bool, f32)>,
     offsets: Vec<f32>,
     columns: Vec<usize>,
-    is_urban_scope: bool,
+    transitions: &'a Transitions,
 }
 
-impl<'a, 'p> Question<'a, 'p> {
-    /// One for each of the menu's targets. `offsets` holds what their bursts account for.
-    pub(super) fn all(pooled: &'a Pooled<'p>, menu: Menu<'_>, offsets: Vec<Vec<f32>>) -> Vec<Self> {
-        let (rows, is_urban_scope): (Vec<_>, _) =
-            ((0..pooled.before.len()).collect(), menu.scope == Scope::Urban);
-        let question = |((target, offsets), label)| {
-            let columns = pooled.inputs_where(menu.is_for_trees(target));
+impl<'a, 'p> OneVsRest<'a, 'p> {
+    /// One for each target, with its local rate `offsets`.
+    pub(super) fn all(
+        pooled: &'a Pooled<'p>,
+        feature_set: FeatureSet<'a>,
+        offsets: Vec<Vec<f32>>,
+    ) -> Vec<Self> {
+        let transitions = feature_set.transitions;
+        let rows: Vec<_> = (0..pooled.before.len()).collect();
+        let problem = |((target, offsets), label)| {
+            let columns = pooled.inputs_where(feature_set.is_for_trees(target));
             Self {
                 pooled,
                 target,
@@ -37,37 +41,44 @@ impl<'a, 'p> Question<'a, 'p> {
                 truth: pooled.samples.truth(&rows, label),
                 offsets,
                 columns,
-                is_urban_scope,
+                transitions,
             }
         };
-        sets::targets(menu.legend, menu.scope)
+        Cover::targets(transitions)
             .into_iter()
             .zip(offsets)
-            .zip(u8::from(is_urban_scope)..)
-            .map(question)
+            .zip(transitions.target_labels())
+            .map(problem)
             .collect()
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.transitions.names()[usize::from(self.label)]
+    }
+
+    fn label_before(&self, row: usize) -> u8 {
+        self.transitions.label(self.pooled.before[row])
     }
 
     /// Those of `rows` that were not already the target.
     pub(super) fn open(&self, rows: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        rows.into_iter().filter(|&row| self.is_urban_scope || self.pooled.before[row] != self.label).collect()
+        rows.into_iter().filter(|&row| self.label_before(row) != self.label).collect()
     }
 
+    /// `rows` must be of `period`.
     pub(super) fn outcomes(&self, rows: &[usize], period: &Period) -> Outcomes {
-        let pool = |&row: &usize| if self.is_urban_scope { 0 } else { self.pooled.before[row] };
-        let area = |&row: &usize| {
-            self.truth[row].1
-                * if self.pooled.samples.changed[row] { 1.0 } else { period.samples.stay_weight }
-        };
         Outcomes {
             truth: rows.iter().map(|&row| self.truth[row]).collect(),
-            pools: rows.iter().map(pool).collect(),
-            areas: rows.iter().map(area).collect(),
+            pools: rows.iter().map(|&row| self.label_before(row)).collect(),
+            areas: rows.iter().map(|&row| period.samples.area_weight(row - period.rows.start)).collect(),
         }
     }
 
     pub(super) fn input(&self, feature: &Feature) -> usize {
-        self.pooled.reader.inputs.features().position(|known| known == feature).unwrap_or(0)
+        let mut features = self.pooled.reader.inputs().features();
+        features
+            .position(|known| known == feature)
+            .expect("the feature set has the null and the growth ratio")
     }
 
     pub(super) fn boost(
@@ -90,7 +101,7 @@ impl<'a, 'p> Question<'a, 'p> {
         )
     }
 
-    /// The weight the null earned when trees fitted on `earlier` foretold `last`.
+    /// The null's best weight beside trees fitted on `earlier`, in predicting `last`.
     pub(super) fn back_test(
         &self,
         boosting: Boosting,
@@ -101,7 +112,7 @@ impl<'a, 'p> Question<'a, 'p> {
         let quick = Boosting { trees: 40, rate: 0.25, rows: 20_000, ..boosting };
         let odds = self.boost(quick, earlier.rows.clone(), fitting)?.0.odds(&self.pooled.table);
         let rows = self.open(last.rows.clone());
-        let opinions: Vec<_> = rows.iter().map(|&row| [odds[row], null[row]]).collect();
-        Ok(null_weight(&opinions, &self.outcomes(&rows, last)))
+        let logits: Vec<_> = rows.iter().map(|&row| [odds[row], null[row]]).collect();
+        Ok(null_weight(&logits, &self.outcomes(&rows, last)))
     }
 }

@@ -5,6 +5,6 @@
 /// The `FnOnce` bound matters: a closure of another kind is called through a shim that is not inlined, and so
 /// is compiled without those instructions.
 #[inline(always)]
-pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }

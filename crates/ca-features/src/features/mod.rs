@@ -13,11 +13,11 @@ use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use mask::Marks;
+use mask::ByteLayer;
 pub use mask::{Cover, Mask};
-use pyramid::Coarse;
+use pyramid::PyramidLevel;
 
-use crate::{Cell, Landscape, Reach, Result, check_cells};
+use ca_core::{Cell, Landscape, Reach, Result, check_cells};
 
 /// One number for each cell. Sizes are in cells unless stated.
 ///
@@ -25,7 +25,7 @@ use crate::{Cell, Landscape, Reach, Result, check_cells};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Feature {
-    /// The value of the driver of this name; NaN in its holes.
+    /// The value of the driver of this name; NaN where it has no data.
     Driver(String),
     /// 1 if the cell is in the mask, else 0.
     Cell(Mask),
@@ -43,11 +43,12 @@ pub enum Feature {
     Share(Mask, u8),
     /// Metres to the nearest cell of the mask; infinite if it is empty.
     Distance(Mask),
-    /// The natural logarithm of how much the cover grew around the cell, at this level, over how much its
-    /// pace across the whole map would have made it grow there.
-    Momentum(Cover, u8),
-    /// The logarithm, to base 2, of the size of the 4-connected patch of the mask that the cell is in, in
-    /// eighths and plus 8; 0 outside the mask.
+    /// `ln((G + p) / (E + p))`. `G` is the cover's recent gain around the cell, weighted as by [`Feature::Share`] at
+    /// this level. `E` is the gain expected there if each cell had changed at the whole map's rate for its 7x7 count
+    /// of the cover, and `p` is half the map's mean gain.
+    #[serde(rename = "Momentum")]
+    GrowthRatio(Cover, u8),
+    /// `8 + 8·log2(cells)`, rounded, of the 4-connected patch of the mask that the cell is in; 0 outside the mask.
     PatchSize(Mask),
     /// The [`Feature::PatchSize`] of the cell's own class.
     OwnPatchSize,
@@ -97,7 +98,8 @@ impl Feature {
 /// than the number of features.
 ///
 /// ```
-/// use ca_core::{Cover, Feature, FeatureMaps, Mask, Role};
+/// use ca_core::Role;
+/// use ca_features::{Cover, Feature, FeatureMaps, Mask};
 ///
 /// let landscape = ca_core::synthetic_city(64, 1)?.landscape(2010)?;
 /// let urban = Mask::Is(Cover::Role(Role::Urban));
@@ -115,13 +117,13 @@ pub struct FeatureMaps<'a> {
 enum Source<'a> {
     Constant(f32),
     Values(ndarray::CowArray<'a, f32, ndarray::Ix2>),
-    Bytes(Arc<Marks>),
-    Sides(Arc<Marks>),
-    Count(Arc<Marks>, usize),
-    Largest(Arc<Marks>, usize),
-    Enclosure(Arc<Marks>, u8),
-    Gap(Arc<Marks>, u8),
-    Coarse(Arc<Coarse>),
+    Bytes(Arc<ByteLayer>),
+    Sides(Arc<ByteLayer>),
+    Count(Arc<ByteLayer>, usize),
+    Largest(Arc<ByteLayer>, usize),
+    Enclosure(Arc<ByteLayer>, u8),
+    Gap(Arc<ByteLayer>, u8),
+    PyramidLevel(Arc<PyramidLevel>),
 }
 
 impl<'a> FeatureMaps<'a> {
@@ -131,6 +133,16 @@ impl<'a> FeatureMaps<'a> {
     /// If a driver is missing or a level is out of range.
     pub fn new(landscape: &'a Landscape, features: &[Feature], lookback: u32) -> Result<Self> {
         Ok(Self { landscape, sources: prepare::sources(landscape, features, lookback)? })
+    }
+
+    /// The landscape that they describe.
+    pub fn landscape(&self) -> &'a Landscape {
+        self.landscape
+    }
+
+    /// How many features there are.
+    pub fn count(&self) -> usize {
+        self.sources.len()
     }
 
     /// Writes the values of the `feature`th feature along `row`, from column `col` on, into `values`.
@@ -192,7 +204,7 @@ impl Source<'_> {
             Self::Largest(marks, radius) => marks.largest(row, span, *radius, values),
             Self::Enclosure(marks, radius) => marks.enclosure(row, span, *radius, values),
             Self::Gap(marks, radius) => marks.gap(row, span, *radius, values),
-            Self::Coarse(coarse) => coarse.read(row, span, values),
+            Self::PyramidLevel(coarse) => coarse.read(row, span, values),
         }
     }
 }
@@ -213,7 +225,7 @@ impl std::fmt::Debug for FeatureMaps<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Class, Grid, History, Legend, NODATA, Role, Stream};
+    use ca_core::{Class, Grid, History, Legend, NODATA, Role, Stream};
 
     const URBAN: Mask = Mask::Is(Cover::Role(Role::Urban));
 
@@ -244,11 +256,11 @@ mod tests {
         let (map, urban) = (random_map(), [1].into_iter().collect());
         let history = history(std::slice::from_ref(&map));
         for radius in [3, 7, 8, 20] {
-            let moore = crate::Neighbourhood::moore(radius.into()).unwrap().share(map.view(), &urban);
+            let moore = ca_core::Neighbourhood::moore(radius.into()).unwrap().share(map.view(), &urban);
             let neighbours = (2.0 * f32::from(radius) + 1.0).powi(2) - 1.0;
             assert_eq!(whole(&history, Feature::Count(URBAN, radius)), (moore * neighbours).round());
         }
-        let rook = crate::Neighbourhood::von_neumann(1).unwrap().share(map.view(), &urban);
+        let rook = ca_core::Neighbourhood::von_neumann(1).unwrap().share(map.view(), &urban);
         assert_eq!(whole(&history, Feature::Sides(URBAN)), rook * 4.0);
     }
 
@@ -352,11 +364,11 @@ mod tests {
     }
 
     #[test]
-    fn momentum_is_high_beside_the_town_that_grew_and_needs_a_past() {
+    fn the_growth_ratio_is_high_beside_the_town_that_grew_and_needs_a_past() {
         let towns = |west: usize| Array2::from_shape_fn((64, 128), |(_, c)| u8::from(c < west || c >= 118));
-        let momentum = Feature::Momentum(Cover::Role(Role::Urban), 3);
-        let found = whole(&history(&[towns(10), towns(13)]), momentum.clone());
+        let growth_ratio = Feature::GrowthRatio(Cover::Role(Role::Urban), 3);
+        let found = whole(&history(&[towns(10), towns(13)]), growth_ratio.clone());
         assert!(found[(32, 14)] > 0.3 && found[(32, 116)] < -0.3);
-        assert!(whole(&history(&[towns(10)]), momentum)[(0, 0)].is_nan());
+        assert!(whole(&history(&[towns(10)]), growth_ratio)[(0, 0)].is_nan());
     }
 }

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::Marks;
+use super::ByteLayer;
 
 /// Columns worked at once.
 const PIECE: usize = 32;
 /// Rows down and columns across. Opposite points are four apart.
 const POINTS: [(isize, isize); 8] = [(0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1)];
 
-impl Marks {
+impl ByteLayer {
     /// Along how many points a mark lies within `radius` steps.
     pub(super) fn enclosure(&self, row: usize, span: Range<usize>, radius: u8, values: &mut [f32]) {
         for (values, first) in values.chunks_mut(PIECE).zip(span.step_by(PIECE)) {
@@ -42,7 +42,7 @@ impl Marks {
     #[inline(never)]
     fn nearness(&self, row: usize, first: usize, (down, across): (isize, isize), radius: u8) -> [u8; PIECE] {
         let (mut nearness, (rows, cols)) = ([0; PIECE], self.0.dim());
-        let flat = self.0.as_slice().unwrap_or_default();
+        let flat = self.0.as_slice().expect("the array is in row-major order");
         for steps in 1..radius as isize + 1 {
             let Some(row) = row.checked_add_signed(down * steps).filter(|&row| row < rows) else { break };
             let (line, start) = (&flat[row * cols..][..cols], first.wrapping_add_signed(across * steps));

@@ -1,14 +1,12 @@
 //! Which cells a model learns from.
 
-use ca_core::{Cell, ClassSet, History, NODATA, Neighbourhood, Role, Scope, Stream, Year, row_major};
+use ca_core::{
+    BlockGrid, Cell, Error, FitNote, History, Neighbourhood, Result, Scope, Stream, Task, Transitions, Year,
+    row_major,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
-use crate::check::within;
-use ca_core::FitNote;
-
-/// The fewest cells that changed, and that did not, from which a model will learn.
-const FEWEST: usize = 5;
+const FEWEST: usize = Task::FEWEST_CELLS;
 
 /// How a sample is drawn and split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +20,15 @@ pub enum Design {
 }
 
 /// Settings for drawing [`Samples`].
+///
+/// ```
+/// use ca_core::Scope;
+///
+/// let city = ca_core::synthetic_city(128, 1)?;
+/// let samples = ca_features::Sampling::focused(600).draw(&city, (2000, 2010), Scope::Urban, 1)?;
+/// assert_eq!(samples.changed.iter().filter(|&&changed| changed).count(), 200);
+/// # Ok::<(), ca_core::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sampling {
     /// How many cells to draw. If fewer exist, all are taken.
@@ -32,15 +39,17 @@ pub struct Sampling {
     pub validation_share: f64,
     /// How they are drawn and split.
     pub design: Design,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub non_exhaustive: (),
 }
 
 /// Cells that could change in a period, and what they did.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Samples {
     /// Where they are, rising.
     pub cells: Vec<Cell>,
-    /// In scope `Urban`, 1 if the cell became urban, else 0. In scope `All`, its later class.
+    /// Its [label](Transitions::label) at the end.
     pub labels: Vec<u8>,
     /// Whether it changed.
     pub changed: Vec<bool>,
@@ -50,20 +59,41 @@ pub struct Samples {
     pub training: Vec<usize>,
     /// The positions of those held out.
     pub validation: Vec<usize>,
-    /// How many times commoner staying is on the map than in the weighted sample.
+    /// The odds of no change on the map, over those in the weighted sample.
     pub stay_weight: f32,
     /// Set if fewer cells exist than were asked for.
     pub note: Option<FitNote>,
 }
 
 impl Samples {
-    /// The label and weight of each of the samples at `positions`, for [`Loss::of`](crate::Loss::of).
+    /// The label and weight of each of the samples at `positions`.
     pub fn labelled<'a>(&'a self, positions: &'a [usize]) -> impl Iterator<Item = (u8, f32)> + 'a {
         positions.iter().filter_map(|&i| Some((*self.labels.get(i)?, *self.weights.get(i)?)))
     }
 
+    /// How many cells of the map the sample at `position` stands for, relative to the others.
+    pub fn area_weight(&self, position: usize) -> f32 {
+        let share =
+            |(weight, &changed): (&f32, &bool)| if changed { *weight } else { weight * self.stay_weight };
+        self.weights.get(position).zip(self.changed.get(position)).map_or(0.0, share)
+    }
+
+    /// These samples followed by `later` ones, whose `stay_weight` and `note` it keeps. Cells then rise within each
+    /// part only.
+    #[must_use]
+    pub fn followed_by(mut self, later: &Self) -> Self {
+        let first = self.cells.len();
+        self.cells.extend(&later.cells);
+        self.labels.extend(&later.labels);
+        self.changed.extend(&later.changed);
+        self.weights.extend(&later.weights);
+        self.training.extend(later.training.iter().map(|position| first + position));
+        self.validation.extend(later.validation.iter().map(|position| first + position));
+        Self { stay_weight: later.stay_weight, note: later.note.clone(), ..self }
+    }
+
     /// Whether each of the samples at `positions` has `label`, with its weight.
-    pub(crate) fn truth(&self, positions: &[usize], label: u8) -> Vec<(bool, f32)> {
+    pub fn truth(&self, positions: &[usize], label: u8) -> Vec<(bool, f32)> {
         self.labelled(positions).map(|(found, weight)| (found == label, weight)).collect()
     }
 }
@@ -76,17 +106,28 @@ const UNUSABLE: u8 = 3;
 impl Sampling {
     /// `samples` cells by the [`Design::Focused`], a third of them changed and a fifth held out.
     pub fn focused(samples: usize) -> Self {
-        Self { samples, changed_share: 1.0 / 3.0, validation_share: 0.2, design: Design::Focused }
+        Self {
+            samples,
+            changed_share: 1.0 / 3.0,
+            validation_share: 0.2,
+            design: Design::Focused,
+            non_exhaustive: (),
+        }
     }
 
-    pub(crate) fn plain(samples: usize, changed_share: f64, validation_share: f64) -> Self {
-        Self { samples, changed_share, validation_share, design: Design::Plain }
+    /// `samples` cells by the [`Design::Plain`], with these shares changed and held out.
+    pub fn plain(samples: usize, changed_share: f64, validation_share: f64) -> Self {
+        Self { samples, changed_share, validation_share, design: Design::Plain, non_exhaustive: () }
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
-        within("samples", self.samples, 4 * FEWEST..=5_000_000)?;
-        within("changed_share", self.changed_share, 0.001..=0.999)?;
-        within("validation_share", self.validation_share, 0.0..=0.9)
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// If one is out of range.
+    pub fn check(&self) -> Result<()> {
+        Error::check_range("samples", self.samples, 4 * FEWEST..=5_000_000)?;
+        Error::check_range("changed_share", self.changed_share, 0.001..=0.999)?;
+        Error::check_range("validation_share", self.validation_share, 0.0..=0.9)
     }
 
     /// Draws from the cells that have data at both ends of `period` and could change in `scope`.
@@ -95,10 +136,11 @@ impl Sampling {
     /// [`Error::NoChange`] if hardly any cell changed, or hardly any did not.
     pub fn draw(&self, history: &History, period: (Year, Year), scope: Scope, seed: u64) -> Result<Samples> {
         self.check()?;
-        let (strata, sizes) = self.stratify(history, period, scope)?;
+        let transitions = Transitions::new(scope, history.legend())?;
+        let (strata, sizes) = self.stratify(history, period, &transitions)?;
         let (changed, stayed) = (sizes[0], sizes[1] + sizes[2]);
         if changed.min(stayed) < FEWEST {
-            return Err(ca_core::Error::NoChange { period, scope, changed, stayed }.into());
+            return Err(Error::NoChange { period, scope, changed, stayed });
         }
         let asked = ((self.samples as f64 * self.changed_share).round() as usize)
             .clamp(FEWEST, self.samples - FEWEST);
@@ -122,12 +164,9 @@ impl Sampling {
         };
         let after = row_major(history.map(period.1)?);
         let changed: Vec<bool> = cells.iter().map(|&cell| strata[cell as usize] == CHANGED).collect();
-        let label = |(&cell, &changed): (&Cell, &bool)| {
-            if scope == Scope::Urban { changed.into() } else { after[cell as usize] }
-        };
         let [training, validation] = self.split(&cells, &changed, history.grid().shape(), seed);
         Ok(Samples {
-            labels: cells.iter().zip(&changed).map(label).collect(),
+            labels: cells.iter().map(|&cell| transitions.label(after[cell as usize])).collect(),
             weights: cells.iter().map(|&cell| weight(strata[cell as usize]) as f32).collect(),
             stay_weight: stay_weight as f32,
             note: (cells.len() < self.samples).then_some(FitNote::FewSamples {
@@ -147,29 +186,28 @@ impl Sampling {
         &self,
         history: &History,
         period: (Year, Year),
-        scope: Scope,
+        transitions: &Transitions,
     ) -> Result<(Vec<u8>, [usize; 3])> {
         let (before, after) = (history.map(period.0)?, history.map(period.1)?);
-        let (sources, urban): (ClassSet, _) =
-            (scope.sources(history.legend()), history.legend().classes_of(Role::Urban));
-        let mut strata = ndarray::Array2::zeros(before.dim());
-        ndarray::Zip::from(&mut strata).and(before).and(after).par_for_each(|stratum, &from, &to| {
-            let changed = if scope == Scope::Urban { urban.contains(to) } else { from != to };
-            *stratum = if !sources.contains(from) || to == NODATA {
-                UNUSABLE
-            } else if changed {
-                CHANGED
-            } else {
-                FAR
-            };
-        });
-        if (self.design, scope) == (Design::Focused, Scope::Urban) {
-            let share = Neighbourhood::moore(3)?.share(before, &urban);
+        let mut strata =
+            ndarray::Zip::from(before).and(after).par_map_collect(|&from, &to| {
+                match transitions.outcome(from, to) {
+                    Some(true) => CHANGED,
+                    Some(false) => FAR,
+                    None => UNUSABLE,
+                }
+            });
+        if let (Design::Focused, [target]) = (self.design, transitions.targets()) {
+            let share = Neighbourhood::moore(3)?.share(before, target);
             ndarray::Zip::from(&mut strata).and(&share).par_for_each(|stratum, &share| {
                 *stratum = if *stratum == FAR && share > 0.0 { NEAR } else { *stratum };
             });
         }
-        let strata = strata.into_raw_vec_and_offset().0;
+        let strata = if strata.is_standard_layout() {
+            strata.into_raw_vec_and_offset().0
+        } else {
+            row_major(strata.view()).into_owned()
+        };
         let sizes =
             [CHANGED, NEAR, FAR].map(|wanted| strata.iter().filter(|&&stratum| stratum == wanted).count());
         Ok((strata, sizes))
@@ -177,11 +215,11 @@ impl Sampling {
 
     /// Holds out the same share of changed and of unchanged cells, so that neither part lacks either.
     fn split(&self, cells: &[Cell], changed: &[bool], shape: (usize, usize), seed: u64) -> [Vec<usize>; 2] {
-        let (blocks, ties) = (Blocks::new(shape, seed), Stream::new(seed, "validation cells"));
+        let (blocks, ties) = (HoldoutBlocks::new(shape, seed), Stream::new(seed, "validation cells"));
         let mut parts = [Vec::new(), Vec::new()];
         for kind in [true, false] {
             let mut order: Vec<usize> = (0..cells.len()).filter(|&i| changed[i] == kind).collect();
-            let block = |cell| if self.design == Design::Focused { blocks.lot(cell).to_bits() } else { 0 };
+            let block = |cell| if self.design == Design::Focused { blocks.order(cell).to_bits() } else { 0 };
             order.sort_by_cached_key(|&i| (block(cells[i]), ties.bits(cells[i].into())));
             let held_out =
                 ((order.len() as f64 * self.validation_share).round() as usize).min(order.len() - 1);
@@ -193,25 +231,24 @@ impl Sampling {
     }
 }
 
-/// Squares of the grid, each with a random lot. Those of the lowest lots are held out.
-pub(crate) struct Blocks {
-    cols: usize,
-    side: usize,
-    lots: Stream,
+/// Square blocks of a grid in a random order. A [`Design::Focused`] sample holds out the first of them.
+#[derive(Clone, Copy, Debug)]
+pub struct HoldoutBlocks {
+    blocks: BlockGrid,
+    draws: Stream,
 }
 
-impl Blocks {
-    pub(crate) fn new((rows, cols): (usize, usize), seed: u64) -> Self {
-        Self {
-            cols,
-            side: ((rows * cols).isqrt() / 24).clamp(4, 32),
-            lots: Stream::new(seed, "validation blocks"),
-        }
+impl HoldoutBlocks {
+    /// Those of a grid of `shape`, as `(rows, columns)`: about 24 to a side, of 4 to 32 cells.
+    pub fn new(shape: (usize, usize), seed: u64) -> Self {
+        let side = (shape.0.saturating_mul(shape.1).isqrt() / 24).clamp(4, 32);
+        Self { blocks: BlockGrid::new(shape, (side, side)), draws: Stream::new(seed, "validation blocks") }
     }
 
-    pub(crate) fn lot(&self, cell: Cell) -> f32 {
-        let (row, col) = (cell as usize / self.cols / self.side, cell as usize % self.cols / self.side);
-        self.lots.uniform((row * self.cols + col) as u64)
+    /// Where the block of `cell` comes in the order: uniform on (0, 1].
+    pub fn order(&self, cell: Cell) -> f32 {
+        let (row, col) = self.blocks.block_of(cell);
+        self.draws.uniform((row * self.blocks.shape().1 + col) as u64)
     }
 }
 

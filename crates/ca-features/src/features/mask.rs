@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{ClassSet, Legend, NODATA, Role, row_major};
+use ca_core::{ClassSet, Legend, NODATA, Role, row_major};
 
 /// Some classes of a legend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,7 +18,8 @@ pub enum Cover {
 }
 
 impl Cover {
-    pub(super) fn classes(self, legend: &Legend) -> ClassSet {
+    /// Its class indices in `legend`.
+    pub fn classes(self, legend: &Legend) -> ClassSet {
         match self {
             Self::Role(role) => legend.classes_of(role),
             Self::Class(index) => [index].into_iter().collect(),
@@ -51,7 +52,7 @@ impl Mask {
         legend: &Legend,
         map: ArrayView2<'_, u8>,
         earlier: Option<ArrayView2<'_, u8>>,
-    ) -> Option<Marks> {
+    ) -> Option<ByteLayer> {
         let (Self::Is(cover)
         | Self::IsNot(cover)
         | Self::Was(cover)
@@ -71,24 +72,24 @@ impl Mask {
         covers: impl Fn(u8) -> bool + Sync + Copy,
         map: ArrayView2<'_, u8>,
         earlier: Option<ArrayView2<'_, u8>>,
-    ) -> Option<Marks> {
+    ) -> Option<ByteLayer> {
         Some(match self {
-            Self::Is(_) => Marks::of(map, map, move |now, _| covers(now)),
-            Self::IsNot(_) => Marks::of(map, map, move |now, _| !covers(now)),
-            Self::Was(_) => Marks::of(map, earlier?, move |_, then| covers(then)),
-            Self::Gained(_) => Marks::of(map, earlier?, move |now, then| covers(now) & !covers(then)),
-            Self::Lost(_) => Marks::of(map, earlier?, move |now, then| !covers(now) & covers(then)),
+            Self::Is(_) => ByteLayer::of(map, map, move |now, _| covers(now)),
+            Self::IsNot(_) => ByteLayer::of(map, map, move |now, _| !covers(now)),
+            Self::Was(_) => ByteLayer::of(map, earlier?, move |_, then| covers(then)),
+            Self::Gained(_) => ByteLayer::of(map, earlier?, move |now, then| covers(now) & !covers(then)),
+            Self::Lost(_) => ByteLayer::of(map, earlier?, move |now, then| !covers(now) & covers(then)),
             Self::ChangedOtherwise(_) => {
-                Marks::of(map, earlier?, move |now, then| (now != then) & !covers(now))
+                ByteLayer::of(map, earlier?, move |now, then| (now != then) & !covers(now))
             }
         })
     }
 }
 
 /// A byte for each cell, in row-major order.
-pub(super) struct Marks(pub(super) Array2<u8>);
+pub(super) struct ByteLayer(pub(super) Array2<u8>);
 
-impl Marks {
+impl ByteLayer {
     /// 1 where both maps have data and `test` holds.
     pub(super) fn of(
         a: ArrayView2<'_, u8>,
@@ -97,7 +98,7 @@ impl Marks {
     ) -> Self {
         const PIECE: usize = 1 << 16;
         let (mut marks, a, b) = (Array2::zeros(a.dim()), row_major(a), row_major(b));
-        let pieces = marks.as_slice_mut().unwrap_or_default().par_chunks_mut(PIECE);
+        let pieces = marks.as_slice_mut().expect("the array is in row-major order").par_chunks_mut(PIECE);
         pieces.zip(a.par_chunks(PIECE)).zip(b.par_chunks(PIECE)).for_each(|((marks, a), b)| {
             // A copy of its own, which the writes cannot alias.
             #[allow(clippy::redundant_locals)]
@@ -111,7 +112,7 @@ impl Marks {
 
     pub(super) fn row(&self, row: usize) -> &[u8] {
         let cols = self.0.ncols();
-        self.0.as_slice().map_or(&[], |flat| &flat[row * cols..][..cols])
+        &self.0.as_slice().expect("the array is in row-major order")[row * cols..][..cols]
     }
 
     pub(super) fn sides(&self, row: usize, span: Range<usize>, values: &mut [f32]) {

@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::vectorised::vectorised;
+use crate::vectorised;
 
-/// Rank-scaled values run from minus this to plus this, which gives an even spread a variance of 1.
-pub(crate) const RANK_LIMIT: f32 = 1.732;
-
+/// How a feature's values are brought into a range that a model can use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Scaling {
+#[non_exhaustive]
+pub enum Scaling {
     /// The least sampled value becomes 0, and the greatest 1.
     MinMax,
     /// Divided by the greatest sampled value.
@@ -18,13 +17,18 @@ pub(crate) enum Scaling {
     Rank,
 }
 
-/// A rising, piecewise straight function that is level beyond the sampled values.
+impl Scaling {
+    /// Rank-scaled values run from minus this to plus this, which gives an even spread a variance of 1.
+    pub const RANK_LIMIT: f32 = 1.732;
+}
+
+/// A rising, piecewise linear function that is constant beyond the sampled values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Scale {
     knots: Vec<f32>,
     low: f32,
     high: f32,
-    /// What a hole counts as: the median.
+    /// What nodata counts as: the median.
     fill: f32,
 }
 
@@ -41,7 +45,9 @@ impl Scale {
         let (mut knots, low, high) = match scaling {
             Scaling::MinMax => (vec![quantile(0), quantile(PIECES)], 0.0, 1.0),
             Scaling::ByMaximum => (vec![quantile(0).min(0.0), quantile(PIECES)], 0.0, 1.0),
-            Scaling::Rank => ((0..=PIECES).map(quantile).collect(), -RANK_LIMIT, RANK_LIMIT),
+            Scaling::Rank => {
+                ((0..=PIECES).map(quantile).collect(), -Scaling::RANK_LIMIT, Scaling::RANK_LIMIT)
+            }
         };
         knots.dedup_by(|next, knot| *next - *knot < 1e-20);
         Self { knots, low, high, fill: quantile(PIECES / 2) }
@@ -49,10 +55,10 @@ impl Scale {
 
     /// Spreads 0 to `most` evenly over the range of ranks.
     pub(super) fn even(most: f32) -> Self {
-        Self { knots: vec![0.0, most], low: -RANK_LIMIT, high: RANK_LIMIT, fill: 0.0 }
+        Self { knots: vec![0.0, most], low: -Scaling::RANK_LIMIT, high: Scaling::RANK_LIMIT, fill: 0.0 }
     }
 
-    /// Leaves values within `limit` of zero as they are, and counts a hole as zero.
+    /// Leaves values within `limit` of zero as they are, and counts nodata as zero.
     pub(super) fn unchanged(limit: f32) -> Self {
         Self { knots: vec![-limit, limit], low: -limit, high: limit, fill: 0.0 }
     }
@@ -63,7 +69,7 @@ impl Scale {
     }
 
     /// Makes every value 0.
-    pub(super) fn silence(&mut self) {
+    pub(super) fn set_to_zero(&mut self) {
         self.knots.clear();
     }
 
@@ -111,7 +117,7 @@ mod tests {
     }
 
     #[test]
-    fn ranges_are_as_named_and_holes_take_the_median() {
+    fn ranges_are_as_named_and_nodata_takes_the_median() {
         let sample = [2.0, 4.0, f32::NAN, 10.0];
         assert_eq!(
             scaled(&sample, Scaling::MinMax, vec![2.0, 6.0, f32::INFINITY, f32::NAN]),

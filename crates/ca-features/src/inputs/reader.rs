@@ -1,0 +1,124 @@
+//! Scaled inputs, read from a landscape as tables, windows or tiles.
+
+use std::sync::Arc;
+
+use ca_core::{Cell, Error, Result, Stream};
+use ndarray::{Array2, Array3, Array4};
+use rayon::prelude::*;
+
+use super::Inputs;
+use crate::FeatureMaps;
+
+/// Reads [`Inputs`] anywhere on one landscape. Beyond the edges of the grid, the nearest cell repeats.
+#[derive(Clone, Debug)]
+pub struct InputReader<'a> {
+    inputs: Inputs,
+    maps: Arc<FeatureMaps<'a>>,
+    /// The inputs that patches and windows hold.
+    channels: Vec<usize>,
+}
+
+/// One of the eight ways to rotate and mirror a square, for augmentation. The default leaves it as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Orientation(u8);
+
+impl Orientation {
+    /// One of the eight, each as likely.
+    pub fn random(stream: Stream) -> Self {
+        Self(stream.bits(0) as u8 % 8)
+    }
+
+    /// For each pixel of a square of this `side` in row-major order, the pixel of the original that lands on it.
+    pub fn sources(self, side: usize) -> impl Iterator<Item = usize> {
+        let mirror = move |place: usize, bit: u8| if self.0 & bit == 0 { place } else { side - 1 - place };
+        let (down, across) = if self.0 & 4 == 0 { (side, 1) } else { (1, side) };
+        (0..side)
+            .flat_map(move |row| (0..side).map(move |col| mirror(row, 1) * down + mirror(col, 2) * across))
+    }
+}
+
+impl<'a> InputReader<'a> {
+    /// A reader of `maps`, which must have been prepared for the features of `inputs`.
+    ///
+    /// # Errors
+    /// If they differ in number, or there is none.
+    pub fn new(inputs: Inputs, maps: FeatureMaps<'a>) -> Result<Self> {
+        Error::check_range("the number of features", maps.count(), inputs.len().max(1)..=inputs.len())?;
+        Ok(Self { channels: (0..inputs.len()).collect(), inputs, maps: Arc::new(maps) })
+    }
+
+    /// What it reads.
+    pub fn inputs(&self) -> &Inputs {
+        &self.inputs
+    }
+
+    /// Makes the input at `position` always 0. A position past the last is passed over.
+    pub fn zero_input(&mut self, position: usize) {
+        if let Some(column) = self.inputs.columns.get_mut(position) {
+            column.scale.set_to_zero();
+        }
+    }
+
+    /// A reader whose patches and windows hold only the inputs at these positions.
+    ///
+    /// # Errors
+    /// If there is none, or one is past the last.
+    pub fn only(&self, channels: &[usize]) -> Result<Self> {
+        let last = channels.iter().copied().max().unwrap_or(usize::MAX);
+        Error::check_range("the position of an input", last, 0..=self.inputs.len() - 1)?;
+        Ok(Self { channels: channels.to_vec(), ..self.clone() })
+    }
+
+    /// A table `[cells, inputs]` in column-major order, for `cells` in rising order.
+    ///
+    /// # Errors
+    /// If the cells are out of order or off the grid.
+    pub fn table(&self, cells: &[Cell]) -> Result<Array2<f32>> {
+        self.inputs.apply(self.maps.at(cells)?)
+    }
+
+    /// A rectangle `[rows, cols, channels]` whose north-west cell is in row `top` and column `left`.
+    pub fn patch(&self, top: isize, left: isize, rows: usize, cols: usize) -> Array3<f32> {
+        let mut patch = Array3::zeros((rows, cols, self.channels.len()));
+        self.fill(top, left, cols.max(1), patch.as_slice_mut().expect("a new array is contiguous"), None);
+        patch
+    }
+
+    /// The window of this `side` around each cell, oriented as given: `[cells, side, side, channels]`.
+    pub fn windows(&self, cells: impl IntoIterator<Item = (Cell, Orientation)>, side: usize) -> Array4<f32> {
+        let cells = Vec::from_iter(cells);
+        let cols = self.maps.landscape().grid().cols();
+        let mut windows = Array4::zeros((cells.len(), side, side, self.channels.len()));
+        let values = windows.as_slice_mut().expect("a new array is contiguous");
+        let each = values.par_chunks_mut((side * side * self.channels.len()).max(1)).zip(cells);
+        each.with_min_len(4).for_each(|(window, (cell, orientation))| {
+            let corner = |place: usize| place as isize - (side / 2) as isize;
+            let sources: Option<Vec<_>> = (orientation.0 != 0).then(|| orientation.sources(side).collect());
+            self.fill(
+                corner(cell as usize / cols),
+                corner(cell as usize % cols),
+                side,
+                window,
+                sources.as_deref(),
+            );
+        });
+        windows
+    }
+
+    fn fill(&self, top: isize, left: isize, cols: usize, values: &mut [f32], sources: Option<&[usize]>) {
+        let channels = self.channels.len();
+        let mut plane = vec![0.0; values.len() / channels];
+        for (channel, &input) in self.channels.iter().enumerate() {
+            plane
+                .chunks_mut(cols)
+                .zip(top..)
+                .for_each(|(line, row)| self.maps.read_row(input, row, left, line));
+            self.inputs.columns[input].apply(&mut plane);
+            let slots = values.chunks_exact_mut(channels).map(|pixel| &mut pixel[channel]);
+            match sources {
+                Some(sources) => slots.zip(sources).for_each(|(slot, &source)| *slot = plane[source]),
+                None => slots.zip(&plane).for_each(|(slot, &value)| *slot = value),
+            }
+        }
+    }
+}
