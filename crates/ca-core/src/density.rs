@@ -28,7 +28,7 @@ pub fn density(layer: ArrayView2<'_, f32>, grid: &Grid, radius: f64) -> Result<A
         return Err(Error::setting("radius", radius, "a positive number of metres"));
     }
     let (rows, cols) = grid.shape();
-    let reach = ((radius / grid.cell_height()) as usize).min(rows);
+    let reach = ((radius / grid.shape_range()[0].height) as usize).min(rows);
     let mut means = Array2::zeros((rows, cols));
     let tasks = means.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).into_par_iter().enumerate();
     tasks.for_each(|(task, mut means)| {
@@ -42,12 +42,24 @@ pub fn density(layer: ArrayView2<'_, f32>, grid: &Grid, radius: f64) -> Result<A
                     if value.is_finite() { [sum + f64::from(value), count + 1.0] } else { [sum, count] };
             }
             for row in own.clone().filter(|row| row.abs_diff(source) <= reach) {
-                let north_south = row.abs_diff(source) as f64 * grid.cell_height();
-                let half = ((radius.powi(2) - north_south.powi(2)).sqrt() / grid.cell_width(row)) as usize;
-                for (col, total) in totals.row_mut(row - own.start).iter_mut().enumerate() {
-                    let (west, east) =
-                        (running[col.saturating_sub(half)], running[col + half.min(cols - col - 1) + 1]);
-                    *total = [total[0] + (east[0] - west[0]), total[1] + (east[1] - west[1])];
+                let down = source as f64 - row as f64;
+                let mut totals = totals.row_mut(row - own.start);
+                for (span, cell) in grid.spans(row, 0..cols) {
+                    let half_chord = (radius.powi(2) - (down * cell.height).powi(2)).sqrt();
+                    if half_chord.is_nan() {
+                        continue;
+                    }
+                    let in_columns = |metres: f64| {
+                        ((metres - down * cell.shear) / cell.width).clamp(-(cols as f64), cols as f64)
+                    };
+                    let first = in_columns(-half_chord).ceil() as isize;
+                    let end = in_columns(half_chord).floor() as isize + 1;
+                    for col in span {
+                        let [west, east] =
+                            [first, end].map(|offset| running[col.saturating_add_signed(offset).min(cols)]);
+                        let total = &mut totals[col];
+                        *total = [total[0] + (east[0] - west[0]), total[1] + (east[1] - west[1])];
+                    }
                 }
             }
         }
@@ -62,15 +74,17 @@ mod tests {
 
     #[test]
     fn it_agrees_with_a_visit_to_every_pair_of_cells() {
-        let grid = Grid::new(140, 7, 30.0, 20.0).unwrap();
-        let layer = Array2::from_shape_fn(grid.shape(), |(row, col)| match (row * 31 + col * col) % 11 {
+        let layer = Array2::from_shape_fn((140, 7), |(row, col)| match (row * 31 + col * col) % 11 {
             0 => f32::NAN,
             value => value as f32,
         });
-        for radius in [25.0, 100.0, 1e9] {
+        for (radius, shear) in [(25.0, 0.0), (100.0, 0.0), (1e9, 0.0), (25.0, 7.0), (100.0, -43.0)] {
+            let cell = crate::CellShape { width: 30.0, height: 20.0, shear };
+            let grid = Grid::with_shapes(140, 7, ndarray::array![[cell]]).unwrap();
             for ((row, col), mean) in density(layer.view(), &grid, radius).unwrap().indexed_iter() {
                 let apart = |(r, c): (usize, usize)| {
-                    (r.abs_diff(row) as f64 * 20.0).hypot(c.abs_diff(col) as f64 * 30.0)
+                    let down = r as f64 - row as f64;
+                    (down * 20.0).hypot((c as f64 - col as f64) * 30.0 + down * shear)
                 };
                 let near =
                     layer.indexed_iter().filter(|(cell, value)| apart(*cell) <= radius && !value.is_nan());
@@ -79,6 +93,6 @@ mod tests {
                 assert!((mean - sum / count).abs() < 1e-4, "radius {radius} at {row}, {col}");
             }
         }
-        assert!(density(layer.view(), &grid, f64::NAN).is_err());
+        assert!(density(layer.view(), &Grid::new(140, 7, 1.0, 1.0).unwrap(), f64::NAN).is_err());
     }
 }

@@ -80,7 +80,7 @@ pub use driver::{Driver, DriverKind};
 pub use error::{Error, Result};
 
 pub use fit_note::FitNote;
-pub use grid::{Cell, Grid, row_major};
+pub use grid::{Cell, CellShape, Grid, row_major};
 pub use history::{History, Year};
 pub use landscape::Landscape;
 pub use learner::{Fit, Learner, Task, TrainingCurve};

@@ -6,7 +6,7 @@ use crate::{Grid, Result};
 
 /// The slope in degrees of an elevation layer in metres.
 ///
-/// Holes stay NaN but do not spread: beside one, and at the border, differences are one-sided.
+/// Nodata stays NaN but does not spread: beside it, and at the border, differences are one-sided.
 ///
 /// # Errors
 /// If `elevation` does not fit the grid.
@@ -22,9 +22,10 @@ pub fn slope(elevation: ArrayView2<'_, f32>, grid: &Grid) -> Result<Array2<f32>>
     from_gradient(elevation, grid, |east, north| east.hypot(north).atan().to_degrees())
 }
 
-/// The direction downhill, in degrees clockwise from the top of the grid. Flat cells are NaN.
+/// The direction downhill, in degrees clockwise from the perpendicular to the rows, which is north on most
+/// grids. Flat cells are NaN.
 ///
-/// Holes and the border are treated as by [`slope`].
+/// Nodata and the border are treated as by [`slope`].
 ///
 /// # Errors
 /// If `elevation` does not fit the grid.
@@ -50,7 +51,10 @@ fn from_gradient(
         };
         let east = rise([0, 1, 2].map(|down| [at(down, 0), at(down, 1), at(down, 2)]));
         let north = rise([0, 1, 2].map(|across| [at(2, across), at(1, across), at(0, across)]));
-        measure(east / grid.cell_width(row), north / grid.cell_height()) as f32
+        let cell = grid.cell_shape((row, col));
+        let east = east / cell.width;
+        // A step up a column also moves back along the row, by the shear.
+        measure(east, (north + east * cell.shear) / cell.height) as f32
     }))
 }
 
@@ -72,7 +76,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_plane_has_one_slope_and_aspect_up_to_its_border_and_holes() {
+    fn a_plane_has_one_slope_and_aspect_up_to_its_border_and_nodata() {
         let grid = Grid::new(5, 5, 10.0, 20.0).unwrap();
         let mut plane = Array2::from_shape_fn((5, 5), |(row, col)| 3.0 * col as f32 + 8.0 * row as f32);
         plane[(2, 2)] = f32::NAN;
@@ -81,6 +85,17 @@ mod tests {
         // It rises 0.3 eastward and 0.4 southward, so it faces north-west.
         assert_eq!(slope.iter().filter(|&&degrees| (degrees - 26.565).abs() < 1e-3).count(), 24);
         assert_eq!(aspect.iter().filter(|&&degrees| (degrees - 323.130).abs() < 1e-3).count(), 24);
+    }
+
+    #[test]
+    fn shear_changes_neither() {
+        let cell = crate::CellShape { width: 10.0, height: 20.0, shear: 15.0 };
+        let grid = Grid::with_shapes(3, 3, ndarray::array![[cell]]).unwrap();
+        let plane = Array2::from_shape_fn((3, 3), |(row, col)| {
+            0.3 * (10.0 * col as f32 + 15.0 * row as f32) + 0.4 * 20.0 * row as f32
+        });
+        assert!((slope(plane.view(), &grid).unwrap()[(1, 1)] - 26.565).abs() < 1e-3);
+        assert!((aspect(plane.view(), &grid).unwrap()[(1, 1)] - 323.130).abs() < 1e-3);
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! Landscape indices of one class, as FRAGSTATS defines them.
 
-use ca_core::{Patches, row_major};
+use std::ops::Range;
+
+use ca_core::{CellShape, Patches, row_major};
 use ndarray::{ArrayView2, Zip, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -74,8 +76,9 @@ impl LandscapeIndices {
         let patches = Patches::find(mask, connectivity, |&value| value == INSIDE)?;
         let extent = Extent::new(mask, grid);
         let cells: u64 = patches.sizes().iter().copied().map(u64::from).sum();
-        let square =
-            (0..grid.rows()).all(|row| (grid.cell_width(row) / grid.cell_height() - 1.0).abs() <= 1e-3);
+        let square = (0..grid.rows()).map(|row| grid.row_shape(row)).all(|cell| {
+            (cell.width / cell.height - 1.0).abs() <= 1e-3 && cell.shear.abs() <= 1e-3 * cell.height
+        });
 
         let (mut largest, mut shape, mut sides, mut weighted_sides) = (0.0_f64, 0.0, 0, 0.0);
         for (outline, &size) in outlines(&patches, grid).into_iter().zip(patches.sizes()) {
@@ -135,8 +138,6 @@ struct Outline {
 fn outlines(patches: &Patches, grid: &Grid) -> Vec<Outline> {
     let mut outlines = vec![Outline::default(); patches.len()];
     for row in 0..grid.rows() {
-        let (width, height) = (grid.cell_width(row), grid.cell_height());
-        let both_widths = width + grid.cell_width(row.saturating_sub(1));
         let mut above = patches.row(row.wrapping_sub(1));
         for run in patches.row(row) {
             let cols = run.cols();
@@ -145,8 +146,12 @@ fn outlines(patches: &Patches, grid: &Grid) -> Vec<Outline> {
             let shared: usize =
                 touching.map(|other| other.end.min(cols.end) - other.start.max(cols.start)).sum();
             let outline = &mut outlines[run.patch()];
-            outline.area += cols.len() as f64 * width * height;
-            outline.metres += 2.0 * (height + cols.len() as f64 * width) - shared as f64 * both_widths;
+            let middle = cols.start + cols.len() / 2;
+            let cell = grid.cell_shape((row, middle));
+            let both_widths = cell.width + grid.cell_shape((row.saturating_sub(1), middle)).width;
+            outline.area += grid.area(row, cols.clone());
+            outline.metres += 2.0 * (cell.distance(1.0, 0.0) + cols.len() as f64 * cell.width)
+                - shared as f64 * both_widths;
             outline.sides += 2 * (1 + cols.len() - shared) as u64;
         }
     }
@@ -169,20 +174,24 @@ impl Extent {
         let of_row = |row: usize| {
             let [above, line] =
                 [row.saturating_sub(1), row].map(|row| row_major(mask.slice(s![row..=row, ..])));
-            let cells = line.iter().map(|&value| u32::from(value != NODATA)).sum::<u32>();
-            Self {
-                cells: cells.into(),
-                area: f64::from(cells) * grid.cell_area(row),
-                edge: f64::from(edges(&line, &line[1..])) * grid.cell_height()
-                    + f64::from(edges(&line, &above)) * grid.cell_width(row),
-            }
+            let of_span = |(cols, cell): (Range<usize>, CellShape)| {
+                let span = &line[cols.clone()];
+                let cells = span.iter().map(|&value| u32::from(value != NODATA)).sum::<u32>();
+                Self {
+                    cells: cells.into(),
+                    area: f64::from(cells) * cell.area(),
+                    edge: f64::from(edges(span, &line[cols.start + 1..])) * cell.distance(1.0, 0.0)
+                        + f64::from(edges(span, &above[cols])) * cell.width,
+                }
+            };
+            grid.spans(row, 0..grid.cols()).map(of_span).fold(Self::default(), Self::add)
         };
         // Summed in row order, so that the thread count cannot move the last digit.
         let rows: Vec<_> = (0..grid.rows()).into_par_iter().map(of_row).collect();
-        rows.iter().fold(Self::default(), |sum, row| Self {
-            cells: sum.cells + row.cells,
-            area: sum.area + row.area,
-            edge: sum.edge + row.edge,
-        })
+        rows.into_iter().fold(Self::default(), Self::add)
+    }
+
+    fn add(self, other: Self) -> Self {
+        Self { cells: self.cells + other.cells, area: self.area + other.area, edge: self.edge + other.edge }
     }
 }

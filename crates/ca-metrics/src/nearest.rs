@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use ca_core::Patches;
+use ca_core::{CellShape, Patches};
 use rayon::prelude::*;
 
 use crate::Grid;
@@ -30,14 +30,12 @@ struct Bounds {
     west: u32,
     east: u32,
     patch: u32,
-    /// The least cell width among them, in metres.
-    narrowest: f64,
 }
 
 impl Bounds {
     #[inline]
-    fn of(&Span { row, west, east, patch }: &Span, grid: &Grid) -> Self {
-        Self { north: row, south: row, west, east, patch, narrowest: grid.cell_width(row as usize) }
+    fn of(&Span { row, west, east, patch }: &Span) -> Self {
+        Self { north: row, south: row, west, east, patch }
     }
 
     fn join(self, other: Self) -> Self {
@@ -47,25 +45,49 @@ impl Bounds {
             west: self.west.min(other.west),
             east: self.east.max(other.east),
             patch: if self.patch == other.patch { self.patch } else { SEVERAL_PATCHES },
-            narrowest: self.narrowest.min(other.narrowest),
         }
     }
 
-    /// The least squared metres from `span`, whose cells are `width` wide; infinity if all inside is its own patch.
+    /// A lower bound on the squared metres from `span`; infinity if all inside is its own patch.
     #[inline]
-    fn gap(&self, span: &Span, width: f64, height: f64) -> f64 {
+    fn gap(&self, span: &Span, [least, most]: &[CellShape; 2]) -> f64 {
         if self.patch == span.patch {
             return f64::INFINITY;
         }
         let rows = self.north.saturating_sub(span.row).max(span.row.saturating_sub(self.south));
-        let cols = self.west.saturating_sub(span.east).max(span.west.saturating_sub(self.east));
-        (f64::from(rows) * height).powi(2) + (f64::from(cols) * (width + self.narrowest) / 2.0).powi(2)
+        // Interval arithmetic on `columns * width + rows * shear`.
+        let [top, bottom] = [self.north, self.south].map(|row| f64::from(row) - f64::from(span.row));
+        let shifts = [top * least.shear, top * most.shear, bottom * least.shear, bottom * most.shear];
+        let beyond = |cols: f64| if cols > 0.0 { cols * least.width } else { cols * most.width };
+        let east =
+            beyond(f64::from(self.west) - f64::from(span.east)) + shifts.into_iter().fold(f64::MAX, lesser);
+        let west = beyond(f64::from(span.west) - f64::from(self.east))
+            + shifts.into_iter().fold(f64::MAX, |least, shift| lesser(least, -shift));
+        (f64::from(rows) * least.height).powi(2) + lesser(lesser(-east, -west), 0.0).powi(2)
     }
+}
+
+/// Quicker than `f64::min`, which must handle NaN.
+#[inline]
+fn lesser(a: f64, b: f64) -> f64 {
+    if b < a { b } else { a }
+}
+
+/// The squared metres between the closest cells of two runs, measured with the mean of their shapes.
+#[inline]
+fn separation(from: &Span, from_shape: CellShape, to: &Span, grid: &Grid) -> f64 {
+    let cell =
+        from_shape.lerp(grid.cell_shape((to.row as usize, from.west.clamp(to.west, to.east) as usize)), 0.5);
+    let rows = f64::from(to.row) - f64::from(from.row);
+    let level = if cell.shear == 0.0 { 0 } else { (-rows * cell.shear / cell.width).round() as i64 };
+    let cols =
+        level.clamp(i64::from(to.west) - i64::from(from.east), i64::from(to.east) - i64::from(from.west));
+    (cols as f64 * cell.width + rows * cell.shear).powi(2) + (rows * cell.height).powi(2)
 }
 
 /// Metres between the centres of the closest cells of each patch and any other; `None` with under two patches.
 ///
-/// Where cell width varies by row, a pair of cells measures with the mean of their two widths.
+/// Where cells vary, a pair of them measures with the mean of their two shapes.
 pub(crate) fn nearest_neighbours(patches: &Patches, grid: &Grid) -> Option<Vec<f64>> {
     if patches.len() < 2 {
         return None;
@@ -76,19 +98,19 @@ pub(crate) fn nearest_neighbours(patches: &Patches, grid: &Grid) -> Option<Vec<f
         Span { row: row as u32, west, east, patch: run.patch() as u32 }
     }));
     let mut nodes = vec![Bounds::default(); 2 * spans.len().div_ceil(LEAF_RUNS).next_power_of_two() - 1];
-    build(&mut spans, &mut nodes, grid);
+    build(&mut spans, &mut nodes);
 
-    let narrowest = (0..grid.rows()).map(|row| grid.cell_width(row)).fold(f64::INFINITY, f64::min);
-    let height = grid.cell_height();
+    let range @ [least, most] = grid.shape_range();
     // Two patches can be no closer than across a corner, or across one cell.
-    let floor = (narrowest.powi(2) + height.powi(2)).min((2.0 * narrowest.min(height)).powi(2));
+    let corner = (least.width - most.shear.max(-least.shear)).max(0.0).powi(2) + least.height.powi(2);
+    let floor = corner.min((2.0 * least.width.min(least.height)).powi(2));
     // Positive floats order as their bits do, and a minimum does not depend on the order of the threads.
     let best: Vec<_> = (0..patches.len()).map(|_| AtomicU64::new(f64::INFINITY.to_bits())).collect();
     spans.par_iter().for_each(|span| {
         let best = &best[span.patch as usize];
         let known = f64::from_bits(best.load(Relaxed));
         if known > floor {
-            let found = closest(span, &spans, &nodes, grid, known);
+            let found = closest(span, &spans, &nodes, grid, &range, known);
             if found < known {
                 best.fetch_min(found.to_bits(), Relaxed);
             }
@@ -98,10 +120,10 @@ pub(crate) fn nearest_neighbours(patches: &Patches, grid: &Grid) -> Option<Vec<f
 }
 
 /// Halves `spans` until `nodes`, a full binary tree with its root in the middle, runs out.
-fn build(spans: &mut [Span], nodes: &mut [Bounds], grid: &Grid) -> Bounds {
+fn build(spans: &mut [Span], nodes: &mut [Bounds]) -> Bounds {
     let root = nodes.len() / 2;
     nodes[root] = if root == 0 {
-        spans.iter().map(|span| Bounds::of(span, grid)).reduce(Bounds::join).unwrap_or_default()
+        spans.iter().map(Bounds::of).reduce(Bounds::join).unwrap_or_default()
     } else {
         let spread = |key: fn(&Span) -> u32| {
             let (low, high) = spans.iter().map(key).fold((u32::MAX, 0), |(l, h), k| (l.min(k), h.max(k)));
@@ -115,29 +137,36 @@ fn build(spans: &mut [Span], nodes: &mut [Bounds], grid: &Grid) -> Bounds {
         }
         let (first, second) = spans.split_at_mut(half);
         let (left, right) = nodes.split_at_mut(root);
-        let (left, right) = rayon::join(|| build(first, left, grid), || build(second, &mut right[1..], grid));
+        let (left, right) = rayon::join(|| build(first, left), || build(second, &mut right[1..]));
         left.join(right)
     };
     nodes[root]
 }
 
 /// The lesser of `best` and the squared metres from `span` to a run of another patch in this branch.
-fn closest(span: &Span, spans: &[Span], nodes: &[Bounds], grid: &Grid, mut best: f64) -> f64 {
-    let (width, height) = (grid.cell_width(span.row as usize), grid.cell_height());
+fn closest(
+    span: &Span,
+    spans: &[Span],
+    nodes: &[Bounds],
+    grid: &Grid,
+    range: &[CellShape; 2],
+    mut best: f64,
+) -> f64 {
     let root = nodes.len() / 2;
     if root == 0 {
-        let gaps = spans.iter().map(|other| Bounds::of(other, grid).gap(span, width, height));
-        return gaps.fold(best, |best, gap| if gap < best { gap } else { best });
+        let cell = grid.cell_shape((span.row as usize, span.west as usize));
+        let others = spans.iter().filter(|other| other.patch != span.patch);
+        return others.map(|other| separation(span, cell, other, grid)).fold(best, lesser);
     }
     let (first, second) = spans.split_at(spans.len() / 2);
     let mut halves = [(first, &nodes[..root]), (second, &nodes[root + 1..])]
-        .map(|(spans, nodes)| (nodes[root / 2].gap(span, width, height), spans, nodes));
+        .map(|(spans, nodes)| (nodes[root / 2].gap(span, range), spans, nodes));
     if halves[1].0 < halves[0].0 {
         halves.swap(0, 1);
     }
     for (gap, spans, nodes) in halves {
         if gap < best {
-            best = closest(span, spans, nodes, grid, best);
+            best = closest(span, spans, nodes, grid, range, best);
         }
     }
     best
@@ -156,8 +185,14 @@ mod tests {
             let density = [0.01, 0.08, 0.25, 0.4][seed as usize % 4];
             let members =
                 Array2::from_shape_fn((27, 35), |(r, c)| draw.uniform((r * 35 + c) as u64) < density);
-            let widths = (0..27).map(|row| [30.0, 11.0, 5.0 + f64::from(row)][seed as usize % 3]).collect();
-            let grid = Grid::with_row_widths(widths, 35, 30.0).unwrap();
+            let width = |row: usize| [30.0, 11.0, 5.0 + row as f64][seed as usize % 3];
+            let shear = [0.0, 0.0, 0.0, 17.0, -50.0][seed as usize % 5];
+            let shapes = Array2::from_shape_fn((27, 1), |(row, _)| CellShape {
+                width: width(row),
+                height: 30.0,
+                shear,
+            });
+            let grid = Grid::with_shapes(27, 35, shapes).unwrap();
             let connectivity = if seed < 12 { Connectivity::Eight } else { Connectivity::Four };
             let patches = Patches::find(members.view(), connectivity, |&member| member).unwrap();
 
@@ -169,8 +204,8 @@ mod tests {
             for (a, b) in
                 cells.iter().flat_map(|a| cells.iter().map(move |b| (a, b))).filter(|(a, b)| a.2 != b.2)
             {
-                let width = (grid.cell_width(a.0) + grid.cell_width(b.0)) / 2.0;
-                let metres = (a.0.abs_diff(b.0) as f64 * 30.0).hypot(a.1.abs_diff(b.1) as f64 * width);
+                let (rows, cols) = (b.0 as f64 - a.0 as f64, b.1 as f64 - a.1 as f64);
+                let metres = (rows * 30.0).hypot(cols * (width(a.0) + width(b.0)) / 2.0 + rows * shear);
                 slow[a.2] = slow[a.2].min(metres);
             }
             for (fast, slow) in nearest_neighbours(&patches, &grid).unwrap().into_iter().zip(slow) {

@@ -1,7 +1,7 @@
 //! Tables of land in hectares.
 
 use ca_core::{Grid, Legend, Result};
-use ndarray::{ArrayView2, Zip};
+use ndarray::{ArrayView2, Zip, s};
 use rayon::prelude::*;
 
 use crate::{Table, Value};
@@ -14,17 +14,20 @@ fn hectares(grid: &Grid, from: ArrayView2<'_, u8>, to: ArrayView2<'_, u8>) -> Re
     grid.check("the map", to.dim())?;
     let mut square_metres = vec![[0.0; 256]; 256];
     for row in 0..grid.rows() {
-        let (area, mut run) = (grid.cell_area(row), ((0, 0), 0u32));
-        let mut add = |((from, to), cells): ((u8, u8), u32)| {
-            square_metres[usize::from(from)][usize::from(to)] += area * f64::from(cells);
-        };
-        Zip::from(from.row(row)).and(to.row(row)).for_each(|&from, &to| {
-            if (from, to) != run.0 {
-                add(std::mem::replace(&mut run, ((from, to), 0)));
-            }
-            run.1 += 1;
-        });
-        add(run);
+        for (cols, cell) in grid.spans(row, 0..grid.cols()) {
+            let mut run = ((0, 0), 0u32);
+            let mut add = |((from, to), cells): ((u8, u8), u32)| {
+                square_metres[usize::from(from)][usize::from(to)] += cell.area() * f64::from(cells);
+            };
+            let span = s![row, cols];
+            Zip::from(from.slice(span)).and(to.slice(span)).for_each(|&from, &to| {
+                if (from, to) != run.0 {
+                    add(std::mem::replace(&mut run, ((from, to), 0)));
+                }
+                run.1 += 1;
+            });
+            add(run);
+        }
     }
     Ok(square_metres.into_iter().map(|row| row.map(|area| area / SQUARE_METRES_PER_HECTARE)).collect())
 }
@@ -36,7 +39,7 @@ fn decimals(grid: &Grid) -> u8 {
 }
 
 impl Table {
-    /// Hectares of each class (rows) in each named map (columns). A cell has the area of its own row of the grid.
+    /// Hectares of each class (rows) in each named map (columns). Each cell has its own area on the ground.
     ///
     /// # Errors
     /// If a map does not fit the grid.
@@ -95,6 +98,14 @@ mod tests {
     use super::*;
     use ca_core::{Class, NODATA, Role};
     use ndarray::array;
+
+    #[test]
+    fn each_column_of_cells_has_its_own_area() {
+        let cell = |width| ca_core::CellShape { width, height: 100.0, shear: 40.0 };
+        let grid = Grid::with_shapes(1, 3, array![[cell(100.0), cell(300.0)]]).unwrap();
+        let found = hectares(&grid, array![[0, 0, 1]].view(), array![[0, 1, 1]].view()).unwrap();
+        assert_eq!([found[0][0], found[0][1], found[1][1]], [1.0, 2.0, 3.0]);
+    }
 
     #[test]
     fn each_row_of_cells_has_its_own_area() {

@@ -136,6 +136,16 @@ fn areas_follow_the_width_of_each_row() {
 }
 
 #[test]
+fn areas_and_edges_follow_the_shape_of_each_cell() {
+    let cell = |width| ca_core::CellShape { width, height: 40.0, shear: 30.0 };
+    let grid = Grid::with_shapes(1, 2, array![[cell(10.0), cell(30.0)]]).unwrap();
+    let found = LandscapeIndices::new(array![[1, 0]].view(), &grid, &urban(), Connectivity::Eight).unwrap();
+    assert_eq!(found.largest_patch_index, Some(25.0));
+    // One slanted side of 50 m, in 0.16 ha.
+    assert_eq!(found.edge_density, Some(50.0 / 0.16));
+}
+
+#[test]
 fn every_three_by_three_map_keeps_each_index_in_its_range() {
     for bits in 0..512 {
         let map = ndarray::Array2::from_shape_fn((3, 3), |(row, col)| (bits >> (3 * row + col) & 1) as u8);
