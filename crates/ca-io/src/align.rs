@@ -60,7 +60,7 @@ impl Raster {
     pub fn onto<'a>(&'a self, target: &'a Georeference) -> Result<Alignment<'a>> {
         target.frame()?;
         let place = self.georeference();
-        let (offset, reprojection) = (place.offset_of(target), Reprojection::new(target.crs(), place.crs()));
+        let (offset, reprojection) = (place.offset_of(target), place.reprojection_from(target));
         let refuse = |problem: String| Err(Error::misaligned(self.path(), problem));
         if offset.is_none() && !(place.is_located() && target.is_located()) {
             let difference = place.difference(target).unwrap_or_default();
@@ -69,11 +69,8 @@ impl Raster {
             ));
         }
         let (own, wanted) = (place.describe_extent(), target.describe_extent());
-        if offset.is_none() && matches!(reprojection, Reprojection::Unknown) {
-            return refuse(format!(
-                "spans {own} and the grid {wanted}, and one of those projections is not supported; \
-                 reproject it to a system with an EPSG code"
-            ));
+        if let Some(obstacle) = reprojection.obstacle().filter(|_| offset.is_none()) {
+            return refuse(format!("spans {own} and the grid {wanted}, and {obstacle}"));
         }
         let alignment = Alignment { raster: self, target, reprojection, offset };
         if alignment.window_under(&Window::whole(target.shape()), 0.0).cells() == 0 {
@@ -107,10 +104,10 @@ impl Alignment<'_> {
             (Some(crs), None) => {
                 Some(format!("is in {crs}; the grid names no system, and was taken to share it"))
             }
-            (Some(crs), Some(other)) if matches!(self.reprojection, Reprojection::Unknown) => Some(format!(
+            (Some(crs), Some(other)) if self.reprojection.obstacle().is_some() => Some(format!(
                 "is in {crs}, which was taken to be the same as {other} since their cells coincide"
             )),
-            _ => None,
+            _ => self.reprojection.assumption(),
         };
         let action = if self.offset.is_some() {
             "cut or padded to fit".into()
@@ -217,7 +214,13 @@ impl Alignment<'_> {
     ) -> Result<()> {
         let middle = [part.cols.start + part.cols.len() / 2, part.rows.start + part.rows.len() / 2];
         let size = self.footprint(middle.map(|index| index as f64));
-        let window = self.window_under(part, size[0].max(size[1]) + 2.0);
+        let margin = size[0].max(size[1]) + 2.0;
+        let mut window = self.window_under(part, margin);
+        let reach = margin * part.rows.len().max(part.cols.len()) as f64;
+        if window.cols.len() as f64 > 4.0 * reach {
+            // The part straddles the raster's cut, and the cells beside that may lie between the samples.
+            window = self.window_under(part, margin + reach / Window::STEPS as f64);
+        }
         let (block_rows, block_cols) = self.raster.block_shape();
         if window.cells() > PATCH_CELLS.max(block_rows * block_cols) && part.cells() > 1 {
             let (mut first, mut second) = (part.clone(), part.clone());
@@ -244,7 +247,7 @@ impl Alignment<'_> {
         let outcomes = cells.outer_iter_mut().into_par_iter().enumerate().map(|(index, mut line)| {
             let (row, mut votes) = ((part.rows.start + index) as f64 + 0.5, Vec::new());
             let size = self.footprint([middle[0] as f64, row]);
-            let centres = self.centres(row, part.cols.clone());
+            let centres = self.centres(row, part.cols.clone(), size);
             let values: Vec<_> =
                 centres.map(|centre| patch.sample(method, centre, size, &mut votes)).collect();
             convert(&values, line.as_slice_mut().expect("rows are contiguous"))
@@ -262,21 +265,30 @@ impl Alignment<'_> {
         }
     }
 
-    /// The positions of the cell centres along one row of the target.
-    fn centres(&self, row: f64, cols: Range<usize>) -> impl Iterator<Item = Point> {
+    /// The positions of the cell centres along one row of the target, whose cells have the footprint `size`.
+    fn centres(&self, row: f64, cols: Range<usize>, size: Point) -> impl Iterator<Item = Point> {
         cols.clone().step_by(EXACT_EVERY).flat_map(move |first| {
             let count = EXACT_EVERY.min(cols.end - first);
             let [from, to] = [first, first + count - 1].map(|col| self.position([col as f64 + 0.5, row]));
             let step = [0, 1].map(|axis| (to[axis] - from[axis]) / (count - 1).max(1) as f64);
-            (0..count).map(move |index| [0, 1].map(|axis| from[axis] + step[axis] * index as f64))
+            // A longer step is across the raster's cut, and NaN is off its globe.
+            let is_smooth = step[0].abs() <= 2.0 * size[0] && step[1].abs() <= 2.0 * size[1];
+            (0..count).map(move |index| match is_smooth {
+                true => [0, 1].map(|axis| from[axis] + step[axis] * index as f64),
+                false => self.position([(first + index) as f64 + 0.5, row]),
+            })
         })
     }
 
     /// How many of the raster's columns and rows a target cell spans.
     fn footprint(&self, [col, row]: Point) -> Point {
-        let [here, east, south] =
-            [[col, row], [col + 1.0, row], [col, row + 1.0]].map(|cell| self.position(cell));
-        [0, 1].map(|axis| (east[axis] - here[axis]).hypot(south[axis] - here[axis]).max(1e-3))
+        let here = self.position([col, row]);
+        let [ahead, behind] = [1.0, -1.0].map(|step| {
+            let [across, down] = [[col + step, row], [col, row + step]].map(|cell| self.position(cell));
+            [0, 1].map(|axis| (across[axis] - here[axis]).hypot(down[axis] - here[axis]).max(1e-3))
+        });
+        // One of the two may cross the raster's cut.
+        if ahead[0] > 2.0 * behind[0] && behind[0] > 1e-3 { behind } else { ahead }
     }
 
     fn is_finer(&self) -> bool {

@@ -1,16 +1,20 @@
 //! Where a raster's cells lie on the ground.
 
-use ca_core::Grid;
+use ca_core::{CellShape, Grid};
+use ndarray::Array2;
 
 use crate::affine::{Affine, Point};
-use crate::crs::Reprojection;
+use crate::crs::{Crs, Projection, Reprojection};
+use crate::error::Result;
+use crate::ground;
 use crate::window::Window;
-use crate::{Crs, Result};
 
 /// Grids whose corners are within this share of a cell are the same grid.
 const TOLERANCE: f64 = 0.01;
-const EQUATORIAL_RADIUS: f64 = 6_378_137.0;
-const ECCENTRICITY_SQUARED: f64 = 0.006_694_379_990_14;
+/// A projection whose lengths and areas are within this share of those on the ground is taken at its word.
+const MAX_DISTORTION: f64 = 0.01;
+/// Cells are measured at this many places along each side to find whether there is distortion, and then to follow it.
+const SAMPLES: [usize; 2] = [5, 33];
 
 /// A raster's size, position and coordinate system.
 ///
@@ -76,7 +80,7 @@ impl Georeference {
     pub fn is_in_degrees(&self) -> bool {
         let on_globe = |[x, y]: Point| x.abs() <= 361.0 && y.abs() <= 91.0;
         match &self.crs {
-            Some(crs) => crs.metres_per_unit.is_none() && self.is_located(),
+            Some(crs) => crs.metres_per_unit().is_none() && self.is_located(),
             None => {
                 self.stored.cell_size()[0] < 0.1
                     && self.corners().map(|c| self.locate(c)).into_iter().all(on_globe)
@@ -84,33 +88,86 @@ impl Georeference {
         }
     }
 
-    /// The grid with its cells in metres. Feet are converted; degrees are measured row by row on the WGS 84
-    /// ellipsoid. With no coordinate system, other units are taken to be metres.
+    /// Whether the projection makes any cell's sides or area differ from those on the ground by over 1%.
+    pub fn is_distorted(&self) -> bool {
+        let nominal = self.nominal_cell();
+        let differs = |cell: &CellShape| {
+            let ratios =
+                [cell.width / nominal.width, cell.height / nominal.height, cell.area() / nominal.area()];
+            ratios.into_iter().any(|ratio| (ratio - 1.0).abs() > MAX_DISTORTION)
+                || (cell.shear - nominal.shear).abs() > MAX_DISTORTION * cell.height
+        };
+        !self.is_in_degrees() && self.sample_cells(SAMPLES[0]).iter().any(differs)
+    }
+
+    /// The grid with its cells in metres on the ground.
+    ///
+    /// Cells in degrees, or on a [distorted](Georeference::is_distorted) projection, are measured on the WGS 84
+    /// ellipsoid. Otherwise only feet are converted. With no coordinate system, other units are taken to be metres.
     ///
     /// # Errors
     /// If the grid is past [`Grid`]'s limits or runs over a pole.
     pub fn grid(&self) -> Result<Grid> {
-        let ((rows, cols), [width, height]) = (self.shape, self.stored.cell_size());
-        let unit = self.metres_per_unit();
-        let flat = Grid::new(rows, cols, width * unit, height * unit)?;
-        if !self.is_in_degrees() {
-            return Ok(flat);
+        let ((rows, cols), [width, height]) = (self.frame()?.shape(), self.stored.cell_size());
+        if self.is_in_degrees() {
+            let mut latitudes = self.corners().into_iter().map(|corner| self.locate(corner)[1]);
+            if let Some(latitude) = latitudes.find(|latitude| latitude.abs() > 90.0 + height) {
+                let expected = "within 90 degrees of the equator; the coordinate system is probably wrong";
+                return Err(ca_core::Error::setting("latitude", latitude, expected).into());
+            }
+            if !self.stored.is_rotated() {
+                let at_row = |row: f64| ground::metres_per_degree(self.locate([0.0, row])[1]);
+                let widths = (0..rows).map(|row| width * at_row(row as f64 + 0.5)[0]).collect();
+                return Ok(Grid::with_row_widths(widths, cols, height * at_row(rows as f64 / 2.0)[1])?);
+            }
+        } else if !self.is_distorted() {
+            return Ok(Grid::with_shapes(rows, cols, Array2::from_elem((1, 1), self.nominal_cell()))?);
         }
-        if let Some([_, y]) = self
-            .corners()
-            .map(|corner| self.locate(corner))
-            .into_iter()
-            .find(|[_, y]| y.abs() > 90.0 + height)
-        {
-            let expected = "within 90 degrees of the equator; the coordinate system is probably wrong";
-            return Err(ca_core::Error::setting("latitude", y, expected).into());
+        let mut cells = self.sample_cells(SAMPLES[1]);
+        let is_alike = |a: &CellShape, b: &CellShape| {
+            [a.width - b.width, a.height - b.height, a.shear - b.shear]
+                .iter()
+                .all(|gap| gap.abs() < 1e-5 * a.height)
+        };
+        if cells.rows().into_iter().all(|row| row.iter().all(|cell| is_alike(cell, &row[0]))) {
+            cells = cells.slice_move(ndarray::s![.., ..1]);
         }
-        let at_row = |row: f64| metres_per_degree(self.locate([cols as f64 / 2.0, row])[1]);
-        let widths = (0..rows).map(|row| width * at_row(row as f64 + 0.5)[0]).collect();
-        Ok(Grid::with_row_widths(widths, cols, height * at_row(rows as f64 / 2.0)[1])?)
+        Ok(Grid::with_shapes(rows, cols, cells)?)
     }
 
-    /// The same extent and north-west corner, in cells about `metres` square.
+    /// A cell as the coordinates give it, in metres.
+    fn nominal_cell(&self) -> CellShape {
+        let [_, a, b, _, c, d] = self.north_up().0.map(|length| length * self.metres_per_unit());
+        ground::cell_shape([a, c, 0.0], [b, d, 0.0])
+    }
+
+    /// Cells on the ground, `count` by `count` from the first to the last. One that is off the globe is nominal.
+    fn sample_cells(&self, count: usize) -> Array2<CellShape> {
+        let Some(degrees) = self.degrees() else { return Array2::from_elem((1, 1), self.nominal_cell()) };
+        let along = |index: usize, cells: usize| 0.5 + (index * (cells - 1)) as f64 / (count - 1) as f64;
+        Array2::from_shape_fn((count, count), |(down, across)| {
+            let (col, row) = (along(across, self.shape.1), along(down, self.shape.0));
+            let [west, east, north, south] =
+                [[col - 0.5, row], [col + 0.5, row], [col, row - 0.5], [col, row + 0.5]]
+                    .map(|cell| ground::geocentric(degrees(cell)));
+            let cell = ground::cell_shape(ground::step(west, east), ground::step(north, south));
+            if cell.area() > 0.0 { cell } else { self.nominal_cell() }
+        })
+    }
+
+    /// A function from columns and rows to longitude and latitude, if those can be computed.
+    pub(crate) fn degrees(&self) -> Option<impl Fn(Point) -> Point + Sync> {
+        let projection = match self.is_in_degrees() {
+            true => None,
+            false => Some(Projection::new(self.crs().filter(|_| self.is_located())?)?),
+        };
+        Some(move |cell| {
+            let point = self.locate(cell);
+            projection.as_ref().map_or(point, |projection| projection.inverse(point))
+        })
+    }
+
+    /// The same extent and north-west corner, in cells about `metres` square on the ground.
     ///
     /// # Errors
     /// If `metres` is not positive and finite.
@@ -119,11 +176,9 @@ impl Georeference {
             return Err(ca_core::Error::setting("cell_size", metres, "a positive number of metres").into());
         }
         let (rows, cols) = (self.shape.0 as f64, self.shape.1 as f64);
-        let unit = match self.is_in_degrees() {
-            true => metres_per_degree(self.locate([cols / 2.0, rows / 2.0])[1]),
-            false => [self.metres_per_unit(); 2],
-        };
-        let [across, down] = [0, 1].map(|axis| metres / unit[axis] / self.stored.cell_size()[axis]);
+        let is_measured = self.is_in_degrees() || self.is_distorted();
+        let cell = if is_measured { self.sample_cells(3)[(1, 1)] } else { self.nominal_cell() };
+        let [across, down] = [cell.width, cell.height].map(|side| metres / side);
         let ([x, a, b, y, c, d], count) =
             (self.north_up().0, |cells: f64| (cells - TOLERANCE).ceil().max(1.0) as usize);
         let transform = [x, a * across, b * down, y, c * across, d * down];
@@ -132,11 +187,10 @@ impl Georeference {
 
     /// The smallest part of this grid that holds all of `other` that it overlaps, if it overlaps any.
     pub fn cropped_to(&self, other: &Self) -> Option<Self> {
-        let reprojection = Reprojection::new(other.crs(), self.crs());
+        let reprojection = self.reprojection_from(other);
         let position = |cell| self.cell_at(reprojection.apply(other.locate(cell)));
         let Window { rows, cols } = Window::whole(other.shape).project(position, -TOLERANCE, self.shape);
-        let transform = self.north_up().starting_at([cols.start as f64, rows.start as f64]);
-        Self::new(rows.len(), cols.len(), transform.0, self.crs.clone()).ok()
+        self.part([cols.start as f64, rows.start as f64], (rows.len(), cols.len())).ok()
     }
 
     /// How this grid differs from `other` by more than a hundredth of a cell: the property and both values.
@@ -157,7 +211,7 @@ impl Georeference {
         if self.offset_of(other).is_some() || !(self.is_located() && other.is_located()) {
             return None;
         }
-        let moved = Reprojection::new(other.crs(), self.crs()).apply(other.locate([0.0; 2]));
+        let moved = self.reprojection_from(other).apply(other.locate([0.0; 2]));
         let ([width, height], [other_width, other_height]) =
             (self.stored.cell_size(), other.stored.cell_size());
         let ([x, y], [other_x, other_y]) = (self.locate([0.0; 2]), other.locate([0.0; 2]));
@@ -181,7 +235,7 @@ impl Georeference {
         if !(self.is_located() && other.is_located()) {
             return (self.shape == other.shape).then_some([0, 0]);
         }
-        let reprojection = Reprojection::new(other.crs(), self.crs());
+        let reprojection = self.reprojection_from(other);
         let here = |corner| self.cell_at(reprojection.apply(other.locate(corner)));
         let offset = here([0.0; 2]).map(f64::round);
         let coincides = |corner: Point| {
@@ -192,6 +246,21 @@ impl Georeference {
             .into_iter()
             .all(coincides)
             .then(|| offset.map(|cells| cells.clamp(-1e9, 1e9) as isize))
+    }
+
+    /// The way from `other`'s coordinates to this grid's.
+    pub(crate) fn reprojection_from(&self, other: &Self) -> Reprojection {
+        Reprojection::new(other.crs(), Some(other.centre()), self.crs(), self.centre())
+    }
+
+    /// The coordinates of the middle.
+    pub(crate) fn centre(&self) -> Point {
+        self.locate([self.shape.1 as f64 / 2.0, self.shape.0 as f64 / 2.0])
+    }
+
+    /// `shape` cells of this grid, continued without end, from the column and row `corner`.
+    pub(crate) fn part(&self, corner: Point, (rows, cols): (usize, usize)) -> Result<Self> {
+        Self::new(rows, cols, self.north_up().starting_at(corner).0, self.crs.clone())
     }
 
     /// The grid in cells of no particular size, to check shapes and limits by.
@@ -217,7 +286,7 @@ impl Georeference {
     }
 
     fn metres_per_unit(&self) -> f64 {
-        self.crs.as_ref().and_then(|crs| crs.metres_per_unit).unwrap_or(1.0)
+        self.crs.as_ref().and_then(Crs::metres_per_unit).unwrap_or(1.0)
     }
 
     fn north_up(&self) -> Affine {
@@ -228,14 +297,6 @@ impl Georeference {
         let (rows, cols) = (self.shape.0 as f64, self.shape.1 as f64);
         [[0.0, 0.0], [cols, 0.0], [0.0, rows], [cols, rows]]
     }
-}
-
-/// The length of a degree eastward and northward.
-fn metres_per_degree(latitude: f64) -> Point {
-    let (sin, cos) = latitude.to_radians().sin_cos();
-    let squeeze = 1.0 - ECCENTRICITY_SQUARED * sin * sin;
-    let prime_vertical = EQUATORIAL_RADIUS / squeeze.sqrt();
-    [prime_vertical * cos, prime_vertical * (1.0 - ECCENTRICITY_SQUARED) / squeeze].map(f64::to_radians)
 }
 
 #[cfg(test)]

@@ -41,6 +41,7 @@ mod code_map;
 mod crs;
 mod error;
 mod georeference;
+mod ground;
 mod metadata;
 mod raster;
 mod resample;

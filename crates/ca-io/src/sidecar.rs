@@ -28,7 +28,7 @@ pub(crate) fn read_lossy(path: &Path) -> Result<String> {
 /// The system in the `.prj` beside `path`, which is added to `files`.
 pub(crate) fn read_prj(path: &Path, files: &mut Vec<PathBuf>) -> Result<Option<Crs>> {
     let Some(prj) = beside(path, "prj") else { return Ok(None) };
-    let crs = Crs::from_wkt(&read_lossy(&prj)?);
+    let crs = Crs::from_prj(&read_lossy(&prj)?);
     files.push(prj);
     Ok(crs)
 }

@@ -16,12 +16,25 @@ pub(crate) struct Window {
 }
 
 impl Window {
+    /// Edges bend when projected, so a window is sampled in this many steps each way.
+    pub(crate) const STEPS: usize = 32;
+
     pub(crate) fn whole((rows, cols): (usize, usize)) -> Self {
         Self { rows: 0..rows, cols: 0..cols }
     }
 
     pub(crate) fn cells(&self) -> usize {
         self.rows.len() * self.cols.len()
+    }
+
+    /// A lattice of positions over the window, in columns and rows.
+    pub(crate) fn samples(&self) -> impl Iterator<Item = Point> + use<> {
+        let along = |span: &Range<usize>, step: usize| {
+            span.start as f64 + (span.len() * step) as f64 / Self::STEPS as f64
+        };
+        let Self { rows, cols } = self.clone();
+        let lattice = ndarray::indices((Self::STEPS + 1, Self::STEPS + 1)).into_iter();
+        lattice.map(move |(across, down)| [along(&cols, across), along(&rows, down)])
     }
 
     /// The cells of a grid of `shape` that lie within `margin` cells of where `position` puts this window.
@@ -31,14 +44,7 @@ impl Window {
         margin: f64,
         shape: (usize, usize),
     ) -> Self {
-        // Edges bend when projected, so corners are not enough.
-        const STEPS: usize = 32;
-        let along =
-            |span: &Range<usize>, step: usize| span.start as f64 + (span.len() * step) as f64 / STEPS as f64;
-        let lattice = ndarray::indices((STEPS + 1, STEPS + 1)).into_iter();
-        let [low, high] = bounds(
-            lattice.map(|(across, down)| position([along(&self.cols, across), along(&self.rows, down)])),
-        );
+        let [low, high] = bounds(self.samples().map(position));
         let span = |axis: usize, length: usize| {
             let end = ((high[axis] + margin).ceil() as usize).min(length);
             ((low[axis] - margin) as usize).min(end)..end

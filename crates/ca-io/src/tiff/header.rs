@@ -9,6 +9,7 @@ use tiff_reader::{Ifd, OpenOptions, TagValue, TiffFile};
 use super::image::Image;
 use super::*;
 use crate::affine::Affine;
+use crate::crs::GeoKeys;
 use crate::metadata::{Band, Metadata};
 use crate::window::{Take, Window};
 use crate::{Crs, Error, Result};
@@ -85,11 +86,9 @@ fn metadata(path: &Path, image: &Image) -> Result<Metadata> {
     let value = |code| image.ifd().tag(code).map(|tag| &tag.value);
     let numbers = |code| value(code).and_then(TagValue::as_f64_vec).unwrap_or_default();
     let text = |code| value(code).and_then(TagValue::as_str).unwrap_or_default();
-    let mut keys = GeoKeys {
-        directory: value(KEY_DIRECTORY).and_then(TagValue::as_u16_slice).unwrap_or_default().to_vec(),
-        doubles: numbers(KEY_DOUBLES),
-        text: text(KEY_TEXT).to_owned(),
-    };
+    let [directory, doubles, key_text] = GeoKeys::TAGS;
+    let directory = value(directory).and_then(TagValue::as_u16_slice).unwrap_or_default().to_vec();
+    let mut keys = GeoKeys::new(directory, numbers(doubles), text(key_text));
     let transform = match (&numbers(PIXEL_SCALE)[..], &numbers(TIE_POINTS)[..], &numbers(TRANSFORMATION)[..])
     {
         (&[width, height, ..], &[col, row, _, x, y, ..], _) if width != 0.0 && height != 0.0 => {

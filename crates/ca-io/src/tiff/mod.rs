@@ -1,20 +1,15 @@
 //! The TIFF format. No other module knows the crates that parse and write it.
 
-mod geo_keys;
 mod header;
 mod image;
 mod write;
 
-pub(crate) use geo_keys::GeoKeys;
 pub(crate) use header::Tiff;
 pub(crate) use write::{Sample, write};
 
 const PIXEL_SCALE: u16 = 33550;
 const TIE_POINTS: u16 = 33922;
 const TRANSFORMATION: u16 = 34264;
-const KEY_DIRECTORY: u16 = 34735;
-const KEY_DOUBLES: u16 = 34736;
-const KEY_TEXT: u16 = 34737;
 const GDAL_METADATA: u16 = 42112;
 const GDAL_NODATA: u16 = 42113;
 

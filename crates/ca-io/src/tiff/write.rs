@@ -10,7 +10,8 @@ use tiff_writer::compress::{BlockEncodingOptions, compress_block};
 use tiff_writer::{ImageBuilder, TiffWriter, WriteOptions};
 
 use super::*;
-use crate::Georeference;
+use crate::crs::GeoKeys;
+use crate::georeference::Georeference;
 
 const TILE: usize = 256;
 
@@ -82,12 +83,10 @@ fn geo_tags(place: &Georeference) -> Vec<(u16, TagValue)> {
         let matrix = [[a, b, 0.0, x], [c, d, 0.0, y], [0.0; 4], [0.0, 0.0, 0.0, 1.0]];
         tags.push((TRANSFORMATION, TagValue::Double(matrix.concat())));
     }
-    if let Some(GeoKeys { directory, doubles, text }) = place.crs().map(|crs| crs.keys.clone()) {
-        tags.push((KEY_DIRECTORY, TagValue::Short(directory)));
-        tags.extend((!doubles.is_empty()).then_some((KEY_DOUBLES, TagValue::Double(doubles))));
-        // Byte for byte, so that the directory's offsets hold.
-        let text: String = text.bytes().map(|byte| if byte.is_ascii() { byte.into() } else { '_' }).collect();
-        tags.extend((!text.is_empty()).then_some((KEY_TEXT, TagValue::Ascii(text))));
+    if let Some(GeoKeys { directory, doubles, text }) = place.crs().map(|crs| crs.keys().clone()) {
+        tags.push((GeoKeys::TAGS[0], TagValue::Short(directory)));
+        tags.extend((!doubles.is_empty()).then_some((GeoKeys::TAGS[1], TagValue::Double(doubles))));
+        tags.extend((!text.is_empty()).then_some((GeoKeys::TAGS[2], TagValue::Ascii(text))));
     }
     tags
 }

@@ -1,13 +1,13 @@
 //! Which cells a shape falls on, by GDAL's default rules. Shapes are in columns and rows.
 
-use super::Shape;
+use super::shape::{FillRule, Shape};
 use crate::affine::Point;
 
 /// Calls `mark` with the `(row, column)` of the cell under a point, of a chain of cells along a line, or of each
 /// cell whose centre is inside a polygon.
 pub(super) fn burn(shape: &Shape, size: (usize, usize), mark: &mut impl FnMut((usize, usize))) {
     match shape {
-        Shape::Polygon(_) => fill(shape, size, mark),
+        Shape::Polygon(_, rule) => fill(shape, *rule, size, mark),
         _ => shape.segments().for_each(|segment| trace(segment, size, mark)),
     }
 }
@@ -32,18 +32,32 @@ pub(super) fn trace(
     }
 }
 
-fn fill(polygon: &Shape, (rows, cols): (usize, usize), mark: &mut impl FnMut((usize, usize))) {
+fn fill(
+    polygon: &Shape,
+    rule: FillRule,
+    (rows, cols): (usize, usize),
+    mark: &mut impl FnMut((usize, usize)),
+) {
     let mut crossings = Vec::new();
     for [a, b] in polygon.segments() {
-        let [top, bottom] = if a[1] < b[1] { [a, b] } else { [b, a] };
+        let (top, bottom, direction) = if a[1] < b[1] { (a, b, 1) } else { (b, a, -1) };
         let first_row_below = |y: f64| ((y - 0.5).ceil() as usize).min(rows);
         for row in first_row_below(top[1])..first_row_below(bottom[1]) {
             let x = top[0] + (row as f64 + 0.5 - top[1]) * (bottom[0] - top[0]) / (bottom[1] - top[1]);
-            crossings.push((row, ((x + 0.5) as usize).min(cols)));
+            crossings.push((row, ((x + 0.5) as usize).min(cols), direction));
         }
     }
     crossings.sort_unstable();
-    for [(row, enter), (_, leave)] in crossings.as_chunks().0 {
-        (*enter..*leave).for_each(|col| mark((*row, col)));
+    let mut winding = 0_i32;
+    for [(row, enter, direction), (_, leave, _)] in crossings.array_windows() {
+        winding += direction;
+        let is_inside = match rule {
+            FillRule::EvenOdd => winding % 2 != 0,
+            FillRule::NonZero => winding != 0,
+        };
+        // Rings are closed, so the winding is 0 again at the end of each row.
+        if is_inside {
+            (*enter..*leave).for_each(|col| mark((*row, col)));
+        }
     }
 }

@@ -6,6 +6,7 @@ mod geojson;
 #[cfg(feature = "geopackage")]
 mod geopackage;
 mod overlay;
+mod project;
 mod shape;
 mod shapefile;
 #[cfg(feature = "geopackage")]
@@ -123,7 +124,7 @@ impl Vector {
 
     /// Whether any feature is a polygon.
     pub fn has_polygons(&self) -> bool {
-        self.shapes().any(|shape| matches!(shape, Shape::Polygon(_)))
+        self.shapes().any(|shape| matches!(shape, Shape::Polygon(..)))
     }
 
     /// Each feature's value of `field`, in the file's order; empty if null. The field's case does not matter.

@@ -5,20 +5,18 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::burn::{burn, trace};
-use super::shape::{along, clip};
-use super::{Shape, Vector, beyond};
-use crate::affine::{Point, bounds};
-use crate::code_map::Coder;
+use super::project::Projector;
+use super::shape::{Shape, along, clip};
+use super::{Vector, beyond};
+use crate::affine::bounds;
+use crate::code_map::{CodeMap, Coder};
 use crate::crs::Reprojection;
-use crate::{CodeMap, Error, Georeference, Result};
+use crate::error::{Error, Result};
+use crate::georeference::Georeference;
+use crate::ground;
 
 /// Features may all lie off the grid, but one must come this near it, in metres.
 const MAX_GAP: f64 = 100_000.0;
-/// A reprojected edge is cut into pieces about this many cells long, so that it bends as it should.
-const PIECE_CELLS: f64 = 32.0;
-const MAX_PIECES: f64 = 256.0;
-/// Positions past this many cells come from the far side of a projection.
-const MAX_POSITION: f64 = 1e8;
 
 /// A [`Vector`]'s features in the columns and rows of a grid, made by [`Vector::onto`].
 ///
@@ -29,6 +27,7 @@ pub struct Overlay<'a> {
     vector: &'a Vector,
     target: &'a Georeference,
     grid: Grid,
+    adjustments: Vec<String>,
     /// Each with the number of its feature.
     shapes: Vec<(usize, Shape)>,
 }
@@ -36,10 +35,14 @@ pub struct Overlay<'a> {
 impl Vector {
     /// Lays the features over `target`. If either has no coordinate system, they are taken to share one.
     ///
+    /// Features in another system are first cut to within about 1,000 km of the grid, so those on the far side of
+    /// the Earth, of a projection's cut or of the antimeridian do no harm.
+    ///
     /// # Errors
-    /// If the grid has no position, a projection is unknown, or no feature comes within 100 km of the grid.
+    /// If the grid has no position, a projection or a datum shift is unknown, or no feature comes within 100 km of the grid.
     pub fn onto<'a>(&'a self, target: &'a Georeference) -> Result<Overlay<'a>> {
-        let (grid, reprojection) = (target.grid()?, Reprojection::new(self.crs.as_ref(), target.crs()));
+        let grid = target.grid()?;
+        let reprojection = Reprojection::new(self.crs.as_ref(), None, target.crs(), target.centre());
         let refuse = |problem: String| Err(Error::misaligned(self.path(), problem));
         let crs = self.crs.as_ref().map_or("no stated coordinate system".to_owned(), ToString::to_string);
         if !target.is_located() {
@@ -47,23 +50,31 @@ impl Vector {
                 "cannot be laid over a grid that has no position; georeference the maps".to_owned(),
             );
         }
-        if matches!(reprojection, Reprojection::Unknown) {
+        if let Some(obstacle) = reprojection.obstacle() {
             return refuse(format!(
-                "is in {crs} and the grid spans {}, and one of those projections is not supported; \
-                 reproject it to a system with an EPSG code",
+                "is in {crs} and the grid spans {}, and {obstacle}",
                 target.describe_extent()
             ));
         }
-        let project = |point| target.cell_at(reprojection.apply(point));
-        let bends = matches!(reprojection, Reprojection::Between(_));
+        let projector = Projector::new(self.crs.as_ref(), &reprojection, target, &grid);
         let shapes = self.features.par_iter().enumerate().flat_map_iter(|(number, feature)| {
-            let shapes = feature
-                .shapes
-                .iter()
-                .filter_map(|shape| shape.map(|path| project_path(path, &project, bends)));
+            let shapes = feature.shapes.iter().flat_map(|shape| projector.project(shape));
             shapes.map(move |shape| (number, shape))
         });
-        let overlay = Overlay { vector: self, target, grid, shapes: shapes.collect() };
+        let action = match (&self.crs, target.crs()) {
+            (Some(own), Some(grids)) if reprojection.projections().is_some() => {
+                format!("is in {own}, and was projected to {grids} and rasterised")
+            }
+            (None, Some(crs)) => {
+                format!("names no coordinate system, and was taken to be in {crs} and rasterised")
+            }
+            (Some(crs), None) => {
+                format!("was rasterised; the grid names no system, and was taken to be in {crs}")
+            }
+            _ => "was rasterised".to_owned(),
+        };
+        let adjustments = reprojection.assumption().into_iter().chain([action]).collect();
+        let overlay = Overlay { vector: self, target, grid, adjustments, shapes: shapes.collect() };
         if !overlay.shapes.iter().any(|(_, shape)| overlay.is_near(shape)) {
             let [[west, south], [east, north]] = bounds(self.shapes().flat_map(Shape::points).copied());
             if west > east {
@@ -71,7 +82,7 @@ impl Vector {
             }
             return refuse(format!(
                 "does not overlap the grid: it spans x {west:.2} to {east:.2}, y {south:.2} to {north:.2} in \
-                 {crs}, and the grid {}; check its coordinate system, or set `crs`",
+                 {crs}, and the grid {}; check its coordinate system",
                 target.describe_extent()
             ));
         }
@@ -79,40 +90,10 @@ impl Vector {
     }
 }
 
-fn project_path(path: &[Point], project: &impl Fn(Point) -> Point, bends: bool) -> Vec<Point> {
-    let mut cells: Vec<Point> = Vec::with_capacity(path.len());
-    for (index, &point) in path.iter().enumerate() {
-        let cell = project(point);
-        if let Some(last) = cells.last().filter(|_| bends) {
-            let pieces =
-                ((cell[0] - last[0]).hypot(cell[1] - last[1]) / PIECE_CELLS).ceil().clamp(1.0, MAX_PIECES);
-            cells.extend(
-                (1..pieces as usize).map(|n| project(along([path[index - 1], point], n as f64 / pieces))),
-            );
-        }
-        cells.push(cell);
-    }
-    cells.retain(|cell| cell.iter().all(|position| position.abs() < MAX_POSITION));
-    cells
-}
-
 impl Overlay<'_> {
     /// What was assumed and changed, each as a phrase that follows the file's name.
     pub fn adjustments(&self) -> Vec<String> {
-        let (own, grids) = (self.vector.crs.as_ref(), self.target.crs());
-        let phrase = match (own, grids, Reprojection::new(own, grids)) {
-            (Some(own), Some(grids), Reprojection::Between(_)) => {
-                format!("is in {own}, and was projected to {grids} and rasterised")
-            }
-            (None, Some(crs), _) => {
-                format!("names no coordinate system, and was taken to be in {crs} and rasterised")
-            }
-            (Some(crs), None, _) => {
-                format!("was rasterised; the grid names no system, and was taken to be in {crs}")
-            }
-            _ => "was rasterised".to_owned(),
-        };
-        vec![phrase]
+        self.adjustments.clone()
     }
 
     /// Gives the cells of each feature `value(its number)`, unless that is `None`, and the rest `background`.
@@ -137,7 +118,7 @@ impl Overlay<'_> {
         ))
     }
 
-    /// Metres from each cell to the nearest feature: to the centre of its nearest cell, or to its very edge if
+    /// Metres on the ground from each cell to the nearest feature: to the centre of its nearest cell, or to its very edge if
     /// that lies off the grid. A polygon too small to hold a centre counts by its outline.
     ///
     /// # Errors
@@ -163,24 +144,28 @@ impl Overlay<'_> {
             }
         }
         let mut metres = distance_to(marks.view(), &self.grid, |&mark| mark)?;
-        beyond::lower(metres.view_mut(), &self.grid, &outside);
+        let is_measured = self.target.is_in_degrees() || self.target.is_distorted();
+        let degrees = self.target.degrees().filter(|_| is_measured);
+        beyond::lower(metres.view_mut(), &self.grid, &outside, &|from, to| {
+            degrees.as_ref().map(|degrees| ground::distance(degrees(from), degrees(to)))
+        });
         Ok(metres)
     }
 
-    /// How much lies in each cell, per square kilometre: points, kilometres of line or square kilometres of
+    /// How much lies in each cell, per square kilometre of ground: points, kilometres of line or square kilometres of
     /// polygon, each times `weight(its feature's number)`. A weight of NaN counts as 0.
     pub fn amounts(&self, weight: impl Fn(usize) -> f64) -> Array2<f32> {
         let (grid, size) = (&self.grid, self.grid.shape());
         let mut amounts = Array2::<f32>::zeros(size);
         let mut add = |cell: (usize, usize), amount: f64| {
-            amounts[cell] += (amount * 1e6 / grid.cell_area(cell.0)) as f32
+            amounts[cell] += (amount * 1e6 / grid.cell_shape(cell).area()) as f32
         };
         for (weight, shape) in self.shapes.iter().map(|(number, shape)| (weight(*number), shape)) {
             match shape {
                 _ if weight.is_nan() => {}
                 Shape::Point(_) => burn(shape, size, &mut |cell| add(cell, weight)),
-                Shape::Polygon(_) => {
-                    burn(shape, size, &mut |cell| add(cell, weight * grid.cell_area(cell.0) / 1e6))
+                Shape::Polygon(..) => {
+                    burn(shape, size, &mut |cell| add(cell, weight * grid.cell_shape(cell).area() / 1e6))
                 }
                 Shape::Line(_) => {
                     for part in
@@ -192,7 +177,7 @@ impl Overlay<'_> {
                             (0..pieces as usize).map(|piece| along(part, (piece as f64 + 0.5) / pieces))
                         {
                             let cell = ((row as usize).min(size.0 - 1), (col as usize).min(size.1 - 1));
-                            let metres = (across * grid.cell_width(cell.0)).hypot(down * grid.cell_height());
+                            let metres = grid.cell_shape(cell).distance(down, across);
                             add(cell, weight * metres / 1e3 / pieces);
                         }
                     }

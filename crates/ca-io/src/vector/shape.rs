@@ -8,15 +8,27 @@ use crate::affine::Point;
 pub(super) enum Shape {
     Point(Point),
     Line(Vec<Point>),
-    /// Rings in any order and direction. A point is inside if an odd number of them go round it.
-    Polygon(Vec<Vec<Point>>),
+    /// Rings in any order.
+    Polygon(Vec<Vec<Point>>, FillRule),
+}
+
+/// Which points are inside a polygon's rings.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum FillRule {
+    /// Those that an odd number of rings go round.
+    EvenOdd,
+    /// Those that more rings go round one way than the other. A shapefile tells inner rings only by direction.
+    NonZero,
 }
 
 impl Shape {
     pub(super) fn from_geometry(geometry: Geometry) -> Vec<Self> {
         let points = |line: &LineString| line.coords().map(|point| [point.x, point.y]).collect::<Vec<_>>();
         let rings = |polygon: &Polygon| {
-            Self::Polygon([polygon.exterior()].into_iter().chain(polygon.interiors()).map(points).collect())
+            Self::Polygon(
+                [polygon.exterior()].into_iter().chain(polygon.interiors()).map(points).collect(),
+                FillRule::EvenOdd,
+            )
         };
         match geometry {
             Geometry::Point(point) => vec![Self::Point(point.into())],
@@ -36,7 +48,7 @@ impl Shape {
         let (single, rings): (_, &[_]) = match self {
             Self::Point(point) => (Some(std::slice::from_ref(point)), &[]),
             Self::Line(points) => (Some(points.as_slice()), &[]),
-            Self::Polygon(rings) => (None, rings),
+            Self::Polygon(rings, _) => (None, rings),
         };
         single.into_iter().chain(rings.iter().map(Vec::as_slice))
     }
@@ -50,15 +62,6 @@ impl Shape {
         self.paths().flat_map(|path| {
             let closing = path.last().zip(path.first()).filter(|_| !matches!(self, Self::Line(_)));
             path.windows(2).map(|pair| [pair[0], pair[1]]).chain(closing.map(|(&last, &first)| [last, first]))
-        })
-    }
-
-    /// The shape with each path replaced.
-    pub(super) fn map(&self, change: impl Fn(&[Point]) -> Vec<Point>) -> Option<Self> {
-        Some(match self {
-            Self::Point(point) => Self::Point(*change(&[*point]).first()?),
-            Self::Line(points) => Self::Line(change(points)),
-            Self::Polygon(rings) => Self::Polygon(rings.iter().map(|ring| change(ring)).collect()),
         })
     }
 }

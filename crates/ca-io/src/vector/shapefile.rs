@@ -8,6 +8,7 @@ use shapefile::dbase::{FieldValue, ReaderBuilder};
 use shapefile::record::traits::HasXY;
 use shapefile::{PolygonRing, ShapeReader};
 
+use super::shape::FillRule;
 use super::{Feature, Shape, Vector, VectorOptions};
 use crate::affine::Point;
 use crate::{Error, Result, label, sidecar};
@@ -113,7 +114,7 @@ fn convert(shape: &shapefile::Shape) -> Vec<Shape> {
         parts.iter().map(|part| Shape::Line(path(part))).collect()
     }
     fn polygon<P: HasXY>(rings: &[PolygonRing<P>]) -> Vec<Shape> {
-        vec![Shape::Polygon(rings.iter().map(|ring| path(ring.points())).collect())]
+        vec![Shape::Polygon(rings.iter().map(|ring| path(ring.points())).collect(), FillRule::NonZero)]
     }
     match shape {
         Stored::NullShape => Vec::new(),
@@ -129,8 +130,10 @@ fn convert(shape: &shapefile::Shape) -> Vec<Shape> {
         Stored::Polygon(shape) => polygon(shape.rings()),
         Stored::PolygonM(shape) => polygon(shape.rings()),
         Stored::PolygonZ(shape) => polygon(shape.rings()),
-        Stored::Multipatch(shape) => {
-            shape.patches().iter().map(|p| Shape::Polygon(vec![path(p.points())])).collect()
-        }
+        Stored::Multipatch(shape) => shape
+            .patches()
+            .iter()
+            .map(|p| Shape::Polygon(vec![path(p.points())], FillRule::EvenOdd))
+            .collect(),
     }
 }

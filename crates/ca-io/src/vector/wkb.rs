@@ -15,8 +15,10 @@ pub(super) fn read(bytes: &[u8]) -> Option<Vec<Shape>> {
         match kind % 1000 {
             1 => shapes.push(Shape::Point(reader.point()?)),
             2 => shapes.push(Shape::Line(reader.path()?)),
-            3 => shapes
-                .push(Shape::Polygon((0..reader.count()?).map(|_| reader.path()).collect::<Option<_>>()?)),
+            3 => shapes.push(Shape::Polygon(
+                (0..reader.count()?).map(|_| reader.path()).collect::<Option<_>>()?,
+                super::shape::FillRule::EvenOdd,
+            )),
             // Collections, with the multi-curves and multi-surfaces that ArcGIS fills with straight parts.
             4..=7 | 9 | 11 | 12 => pending += u64::from(reader.count()?),
             _ => return None,
