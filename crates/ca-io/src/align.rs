@@ -21,6 +21,8 @@ const PATCH_CELLS: usize = 1 << 22;
 const EXACT_EVERY: usize = 16;
 /// A layer with this many cells to a target cell, or more, is summarised and not sampled.
 const FINER: f64 = 2.0;
+/// CORINE, the longest legend in common use, has 44 classes.
+const FEW_CLASSES: usize = 50;
 
 /// A raster seen on another grid, made by [`Raster::onto`]. Only the part that the grid needs is read.
 ///
@@ -56,11 +58,14 @@ impl Raster {
     /// Prepares to read the band onto `target`. If either has no coordinate system, they are taken to share one.
     ///
     /// # Errors
-    /// If they do not overlap, if one has no position and their sizes differ, or if a projection is unknown.
+    /// If they do not overlap, if one has no position and their sizes differ, if a projection or a datum shift is
+    /// unknown, or if the raster is a colour picture.
     pub fn onto<'a>(&'a self, target: &'a Georeference) -> Result<Alignment<'a>> {
         target.frame()?;
+        self.check_not_picture()?;
         let place = self.georeference();
-        let (offset, reprojection) = (place.offset_of(target), place.reprojection_from(target));
+        let alignment = Alignment::new(self, target);
+        let offset = alignment.offset;
         let refuse = |problem: String| Err(Error::misaligned(self.path(), problem));
         if offset.is_none() && !(place.is_located() && target.is_located()) {
             let difference = place.difference(target).unwrap_or_default();
@@ -69,10 +74,9 @@ impl Raster {
             ));
         }
         let (own, wanted) = (place.describe_extent(), target.describe_extent());
-        if let Some(obstacle) = reprojection.obstacle().filter(|_| offset.is_none()) {
+        if let Some(obstacle) = alignment.reprojection.obstacle().filter(|_| offset.is_none()) {
             return refuse(format!("spans {own} and the grid {wanted}, and {obstacle}"));
         }
-        let alignment = Alignment { raster: self, target, reprojection, offset };
         if alignment.window_under(&Window::whole(target.shape()), 0.0).cells() == 0 {
             return refuse(format!(
                 "does not overlap the grid: it spans {own}, and the grid {wanted}; check its coordinate system"
@@ -82,7 +86,35 @@ impl Raster {
     }
 }
 
-impl Alignment<'_> {
+impl<'a> Alignment<'a> {
+    pub(crate) fn new(raster: &'a Raster, target: &'a Georeference) -> Self {
+        let place = raster.georeference();
+        Self {
+            raster,
+            target,
+            reprojection: place.reprojection_from(target),
+            offset: place.offset_of(target),
+        }
+    }
+
+    /// The method for classes if the raster has only a few whole numbers, or else that for quantities.
+    /// Other integers are not interpolated, since they may be the codes of districts.
+    ///
+    /// # Errors
+    /// If the file is damaged.
+    pub fn method_by_values(&self) -> Result<Resampling> {
+        let mut values = self.raster.sample()?;
+        values.retain(|value| !value.is_nan());
+        values.sort_unstable_by(f64::total_cmp);
+        values.dedup();
+        let is_whole = values.iter().all(|value| value.fract() == 0.0);
+        Ok(match (is_whole && values.len() <= FEW_CLASSES, self.raster.holds_integers()) {
+            (true, _) => self.method_for_classes(),
+            (false, true) => Resampling::Nearest,
+            (false, false) => self.method_for_quantities(),
+        })
+    }
+
     /// Majority if the raster has two or more cells to each of the grid's, or else nearest.
     pub fn method_for_classes(&self) -> Resampling {
         if self.is_finer() { Resampling::Majority } else { Resampling::Nearest }
@@ -194,6 +226,9 @@ impl Alignment<'_> {
         let mut cells = Array2::from_elem(self.target.shape(), hole);
         if let Some([left, top]) = self.offset {
             let window = self.window_under(&whole, 0.0);
+            if window.cells() == 0 {
+                return Ok(cells);
+            }
             let shifted = |span: &Range<usize>, by: isize| span.start as isize - by..span.end as isize - by;
             let part = cells.slice_mut(s![shifted(&window.rows, top), shifted(&window.cols, left)]);
             self.raster.fill(&window, part, direct)?;

@@ -6,25 +6,28 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use crate::affine::Affine;
-use crate::metadata::{Band, Metadata, SampleType};
-use crate::window::{Take, Window};
-use crate::{Error, Raster, Result};
+use crate::decoder::{Decoder, Take};
+use crate::error::{Error, Result};
+use crate::metadata::{Band, Metadata, SampleType, check_size};
+use crate::window::Window;
 
 /// The most bytes that a header may take.
 const HEADER_BYTES: u64 = 2048;
+/// DOS programs end a text with this.
+const END_OF_FILE: u8 = 0x1a;
 
 /// A grid whose rows have been found but not yet parsed.
 pub(crate) struct AsciiGrid {
     path: PathBuf,
     /// Where each row starts in the file, and where the last one ends.
     row_starts: Vec<u64>,
-    sample_type: SampleType,
+    cols: usize,
 }
 
 impl AsciiGrid {
     /// Whether a file that starts with these bytes is such a grid.
     pub(crate) fn recognises(start: &[u8]) -> bool {
-        String::from_utf8_lossy(start).to_lowercase().contains("ncols")
+        parse_header(start).0.contains_key("ncols")
     }
 
     pub(crate) fn open(path: &Path) -> Result<(Self, Metadata)> {
@@ -38,7 +41,7 @@ impl AsciiGrid {
             value.ok_or_else(|| Error::damaged(path, format!("its header has no number for `{}`", keys[0])))
         };
         let shape = (find(&["nrows"])? as usize, find(&["ncols"])? as usize);
-        Raster::check_header(path, shape, 1)?;
+        check_size(path, shape, 1)?;
         let (width, height) = (find(&["cellsize", "dx"])?, find(&["cellsize", "dy"])?);
         let west = find(&["xllcorner"]).or_else(|_| find(&["xllcenter"]).map(|x| x - width / 2.0))?;
         let south = find(&["yllcorner"]).or_else(|_| find(&["yllcenter"]).map(|y| y - height / 2.0))?;
@@ -55,13 +58,19 @@ impl AsciiGrid {
             sample_type,
             transform: Some(Affine([west, width, 0.0, south + shape.0 as f64 * height, 0.0, -height])),
             crs: None,
-            bands: vec![Band { nodata: header.get("nodata_value").copied(), ..Band::default() }],
+            bands: vec![Band::with_nodata(header.get("nodata_value").copied())],
+            is_rgb: false,
         };
-        Ok((Self { path: path.to_owned(), row_starts, sample_type }, metadata))
+        Ok((Self { path: path.to_owned(), row_starts, cols: shape.1 }, metadata))
+    }
+}
+
+impl Decoder for AsciiGrid {
+    fn block_shape(&self) -> (usize, usize) {
+        (1, self.cols)
     }
 
-    /// Hands `take` each row of `window`: its row, first column and values.
-    pub(crate) fn scan(&self, window: &Window, take: Take<'_>) -> Result<()> {
+    fn scan(&self, _: usize, _: Option<f64>, window: &Window, take: Take<'_>) -> Result<()> {
         let cannot_read = |cause| Error::open(&self.path, cause);
         let mut file = File::open(&self.path).map_err(cannot_read)?;
         file.seek(SeekFrom::Start(self.row_starts[window.rows.start])).map_err(cannot_read)?;
@@ -72,16 +81,22 @@ impl AsciiGrid {
             let text = String::from_utf8_lossy(&bytes).replace(',', ".");
             for (value, word) in values.iter_mut().zip(text.split_ascii_whitespace().skip(window.cols.start))
             {
-                let not_a_number =
-                    |_| Error::damaged(&self.path, format!("row {} has `{word:.20}`", row + 1));
-                *value = match self.sample_type {
-                    SampleType::Integer => word.parse().map_err(not_a_number)?,
-                    _ => f64::from(word.parse::<f64>().map_err(not_a_number)? as f32),
-                };
+                *value = parse_value(word)
+                    .ok_or_else(|| Error::damaged(&self.path, format!("row {} has `{word:.20}`", row + 1)))?;
             }
             take(row, window.cols.start, &mut values)?;
         }
         Ok(())
+    }
+}
+
+/// Fractions are in single precision, as in GDAL. Whole numbers stay exact, since they may be long codes.
+fn parse_value(word: &str) -> Option<f64> {
+    match word.trim_end_matches(char::from(END_OF_FILE)).parse::<f64>() {
+        Ok(whole) if whole as i64 as f64 == whole => Some(whole),
+        Ok(fraction) => Some(f64::from(fraction as f32)),
+        // Windows prints NaN as `-1.#QNAN` or `-1.#IND`, and GRASS as `null` or `*`.
+        Err(_) => (word.contains(".#") || word == "null" || word == "*").then_some(f64::NAN),
     }
 }
 
@@ -92,7 +107,7 @@ fn parse_header(start: &[u8]) -> (HashMap<String, f64>, u64) {
         let text = String::from_utf8_lossy(line).to_lowercase().replace(',', ".");
         let mut words = text.trim_start_matches('\u{feff}').split_whitespace();
         match words.next() {
-            Some(key) if key.parse::<f64>().is_ok() => break,
+            Some(key) if parse_value(key).is_some() => break,
             Some(key) => {
                 header.extend(words.next().and_then(|word| Some((key.to_owned(), word.parse().ok()?))))
             }
@@ -117,7 +132,8 @@ fn find_rows(
             return Ok((starts, values, has_fractions));
         }
         for byte in bytes {
-            let was_in_word = std::mem::replace(&mut in_word, !byte.is_ascii_whitespace());
+            let was_in_word =
+                std::mem::replace(&mut in_word, !byte.is_ascii_whitespace() && *byte != END_OF_FILE);
             if in_word && !was_in_word {
                 if values == starts.len() * cols && starts.len() < rows {
                     starts.push(position);

@@ -1,16 +1,16 @@
 //! Maps of whole-number codes, one byte a cell.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use ca_core::{Class, Legend, NODATA, Role};
+use ca_core::{Legend, NODATA};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use crate::raster::LOST_MARKER;
-use crate::{Error, Georeference, Raster, Result};
+use crate::error::{Error, Result};
+use crate::metadata::LOST_MARKER;
+use crate::raster::Raster;
 
 /// Whole numbers up to this size are exact in an `f64`.
 const MAX_CODE: f64 = (1_u64 << 53) as f64;
@@ -177,52 +177,12 @@ impl Raster {
     /// The whole band as codes, with no wider copy of it made.
     ///
     /// # Errors
-    /// As [`Raster::read`], or if a value is not whole or there are over [`Legend::MAX_CLASSES`] different ones.
+    /// As [`Raster::read`]; if it is a colour picture; or if a value is not whole or there are over
+    /// [`Legend::MAX_CLASSES`] different ones.
     pub fn read_codes(&self) -> Result<CodeMap> {
+        self.check_not_picture()?;
         let coder = Coder::new(self.path());
         let cells = self.read_whole(&|values: &[f64], cells: &mut [u8]| coder.encode(values, cells))?;
         Ok(coder.finish(cells))
     }
-}
-
-/// Class maps from any tool, on one grid and with one legend.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct MapSet {
-    /// That of the first map that has a position.
-    pub georeference: Georeference,
-    /// Every code that occurs in any map, named by its number and with role [`Role::Open`].
-    pub legend: Legend,
-    /// Indices into the legend, or [`NODATA`], in the order of the paths.
-    pub maps: Vec<Array2<u8>>,
-}
-
-/// Reads band 1 of each file as a class map, to be compared cell by cell. Nothing is resampled.
-///
-/// # Errors
-/// As [`Raster::read_codes`], if there is no file or no valid cell, or if two grids have a
-/// [difference](Georeference::difference).
-pub fn read_maps(paths: &[impl AsRef<Path>]) -> Result<MapSet> {
-    let rasters = paths.iter().map(Raster::open).collect::<Result<Vec<_>>>()?;
-    let located = rasters.iter().find(|raster| raster.georeference().is_located());
-    let reference =
-        located.or(rasters.first()).ok_or_else(|| ca_core::Error::setting("maps", "empty", "given"))?;
-    for raster in &rasters {
-        if let Some(difference) = raster.georeference().difference(reference.georeference()) {
-            let other = reference.path().display();
-            let problem = format!("{difference} as {other} does; resample it with `landca align`");
-            return Err(Error::misaligned(raster.path(), problem));
-        }
-    }
-    let coded = rasters.iter().map(Raster::read_codes).collect::<Result<Vec<_>>>()?;
-    if let Some((raster, _)) = rasters.iter().zip(&coded).find(|(_, map)| map.counts.is_empty()) {
-        return Err(Error::content(raster.path(), "has no valid cell; check its nodata value"));
-    }
-    let codes: BTreeSet<_> = coded.iter().flat_map(CodeMap::counts).map(|&(code, _)| code).collect();
-    let legend = Legend::new(codes.into_iter().map(|code| Class::new(code, code.to_string(), Role::Open)))?;
-    let maps =
-        coded.into_iter().map(|map| map.into_map(|code| legend.index_of(code).unwrap_or(NODATA))).collect();
-    let mut georeference = reference.georeference().clone();
-    georeference.crs = rasters.iter().find_map(|raster| raster.georeference().crs.clone());
-    Ok(MapSet { georeference, legend, maps })
 }

@@ -10,7 +10,7 @@ use crate::ground;
 use crate::window::Window;
 
 /// Grids whose corners are within this share of a cell are the same grid.
-const TOLERANCE: f64 = 0.01;
+pub(crate) const TOLERANCE: f64 = 0.01;
 /// A projection whose lengths and areas are within this share of those on the ground is taken at its word.
 const MAX_DISTORTION: f64 = 0.01;
 /// Cells are measured at this many places along each side to find whether there is distortion, and then to follow it.
@@ -135,6 +135,12 @@ impl Georeference {
         Ok(Grid::with_shapes(rows, cols, cells)?)
     }
 
+    /// The middle cell in metres, measured as [`Georeference::grid`] does, for a grid of any size.
+    pub fn middle_cell(&self) -> CellShape {
+        let is_measured = self.is_in_degrees() || self.is_distorted();
+        if is_measured { self.sample_cells(3)[(1, 1)] } else { self.nominal_cell() }
+    }
+
     /// A cell as the coordinates give it, in metres.
     fn nominal_cell(&self) -> CellShape {
         let [_, a, b, _, c, d] = self.north_up().0.map(|length| length * self.metres_per_unit());
@@ -176,8 +182,7 @@ impl Georeference {
             return Err(ca_core::Error::setting("cell_size", metres, "a positive number of metres").into());
         }
         let (rows, cols) = (self.shape.0 as f64, self.shape.1 as f64);
-        let is_measured = self.is_in_degrees() || self.is_distorted();
-        let cell = if is_measured { self.sample_cells(3)[(1, 1)] } else { self.nominal_cell() };
+        let cell = self.middle_cell();
         let [across, down] = [cell.width, cell.height].map(|side| metres / side);
         let ([x, a, b, y, c, d], count) =
             (self.north_up().0, |cells: f64| (cells - TOLERANCE).ceil().max(1.0) as usize);

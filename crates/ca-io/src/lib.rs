@@ -3,16 +3,18 @@
 //! Arrays are indexed `(row, column)` from the north-west. A quantity is `f32` with NaN for a hole; a class map
 //! is one byte a cell, an index into a [`Legend`] or [`NODATA`].
 //!
-//! - **Read** a GeoTIFF or an Esri ASCII grid: [`Raster`], as quantities, as a [`CodeMap`] or as a [`Summary`].
-//!   [`read_maps`] reads class maps to compare.
+//! - **Read** a GeoTIFF, a VRT, an ERDAS or Idrisi raster, an Esri ASCII grid or a set of tiles: [`Raster`], as
+//!   quantities, as a [`CodeMap`] or as a [`Summary`]. [`read_maps`] reads class maps to compare.
+//! - **Interpret** a published product: [`Product`] for its legend, [`Raster::built_by`] for the year first built,
+//!   and [`Raster::at_least`] for a built-up share.
 //! - **Place** it: [`Georeference`] and [`Crs`].
 //! - **Align** it to another grid: [`Alignment`] and [`Resampling`].
-//! - **Rasterise** a shapefile, GeoJSON or GeoPackage: [`Vector`] and [`Overlay`].
-//! - **Join** figures by district from a CSV file: [`read_statistics`], with [`read_text`] and [`label`].
+//! - **Rasterise** a shapefile, GeoJSON, GeoPackage, KML or points in a CSV file: [`Vector`] and [`Overlay`].
+//! - **Join** figures by district from a CSV file: [`read_statistics`] or [`Table`], with [`match_labels`].
 //! - **Write** a GeoTIFF: [`write_map`] and [`write_bands`].
 //!
 //! ```
-//! use ca_core::{Class, Legend, NODATA, Role};
+//! use ca_core::{CellShape, Class, Legend, NODATA, Role};
 //! use ca_io::{Georeference, Raster, write_map};
 //! use ndarray::array;
 //!
@@ -33,37 +35,61 @@
 //!
 //! `geopackage`, on by default, lets [`Vector::open`] read GeoPackages. It bundles SQLite, so turn it off if your
 //! program links another version of that.
+//!
+//! `gdal`, off by default, reads other formats through the system's GDAL, 3.4 or later: NetCDF, HDF, Esri grids,
+//! ENVI, geodatabases, FlatGeobuf and more.
 
 mod affine;
 mod align;
 mod ascii_grid;
+mod built_up;
+mod byte_file;
 mod code_map;
 mod crs;
+mod dbase;
+mod decoder;
+mod encoding;
+mod erdas;
 mod error;
+#[cfg(feature = "gdal")]
+mod gdal;
 mod georeference;
 mod ground;
+mod idrisi;
+mod map_set;
 mod metadata;
+mod mosaic;
+mod open;
+mod other_formats;
+mod product;
 mod raster;
 mod resample;
 mod sidecar;
 mod statistics;
 mod summary;
+mod table;
 mod text;
 mod tiff;
 mod vector;
+mod vrt;
 mod window;
 mod write;
+mod xml;
 
 pub use align::Alignment;
+pub use built_up::YearCoding;
 pub use ca_core::{Class, Grid, Legend, NODATA, Role, ndarray};
-pub use code_map::{CodeMap, MapSet, read_maps};
+pub use code_map::CodeMap;
 pub use crs::Crs;
 pub use error::{Error, Result};
 pub use georeference::Georeference;
+pub use map_set::{MapSet, read_maps};
+pub use product::Product;
 pub use raster::Raster;
 pub use resample::Resampling;
 pub use statistics::{Statistics, read_statistics};
 pub use summary::Summary;
-pub use text::{label, read_text};
+pub use table::Table;
+pub use text::{label, match_labels, read_text};
 pub use vector::{Overlay, Vector, VectorOptions};
 pub use write::{write_bands, write_map};

@@ -1,26 +1,26 @@
-//! Opening a raster and reading its cells.
+//! One band of a raster, and reading its cells.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ca_core::Grid;
 use ndarray::{Array2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
 use crate::affine::Affine;
-use crate::ascii_grid::AsciiGrid;
-use crate::metadata::{Band, SampleType};
-use crate::tiff::Tiff;
-use crate::window::{Take, Window};
-use crate::{Crs, Error, Georeference, Result, sidecar};
+use crate::crs::Crs;
+use crate::decoder::{Decoder, Take};
+use crate::error::{Error, Result};
+use crate::georeference::Georeference;
+use crate::metadata::{self, Band, LOST_MARKER, Metadata, SampleType, Scaling};
+use crate::window::Window;
 
 /// The fewest rows that one thread reads at a time.
 const ROWS_PER_TASK: usize = 32;
-/// Values this large, at the very end of the range of `f32`, are nodata markers whether tagged or not.
-pub(crate) const LOST_MARKER: f64 = 3e38;
+/// Few class codes are above this, and most colours have a channel that is.
+const BRIGHT: f64 = 100.0;
 
-/// One band of a GeoTIFF or an Esri ASCII grid, read as GDAL reads it.
+/// One band of a GeoTIFF, a VRT, an ERDAS or Idrisi raster, an Esri ASCII grid or a set of tiles.
 ///
 /// Opening reads only the header and the sidecar files. Values come with scale and offset applied. A cell is a
 /// hole if a mask hides it, if it has the nodata value or if it is not finite.
@@ -36,22 +36,21 @@ pub(crate) const LOST_MARKER: f64 = 3e38;
 /// assert!(elevation[(0, 0)] == 12.5 && elevation[(0, 1)].is_nan());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[derive(Clone)]
 pub struct Raster {
-    /// The raster first, then its sidecars.
+    /// The raster first, then its tiles and sidecars.
     files: Vec<PathBuf>,
-    format: Format,
+    decoder: Arc<dyn Decoder>,
     georeference: Georeference,
     sample_type: SampleType,
-    bands: Vec<Band>,
+    bands: Arc<[Band]>,
     /// Counted from 0.
     band: usize,
-    /// What a block that the file leaves out holds.
-    sparse: Vec<f64>,
-}
-
-enum Format {
-    Tiff(Box<Tiff>),
-    Ascii(AsciiGrid),
+    scaling: Scaling,
+    /// What [`Raster::map`] was given.
+    change: Option<Arc<dyn Fn(f64) -> f64 + Send + Sync>>,
+    /// Whether it may be a colour picture of which no band has been chosen.
+    is_rgb: bool,
 }
 
 /// Turns a stretch of values, with NaN for holes, into cells.
@@ -60,66 +59,37 @@ impl<T, F: Fn(&[f64], &mut [T]) -> Result<()> + Sync> Convert<T> for F {}
 
 impl Raster {
     /// The most bands a file may have.
-    pub const MAX_BANDS: usize = 1024;
+    pub const MAX_BANDS: usize = metadata::MAX_BANDS;
     /// The most rows, or columns, a file may have. What is read from it must be within [`Grid`]'s limits.
-    pub const MAX_SIDE: usize = 10_000_000;
+    pub const MAX_SIDE: usize = metadata::MAX_SIDE;
 
-    /// Opens band 1 of the file at `path`.
-    ///
-    /// # Errors
-    /// If the file is missing, damaged, past the limits or of another format.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let mut start = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(256).read_to_end(&mut start))
-            .map_err(|e| Error::open(path, e))?;
-        let mut files = vec![path.to_owned()];
-        let (mut format, mut metadata) = if start.starts_with(b"II") || start.starts_with(b"MM") {
-            files.extend(Some(sidecar::appended(path, "msk")).filter(|mask| mask.is_file()));
-            let (tiff, metadata) = Tiff::open(path, files.get(1).map(PathBuf::as_path))?;
-            (Format::Tiff(Box::new(tiff)), metadata)
-        } else if AsciiGrid::recognises(&start) {
-            let (grid, metadata) = AsciiGrid::open(path)?;
-            (Format::Ascii(grid), metadata)
-        } else {
-            return Err(Error::unsupported(
-                path,
-                "is not a GeoTIFF or an Esri ASCII grid; export it as GeoTIFF",
-            ));
-        };
-        sidecar::apply(path, &mut metadata, &mut files)?;
-        let sparse = metadata.bands.iter().map(|band| band.nodata.unwrap_or(0.0)).collect();
-        if let Format::Tiff(tiff) = &mut format {
-            tiff.choose_mask(&mut metadata.bands);
-        }
-        let ((rows, cols), transform) = (metadata.shape, metadata.transform.unwrap_or(Affine::IDENTITY));
+    pub(crate) fn new(
+        files: Vec<PathBuf>,
+        decoder: impl Decoder + 'static,
+        metadata: Metadata,
+    ) -> Result<Self> {
+        let (rows, cols) = metadata.shape;
+        let transform = metadata.transform.unwrap_or(Affine::IDENTITY);
         let georeference = Georeference::new(rows, cols, transform.0, metadata.crs)
-            .map_err(|cause| Error::damaged(path, cause))?;
+            .map_err(|cause| Error::damaged(&files[0], cause))?;
+        let first = metadata.bands.first().ok_or_else(|| Error::damaged(&files[0], "it has no band"))?;
+        let is_colour = |name: &str| ["red", "r", "vis-red"].contains(&name.to_lowercase().as_str());
         Ok(Self {
+            scaling: first.scaling,
+            is_rgb: metadata.is_rgb
+                && metadata.bands.len() >= 3
+                && first.name.as_deref().is_none_or(is_colour),
             files,
-            format,
+            decoder: Arc::new(decoder),
             georeference,
             sample_type: metadata.sample_type,
-            bands: metadata.bands,
+            bands: metadata.bands.into(),
             band: 0,
-            sparse,
+            change: None,
         })
     }
 
-    pub(crate) fn check_header(path: &Path, (rows, cols): (usize, usize), bands: usize) -> Result<()> {
-        if rows.max(cols) <= Self::MAX_SIDE && bands <= Self::MAX_BANDS {
-            return Ok(());
-        }
-        let (sides, most) = (Self::MAX_SIDE, Self::MAX_BANDS);
-        let problem = format!(
-            "claims {rows} rows, {cols} columns and {bands} bands, past the limits of {sides} cells a side and \
-             {most} bands; export only the part you need"
-        );
-        Err(Error::unsupported(path, problem))
-    }
-
-    /// Turns to another band, counted from 1.
+    /// Turns to a band, counted from 1, with its own nodata value. A band that is chosen is never a colour picture.
     ///
     /// # Errors
     /// If the file has no such band.
@@ -129,13 +99,44 @@ impl Raster {
             return Err(Error::content(self.path(), problem));
         }
         self.band = band - 1;
+        self.scaling = self.bands[self.band].scaling;
+        self.is_rgb = false;
         Ok(self)
+    }
+
+    /// Passes each value through `change` as it is read, and so before any resampling. Holes are passed as NaN,
+    /// and NaN makes a hole.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("roads.asc");
+    /// std::fs::write(&path, "ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 30\nnodata_value 0\n7 0")?;
+    /// let roads = ca_io::Raster::open(&path)?.map(|value| f64::from(value > 0.0));
+    /// assert_eq!(roads.read()?, ndarray::array![[1.0, 0.0]]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn map(mut self, change: impl Fn(f64) -> f64 + Send + Sync + 'static) -> Self {
+        self.change = Some(match self.change.take() {
+            Some(earlier) => Arc::new(move |value| change(earlier(value))),
+            None => Arc::new(change),
+        });
+        self
+    }
+
+    /// A band, counted from 0, as it is stored: with no scale, offset or nodata value.
+    pub(crate) fn stored_band(&self, band: usize) -> Self {
+        Self { band, scaling: Scaling::default(), is_rgb: false, ..self.clone() }
+    }
+
+    pub(crate) fn placed_at(self, georeference: Georeference) -> Self {
+        Self { georeference, ..self }
     }
 
     /// Replaces the band's nodata value.
     #[must_use]
     pub fn with_nodata(mut self, nodata: Option<f64>) -> Self {
-        self.bands[self.band].nodata = nodata;
+        self.scaling.nodata = nodata;
         self
     }
 
@@ -146,12 +147,12 @@ impl Raster {
         self
     }
 
-    /// The path it was opened by.
+    /// The path it was opened by, or that of its first tile.
     pub fn path(&self) -> &Path {
         &self.files[0]
     }
 
-    /// The file, then each sidecar that was read with it.
+    /// The file, then each tile and sidecar that was read with it.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }
@@ -173,13 +174,70 @@ impl Raster {
 
     /// The stored value that marks a hole in the band.
     pub fn nodata(&self) -> Option<f64> {
-        self.bands[self.band].nodata
+        self.scaling.nodata
+    }
+
+    /// The name that the file gives a class, in its category names, legend or attribute table.
+    pub fn class_name(&self, code: i64) -> Option<&str> {
+        self.bands[self.band].class_names.get(&code).map(String::as_str)
+    }
+
+    /// The red, green and blue that the file gives a class, in its palette or attribute table.
+    pub fn class_colour(&self, code: i64) -> Option<[u8; 3]> {
+        self.bands[self.band].class_colours.get(&code).copied()
+    }
+
+    pub(crate) fn band_list(&self) -> &[Band] {
+        &self.bands
+    }
+
+    pub(crate) fn sample_type(&self) -> SampleType {
+        self.sample_type
+    }
+
+    pub(crate) fn is_rgb(&self) -> bool {
+        self.is_rgb
+    }
+
+    /// Checks that it is not a rendered image. GDAL marks any three bands of bytes as colours, so the values must
+    /// show it too.
+    ///
+    /// # Errors
+    /// If its bands are red, green and blue and none was [chosen](Raster::with_band), or if the file is damaged.
+    pub fn check_not_picture(&self) -> Result<()> {
+        if !self.is_rgb {
+            return Ok(());
+        }
+        let [red, green, blue] = [0, 1, 2].map(|band| self.stored_band(band).sample());
+        let mut colours = red?.into_iter().zip(green?).zip(blue?);
+        if colours
+            .any(|((red, green), blue)| (red != green || red != blue) && red.max(green).max(blue) > BRIGHT)
+        {
+            let problem = "is a colour picture (RGB), not a layer of values; export the class codes, not the rendered \
+                           image, or if its bands are separate layers choose one with `band`";
+            return Err(Error::content(self.path(), problem));
+        }
+        Ok(())
+    }
+
+    /// The values of up to 64 parts spread over the band, with NaN for holes. A small band is read whole.
+    ///
+    /// # Errors
+    /// If the file is damaged.
+    pub fn sample(&self) -> Result<Vec<f64>> {
+        let mut sample = Vec::new();
+        for window in Window::spread(self.georeference.shape(), self.block_shape()) {
+            self.scan(&window, &mut |_, _, values| {
+                sample.extend_from_slice(values);
+                Ok(())
+            })?;
+        }
+        Ok(sample)
     }
 
     /// Whether the band is stored as integers, with no scale or offset.
     pub fn holds_integers(&self) -> bool {
-        let band = &self.bands[self.band];
-        self.sample_type == SampleType::Integer && band.scale == 1.0 && band.offset == 0.0
+        self.sample_type == SampleType::Integer && self.scaling.scale == 1.0 && self.scaling.offset == 0.0
     }
 
     /// The grid of the whole raster, in metres.
@@ -220,10 +278,7 @@ impl Raster {
 
     /// The rows and columns that are decoded together.
     pub(crate) fn block_shape(&self) -> (usize, usize) {
-        match &self.format {
-            Format::Tiff(tiff) => tiff.block_shape(),
-            Format::Ascii(_) => (1, self.georeference.shape().1),
-        }
+        self.decoder.block_shape()
     }
 
     /// Reads `window`, counted from the north-west, into `cells`, whose rows must be contiguous.
@@ -265,14 +320,16 @@ impl Raster {
 
     /// Hands `take` each stretch of a stored row of `window`: its row, first column and values.
     pub(crate) fn scan(&self, window: &Window, take: Take<'_>) -> Result<()> {
-        let mut interpret = |row, col, values: &mut [f64]| {
-            self.bands[self.band].interpret(self.sample_type, values);
+        self.decoder.scan(self.band, self.scaling.nodata, window, &mut |row, col, values| {
+            self.scaling.apply(self.sample_type, values);
+            if let Some(change) = &self.change {
+                // Most of a map is long runs of one value.
+                for run in values.chunk_by_mut(|a, b| a.to_bits() == b.to_bits()) {
+                    run.fill(change(if run[0].abs() < LOST_MARKER { run[0] } else { f64::NAN }));
+                }
+            }
             take(row, col, values)
-        };
-        match &self.format {
-            Format::Tiff(tiff) => tiff.scan(self.band, window, self.sparse[self.band], &mut interpret),
-            Format::Ascii(grid) => grid.scan(window, &mut interpret),
-        }
+        })
     }
 }
 

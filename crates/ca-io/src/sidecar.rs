@@ -1,10 +1,14 @@
-//! The small files that lie beside a layer: `.aux.xml`, world files and `.prj`.
+//! The small files that lie beside a layer: `.aux.xml`, `.vat.dbf`, world files and `.prj`.
 
 use std::path::{Path, PathBuf};
 
 use crate::affine::Affine;
-use crate::metadata::Metadata;
-use crate::{Crs, Error, Result};
+use crate::crs::Crs;
+use crate::encoding::Encoding;
+use crate::error::{Error, Result};
+use crate::metadata::{Band, Metadata};
+use crate::xml::{Node, child_text, children};
+use crate::{dbase, xml};
 
 /// `map.tif` and `aux.xml` give `map.tif.aux.xml`.
 pub(crate) fn appended(path: &Path, suffix: &str) -> PathBuf {
@@ -19,10 +23,18 @@ pub(crate) fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
         .find(|p| p.is_file())
 }
 
+/// A path's extension in lower case.
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|cause| Error::open(path, cause))
+}
+
 /// A file as UTF-8, or as its byte-order mark says.
 pub(crate) fn read_lossy(path: &Path) -> Result<String> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::open(path, cause))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(Encoding::UTF_8.decode(&read_bytes(path)?))
 }
 
 /// The system in the `.prj` beside `path`, which is added to `files`.
@@ -35,9 +47,21 @@ pub(crate) fn read_prj(path: &Path, files: &mut Vec<PathBuf>) -> Result<Option<C
 
 /// Completes a raster's own `metadata` from its sidecars, in GDAL's order, and adds them to `files`.
 pub(crate) fn apply(path: &Path, metadata: &mut Metadata, files: &mut Vec<PathBuf>) -> Result<()> {
+    if let Some((table, band)) = beside(&appended(path, "vat.dbf"), "dbf").zip(metadata.bands.first_mut()) {
+        let code_page = beside(&table, "cpg");
+        let declared = code_page.as_deref().map(read_bytes).transpose()?;
+        // It only names classes, so a raster can do without it.
+        if let Ok(dbase) = dbase::read(&table, &read_bytes(&table)?, declared.as_deref(), None) {
+            band.describe_classes(&dbase.fields, &Vec::from_iter(dbase.rows.into_iter().flatten()));
+        }
+        files.extend([table].into_iter().chain(code_page));
+    }
     let aux = appended(path, "aux.xml");
     if aux.is_file() {
-        apply_aux(&aux, metadata)?;
+        let text = read_lossy(&aux)?;
+        if !text.trim().is_empty() {
+            xml::parse(&aux, &text, |root| apply_dataset(&aux, root, "PAMRasterBand", metadata))?;
+        }
         files.push(aux);
     }
     let world = || ["tfw", "tifw", "tiffw", "wld"].into_iter().find_map(|extension| beside(path, extension));
@@ -59,28 +83,52 @@ fn six_numbers(path: &Path, text: &str) -> Result<[f64; 6]> {
         .ok_or_else(|| Error::damaged(path, "six numbers are needed"))
 }
 
-fn apply_aux(path: &Path, metadata: &mut Metadata) -> Result<()> {
-    let xml = read_lossy(path)?;
-    let document = roxmltree::Document::parse(&xml).map_err(|cause| Error::damaged(path, cause))?;
-    let root = document.root_element();
-    if let Some(crs) = child_text(root, "SRS").and_then(Crs::from_wkt) {
+/// Applies the elements that `.aux.xml` and VRT files share. Their bands are tagged `band_tag`.
+pub(crate) fn apply_dataset(
+    path: &Path,
+    root: Node<'_, '_>,
+    band_tag: &str,
+    metadata: &mut Metadata,
+) -> Result<()> {
+    if let Some(crs) = child_text(root, "SRS").and_then(|text| text.parse().ok()) {
         metadata.crs = Some(crs);
     }
     if let Some(text) = child_text(root, "GeoTransform") {
         metadata.transform = Some(Affine(six_numbers(path, &text.replace(',', " "))?));
     }
-    for node in root.children().filter(|node| node.has_tag_name("PAMRasterBand")) {
-        let index = node.attribute("band").and_then(|number| number.parse::<usize>().ok()?.checked_sub(1));
-        let Some(band) = index.and_then(|index| metadata.bands.get_mut(index)) else { continue };
-        let number = |name| child_text(node, name).and_then(|text| text.trim().parse().ok());
-        band.nodata = number("NoDataValue").or(band.nodata);
-        band.scale = number("Scale").unwrap_or(band.scale);
-        band.offset = number("Offset").unwrap_or(band.offset);
-        band.name = child_text(node, "Description").map(str::to_owned).or(band.name.take());
+    for (position, node) in children(root, band_tag).enumerate() {
+        let numbered = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);
+        let index = node.attribute("band").map_or(Some(position), numbered);
+        if let Some(band) = index.and_then(|index| metadata.bands.get_mut(index)) {
+            apply_band(node, band);
+        }
     }
     Ok(())
 }
 
-fn child_text<'a>(parent: roxmltree::Node<'a, '_>, name: &str) -> Option<&'a str> {
-    parent.children().find(|child| child.has_tag_name(name))?.text()
+fn apply_band(node: Node<'_, '_>, band: &mut Band) {
+    let number = |name| child_text(node, name).and_then(|text| text.parse().ok());
+    let scaling = &mut band.scaling;
+    scaling.nodata = number("NoDataValue").or(scaling.nodata);
+    scaling.scale = number("Scale").unwrap_or(scaling.scale);
+    scaling.offset = number("Offset").unwrap_or(scaling.offset);
+    band.name = child_text(node, "Description").map(str::to_owned).or(band.name.take());
+
+    let text = |node: Node<'_, '_>| node.text().unwrap_or_default().to_owned();
+    for table in children(node, "GDALRasterAttributeTable") {
+        let fields = children(table, "FieldDefn").flat_map(|field| children(field, "Name").next()).map(text);
+        let rows = children(table, "Row").map(|row| children(row, "F").map(text).collect());
+        band.describe_classes(&Vec::from_iter(fields), &Vec::from_iter(rows));
+    }
+    let entries = |list, entry| (0..).zip(children(node, list).flat_map(move |list| children(list, entry)));
+    for (code, category) in entries("CategoryNames", "Category") {
+        band.name_class(code, &text(category));
+    }
+    for (code, entry) in entries("ColorTable", "Entry") {
+        if let [Some(red), Some(green), Some(blue)] =
+            ["c1", "c2", "c3"].map(|c| entry.attribute(c)?.parse().ok())
+        {
+            band.class_colours.insert(code, [red, green, blue]);
+        }
+    }
 }

@@ -5,18 +5,23 @@ use std::path::Path;
 
 use ca_core::Year;
 
-use crate::text::some_of;
-use crate::{Error, Result, label, read_text};
+use crate::error::{Error, Result};
+use crate::table::{Rows, Table, position};
+use crate::text::{label, some_of};
 
-/// Figures by year (`None` if undated), then by the [`label`] of their district.
+/// Figures by year (`None` if undated), then by their district as the table spells it. Join them by
+/// [`match_labels`](crate::match_labels).
 pub type Statistics = BTreeMap<Option<Year>, BTreeMap<String, f64>>;
+
+/// What statistical offices and spreadsheets write for a missing figure.
+const MISSING: [&str; 11] = ["", "-", "..", "...", "…", ":", "na", "n/a", "#n/a", "nan", "null"];
 
 /// Reads figures from a CSV file whose column `key` names a district in each row.
 ///
 /// They are in `column`, and dated if there is also a column `year`. With no `column`, they are in every column
 /// headed by a year. The header is the first row that has `key`, whether commas, semicolons or tabs part it;
 /// figures may have a decimal comma and grouped thousands, if one of them shows which mark is which.
-/// An empty figure, `NA` or `-` is left out.
+/// An empty figure, `NA`, `-`, `..` or `:` is left out. For a file that is not UTF-8, use [`Table`].
 ///
 /// # Errors
 /// If a column is missing, a figure is not plainly a number, or a district has two for one year.
@@ -29,72 +34,84 @@ pub type Statistics = BTreeMap<Option<Year>, BTreeMap<String, f64>>;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read_statistics(path: impl AsRef<Path>, key: &str, column: Option<&str>) -> Result<Statistics> {
-    let (path, text) = (path.as_ref(), read_text(&path)?);
-    let refuse = |problem: String| Error::content(path, problem);
-    let table = |delimiter| {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
-        let mut rows = builder.from_reader(text.as_bytes()).into_records().flatten();
-        let header = rows.find(|row| row.len() > 1 && position(row, key).is_some())?;
-        Some((delimiter, position(&header, key)?, header, rows.collect::<Vec<_>>()))
-    };
-    let (delimiter, key_at, header, rows) = b",;\t".iter().copied().find_map(table).ok_or_else(|| {
-        let first = text.lines().next().unwrap_or_default();
-        refuse(format!(
-            "has no column `{key}`; set `key` to the column of districts (it starts `{first:.80}`)"
-        ))
-    })?;
-    let as_year = |text: &str| label(text).parse().ok().filter(|year: &Year| (1000..=9999).contains(year));
-    let columns: Vec<_> = match column {
-        Some(column) => position(&header, column).map(|at| (at, None)).into_iter().collect(),
-        None => header.iter().enumerate().filter_map(|(at, name)| Some((at, Some(as_year(name)?)))).collect(),
-    };
-    if columns.is_empty() {
-        let wanted = column.map_or("headed by a year".to_owned(), |column| format!("`{column}`"));
-        return Err(refuse(format!("has no column {wanted}; set `column` to one of {}", some_of(&header))));
-    }
-    let cells = || rows.iter().flat_map(|row| columns.iter().filter_map(|&(at, _)| row.get(at)));
-    let is_plain = delimiter == b',' && !cells().any(|figure| figure.contains(','));
-    let decimal =
-        if is_plain { Some('.') } else { cells().find_map(|figure| decimal_mark(&in_ascii(figure))) };
-    let mut statistics = Statistics::new();
-    for row in rows.iter().filter(|row| row.get(key_at).is_some_and(|key| !key.is_empty()) && **row != header)
-    {
-        let line = row.position().map_or(0, csv::Position::line);
-        let bad = |text: &str, remedy: &str| refuse(format!("has `{text}` on line {line}; {remedy}"));
-        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
-            return Err(bad(
-                &row[header.len()],
-                "that is past the last column, so look for a stray separator",
-            ));
-        }
-        for &(at, year) in &columns {
-            let figure = row.get(at).unwrap_or_default();
-            if ["", "-", "na", "n/a", "#n/a", "nan", "null"].contains(&figure.to_lowercase().as_str()) {
-                continue;
-            }
-            let year = match position(&header, "year").map(|at| row.get(at).unwrap_or_default()) {
-                Some(text) => Some(as_year(text).ok_or_else(|| bad(text, "write a year of four digits"))?),
-                None => year,
-            };
-            let number = parse_figure(&in_ascii(figure), decimal)
-                .ok_or_else(|| bad(figure, "write a plain number, with no thousands marks or units"))?;
-            if statistics.entry(year).or_default().insert(label(&row[key_at]), number).is_some() {
-                return Err(bad(
-                    &row[key_at],
-                    "it has a figure already, so remove one or add a `year` column",
-                ));
-            }
-        }
-    }
-    if statistics.is_empty() {
-        return Err(refuse("has no figures under its header; add a row for each district".to_owned()));
-    }
-    Ok(statistics)
+    Table::open(path, None)?.statistics(key, column)
 }
 
-fn position(header: &csv::StringRecord, name: &str) -> Option<usize> {
-    header.iter().position(|heading| heading.to_lowercase() == name.trim().to_lowercase())
+impl Table {
+    /// The figures of each district, as [`read_statistics`] describes.
+    ///
+    /// # Errors
+    /// As [`read_statistics`].
+    pub fn statistics(&self, key: &str, column: Option<&str>) -> Result<Statistics> {
+        let refuse = |problem: String| Error::content(self.path(), problem);
+        let Rows { delimiter, found: key_at, header, rows } =
+            self.rows(|row| position(row, key)).ok_or_else(|| {
+                let first = self.text().lines().next().unwrap_or_default();
+                refuse(format!(
+                    "has no column `{key}`; set `key` to the column of districts (it starts `{first:.80}`)"
+                ))
+            })?;
+        let as_year = |text: &str| {
+            label(text.trim_end_matches(['年', '년']))
+                .parse()
+                .ok()
+                .filter(|year: &Year| (1000..=9999).contains(year))
+        };
+        let columns: Vec<_> = match column {
+            Some(column) => position(&header, column).map(|at| (at, None)).into_iter().collect(),
+            None => {
+                header.iter().enumerate().filter_map(|(at, name)| Some((at, Some(as_year(name)?)))).collect()
+            }
+        };
+        if columns.is_empty() {
+            let wanted = column.map_or("headed by a year".to_owned(), |column| format!("`{column}`"));
+            return Err(refuse(format!(
+                "has no column {wanted}; set `column` to one of {}",
+                some_of(&header)
+            )));
+        }
+        let cells = || rows.iter().flat_map(|row| columns.iter().filter_map(|&(at, _)| row.get(at)));
+        let is_plain = delimiter == b',' && !cells().any(|figure| figure.contains(','));
+        let decimal =
+            if is_plain { Some('.') } else { cells().find_map(|figure| decimal_mark(&in_ascii(figure))) };
+        let mut statistics = Statistics::new();
+        for row in
+            rows.iter().filter(|row| row.get(key_at).is_some_and(|key| !key.is_empty()) && **row != header)
+        {
+            let line = row.position().map_or(0, csv::Position::line);
+            let bad = |text: &str, remedy: &str| refuse(format!("has `{text}` on line {line}; {remedy}"));
+            if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
+                return Err(bad(
+                    &row[header.len()],
+                    "that is past the last column, so look for a stray separator",
+                ));
+            }
+            for &(at, year) in &columns {
+                let figure = row.get(at).unwrap_or_default();
+                if MISSING.contains(&figure.to_lowercase().as_str()) {
+                    continue;
+                }
+                let year = match position(&header, "year").map(|at| row.get(at).unwrap_or_default()) {
+                    Some(text) => {
+                        Some(as_year(text).ok_or_else(|| bad(text, "write a year of four digits"))?)
+                    }
+                    None => year,
+                };
+                let number = parse_figure(&in_ascii(figure), decimal)
+                    .ok_or_else(|| bad(figure, "write a plain number, with no thousands marks or units"))?;
+                if statistics.entry(year).or_default().insert(row[key_at].to_owned(), number).is_some() {
+                    return Err(bad(
+                        &row[key_at],
+                        "it has a figure already, so remove one or add a `year` column",
+                    ));
+                }
+            }
+        }
+        if statistics.is_empty() {
+            return Err(refuse("has no figures under its header; add a row for each district".to_owned()));
+        }
+        Ok(statistics)
+    }
 }
 
 /// Replaces full-width digits, the typographic minus and the spaces or apostrophes that group thousands.
@@ -144,12 +161,9 @@ mod tests {
         let clean = read("id,2000,2010\n7,1.5,2\n江岸,3,\n", None).unwrap();
         assert_eq!(clean[&Some(2000)], [("7".to_owned(), 1.5), ("江岸".to_owned(), 3.0)].into());
         let saved =
-            "\u{feff}People, by district;;\r\n;;\r\n ID ;2000;2010\r\n007;1,5;2\r\n;;\r\n\"江岸\";3;NA\r\n";
+            "\u{feff}People, by district;;\r\n;;\r\n ID ;2000;2010\r\n7;1,5;2\r\n;;\r\n\"江岸\";3;NA\r\n";
         assert_eq!(read(saved, None).unwrap(), clean);
-        assert_eq!(
-            read("year\tid\tn\n2000\t7\t1.5\n2010\t7.0\t2\n2000\t江岸\t3\n", Some("n")).unwrap(),
-            clean
-        );
+        assert_eq!(read("year\tid\tn\n2000\t7\t1.5\n2010\t7\t2\n2000\t江岸\t3\n", Some("n")).unwrap(), clean);
     }
 
     #[test]

@@ -1,8 +1,10 @@
 //! Text files, and the labels in them.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use crate::{Error, Result};
+use crate::encoding::Encoding;
+use crate::error::{Error, Result};
 
 /// The most bytes that a study file or a table may have.
 const MAX_BYTES: u64 = 64 << 20;
@@ -13,6 +15,12 @@ const MAX_BYTES: u64 = 64 << 20;
 /// If the file is missing, larger or in another encoding.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
     let path = path.as_ref();
+    decode(path, None)?
+        .ok_or_else(|| Error::unsupported(path, "is not UTF-8 text; save it again with the encoding UTF-8"))
+}
+
+/// A file's text, in `encoding` unless it is Unicode. `None` if it is not, and no encoding is given.
+pub(crate) fn decode(path: &Path, encoding: Option<Encoding>) -> Result<Option<String>> {
     if path.metadata().is_ok_and(|file| file.len() > MAX_BYTES) {
         return Err(Error::unsupported(
             path,
@@ -20,13 +28,13 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
         ));
     }
     let bytes = std::fs::read(path).map_err(|cause| Error::open(path, cause))?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(Error::unsupported(path, "is not UTF-8 text; save it again with the encoding UTF-8")),
-    }
+    Ok(match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Some(text.into_owned()),
+        _ => encoding.map(|encoding| encoding.decode(&bytes)),
+    })
 }
 
-/// A label in the form in which attributes, keys and codes are compared: trimmed, and a number spelled one way.
+/// A label trimmed, and if it is a number spelled one way. To compare codes, use [`match_labels`].
 ///
 /// ```
 /// assert_eq!(ca_io::label(" 0420.0 "), "420");
@@ -40,6 +48,36 @@ pub fn label(text: &str) -> String {
         (_, Ok(number)) if is_plain => number.to_string(),
         _ => text.to_owned(),
     }
+}
+
+/// For each of `labels`, the position in `known` of the same code or name.
+///
+/// That is the same text; or else the same number, since spreadsheets drop leading zeros, but only if neither list
+/// spells that number in two ways.
+///
+/// ```
+/// use ca_io::match_labels;
+///
+/// assert_eq!(match_labels(&["7", "east"], &["east", "007"]), [Some(1), Some(0)]);
+/// assert_eq!(match_labels(&["0201", "201"], &["201"]), [None, Some(0)]);
+/// ```
+pub fn match_labels(labels: &[impl AsRef<str>], known: &[impl AsRef<str>]) -> Vec<Option<usize>> {
+    /// The first position of each spelling of each label.
+    fn spellings(texts: &[impl AsRef<str>]) -> HashMap<String, HashMap<&str, usize>> {
+        let mut spellings = HashMap::<_, HashMap<_, _>>::new();
+        for (position, text) in texts.iter().map(|text| text.as_ref().trim()).enumerate() {
+            spellings.entry(label(text)).or_default().entry(text).or_insert(position);
+        }
+        spellings
+    }
+    let (ours, theirs) = (spellings(labels), spellings(known));
+    let find = |text: &str| {
+        let label = label(text);
+        let theirs = theirs.get(&label)?;
+        let is_clear = theirs.len() == 1 && ours[&label].len() == 1;
+        theirs.get(text.trim()).or(theirs.values().next().filter(|_| is_clear)).copied()
+    };
+    labels.iter().map(|text| find(text.as_ref())).collect()
 }
 
 /// The first few of `items`, for a message.

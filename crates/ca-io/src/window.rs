@@ -2,11 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Result;
 use crate::affine::{Point, bounds};
-
-/// Is handed a stretch of a row: the row, the first column and the values, which it may overwrite.
-pub(crate) type Take<'a> = &'a mut dyn FnMut(usize, usize, &mut [f64]) -> Result<()>;
 
 /// A rectangle of cells.
 #[derive(Clone, Debug)]
@@ -25,6 +21,40 @@ impl Window {
 
     pub(crate) fn cells(&self) -> usize {
         self.rows.len() * self.cols.len()
+    }
+
+    pub(crate) fn shape(&self) -> (usize, usize) {
+        (self.rows.len(), self.cols.len())
+    }
+
+    pub(crate) fn intersection(&self, other: &Self) -> Self {
+        let both = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start)..a.end.min(b.end);
+        Self { rows: both(&self.rows, &other.rows), cols: both(&self.cols, &other.cols) }
+    }
+
+    /// Its part in each block of a grid that is cut into blocks of this shape, row by row.
+    pub(crate) fn blocks(&self, (height, width): (usize, usize)) -> impl Iterator<Item = Self> {
+        let cut = |span: &Range<usize>, size: usize| {
+            let Range { start, end } = *span;
+            let firsts = (start / size * size..end).step_by(size);
+            firsts.map(move |first| first.max(start)..end.min(first + size))
+        };
+        cut(&self.rows, height)
+            .flat_map(move |rows| cut(&self.cols, width).map(move |cols| Self { rows: rows.clone(), cols }))
+    }
+
+    /// Up to 8 by 8 windows spread over a grid of `shape`, none of which decodes a `block` that another does.
+    pub(crate) fn spread(shape: (usize, usize), block: (usize, usize)) -> Vec<Self> {
+        let spans = |length: usize, block: usize| {
+            let size = 128_usize.next_multiple_of(block);
+            let parts = length.div_ceil(size);
+            let count = parts.min(8);
+            let starts = (0..count).map(move |index| (2 * index + 1) * parts / (2 * count) * size);
+            starts.map(move |start| start..length.min(start + size.min(2048 / count)))
+        };
+        let windows = spans(shape.0, block.0)
+            .flat_map(|rows| spans(shape.1, block.1).map(move |cols| Self { rows: rows.clone(), cols }));
+        windows.collect()
     }
 
     /// A lattice of positions over the window, in columns and rows.

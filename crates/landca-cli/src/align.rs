@@ -5,18 +5,23 @@ use std::path::PathBuf;
 
 use landca::io::{Raster, Resampling};
 
-/// Resample band 1 of a raster onto the grid of another
+/// Resample one band of a raster onto the grid of another
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The raster to resample
-    file: PathBuf,
+    /// The raster to resample, or its tiles
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The band [default: 1]
+    #[arg(long)]
+    band: Option<usize>,
     /// The raster whose grid and coordinate system it takes
     #[arg(long, value_name = "REFERENCE")]
     like: PathBuf,
     /// The GeoTIFF to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// [default: nearest for integers; otherwise bilinear, or average from a finer grid]
+    /// [default: nearest for integers and bilinear for others; from a finer grid, majority for classes and average
+    /// for fractions]
     #[arg(long)]
     method: Option<Method>,
 }
@@ -31,9 +36,13 @@ enum Method {
 }
 
 pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
-    let (raster, reference) = (Raster::open(&args.file)?, Raster::open(&args.like)?);
+    let mut raster = Raster::open_tiles(&args.files)?;
+    if let Some(band) = args.band {
+        raster = raster.with_band(band)?;
+    }
+    let reference = Raster::open(&args.like)?;
     let out = args.out.canonicalize().ok();
-    if [&args.file, &args.like].iter().any(|input| input.canonicalize().ok() == out) {
+    if raster.files().iter().chain(reference.files()).any(|input| input.canonicalize().ok() == out) {
         return Err(format!("{} is one of the inputs; give --out another name", args.out.display()).into());
     }
     reference.grid()?;
@@ -43,12 +52,11 @@ pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
         Some(Method::Majority) => Resampling::Majority,
         Some(Method::Bilinear) => Resampling::Bilinear,
         Some(Method::Average) => Resampling::Average,
-        None if raster.holds_integers() => Resampling::Nearest,
-        None => alignment.method_for_quantities(),
+        None => alignment.method_by_values()?,
     };
     alignment.write(&args.out, method)?;
     for phrase in alignment.adjustments(method) {
-        writeln!(stdout(), "{} {phrase}.", args.file.display())?;
+        writeln!(stdout(), "{} {phrase}.", args.files[0].display())?;
     }
     Ok(writeln!(stdout(), "Wrote {}", args.out.display())?)
 }

@@ -8,18 +8,29 @@ use landca::io::Raster;
 /// Show what landca reads in a raster
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A GeoTIFF or an Esri ASCII grid
-    file: PathBuf,
-    /// The band to sum up
-    #[arg(long, default_value_t = 1)]
-    band: usize,
+    /// A raster, or its tiles
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The band to sum up [default: 1]
+    #[arg(long)]
+    band: Option<usize>,
+    /// The variable of a file that has several, such as NetCDF
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
-    let raster = Raster::open(&args.file)?.with_band(args.band)?;
+    let mut raster = match (&args.layer, &args.files[..]) {
+        (None, tiles) => Raster::open_tiles(tiles)?,
+        (Some(layer), [file]) => Raster::open_layer(file, layer)?,
+        (Some(_), _) => return Err("--layer takes one file, not tiles".into()),
+    };
+    if let Some(band) = args.band {
+        raster = raster.with_band(band)?;
+    }
     let (summary, mut out) = (raster.summary()?, stdout().lock());
     if args.json {
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&summary)?)?);
@@ -30,21 +41,30 @@ pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
         None => "none".to_owned(),
     };
     let name = raster.band_name().map(|name| format!(" ({name})")).unwrap_or_default();
+    let measured = if raster.georeference().is_distorted() {
+        " on the ground, which the projection distorts"
+    } else {
+        ""
+    };
     writeln!(out, "size       {} columns by {} rows", summary.width, summary.height)?;
     if let Some([width, height]) = summary.cell_metres {
-        writeln!(out, "cell       {width:.2} m by {height:.2} m")?;
+        writeln!(out, "cell       {width:.2} m by {height:.2} m{measured}")?;
     }
     writeln!(out, "system     {}", summary.crs.as_deref().unwrap_or("none"))?;
     writeln!(out, "transform  {:?}", summary.transform)?;
-    writeln!(out, "band       {} of {}{name}", args.band, summary.bands)?;
+    writeln!(out, "band       {} of {}{name}", args.band.unwrap_or(1), summary.bands)?;
     writeln!(out, "nodata     {}", shown(summary.nodata))?;
     writeln!(out, "valid      {} of {} cells", summary.valid, summary.width * summary.height)?;
     writeln!(out, "range      {} to {}", shown(summary.min), shown(summary.max))?;
+    if let Err(picture) = raster.check_not_picture() {
+        writeln!(out, "note       {picture}")?;
+    }
     // A band that is not a class map simply has no codes to list.
     for (code, cells) in
         raster.read_codes().iter().map(|map| map.counts()).filter(|codes| codes.len() <= 50).flatten()
     {
-        writeln!(out, "code {code:<5} {cells} cells")?;
+        let name = raster.class_name(*code).map(|name| format!(" ({name})")).unwrap_or_default();
+        writeln!(out, "code {code:<5} {cells} cells{name}")?;
     }
     Ok(())
 }

@@ -255,3 +255,25 @@ fn a_forecast_may_drain_water_but_never_builds_on_it() {
     let table = landca::core::cross_table(set.maps[0].view(), set.maps[1].view(), &set.legend).unwrap();
     assert_eq!((table[(2, 3)], table.column(2).sum(), table.column(3).sum()), (0, 100, 60_000));
 }
+
+#[test]
+fn info_align_and_score_take_tiles_and_the_year_first_built() {
+    let city = City(tempfile::tempdir().unwrap());
+    let grid = |name: &str, west: u32, cell: u32, values: &str| {
+        let rows = values.lines().count();
+        let cols = values.split_whitespace().count() / rows;
+        let header = format!("ncols {cols}\nnrows {rows}\nxllcorner {west}\nyllcorner 0\ncellsize {cell}");
+        std::fs::write(city.path(name), format!("{header}\n{values}")).unwrap();
+    };
+    grid("built_1.asc", 0, 30, "1990 2005");
+    grid("built_2.asc", 60, 30, "2010 0");
+    grid("simulated.asc", 0, 30, "1 1 0 1");
+    grid("fine.asc", 0, 10, "1 1 1\n1 2 1\n1 1 1");
+    let json = |arguments| serde_json::from_str::<Value>(&city.succeed(arguments)).unwrap();
+    assert_eq!(json("info built_1.asc built_2.asc --json")["sum"], 6005.0);
+    let scores =
+        json("score built_*.asc built_*.asc simulated.asc --first-built year --years 2000,2010 --json");
+    assert_eq!(["hits", "misses", "false_alarms"].map(|key| scores[key].as_u64().unwrap()), [1, 1, 1]);
+    city.succeed("align fine.asc --like built_*.asc --out coarse.tif");
+    assert_eq!(json("info coarse.tif --json")["max"], 1.0);
+}

@@ -39,6 +39,8 @@ pub(crate) struct Custom {
     pub(crate) datum: String,
     /// The ellipsoid's semi-major and semi-minor axes in metres; by default those of the datum, or of WGS 84.
     pub(crate) axes: Option<[f64; 2]>,
+    /// Three or seven Helmert parameters, or none.
+    pub(crate) to_wgs84: Vec<f64>,
 }
 
 impl Custom {
@@ -64,8 +66,10 @@ impl Custom {
         };
         let [major, minor] = self.axes.or_else(|| Datum::axes_of(&datum)).unwrap_or(WGS84_AXES);
         let inverse_flattening = if major == minor { 0.0 } else { major / (major - minor) };
+        let shift: Vec<_> = self.to_wgs84.iter().map(f64::to_string).collect();
+        let shift = if shift.is_empty() { String::new() } else { format!(",TOWGS84[{}]", shift.join(",")) };
         let geographic = format!(
-            "GEOGCS[\"GCS_{datum}\",DATUM[\"D_{datum}\",SPHEROID[\"Spheroid\",{major},{inverse_flattening}]],\
+            "GEOGCS[\"GCS_{datum}\",DATUM[\"D_{datum}\",SPHEROID[\"Spheroid\",{major},{inverse_flattening}]{shift}],\
              PRIMEM[\"Greenwich\",0.0],UNIT[\"Degree\",0.0174532925199433]]"
         );
         let latitude = ("Latitude_Of_Origin", self.origin[1]);

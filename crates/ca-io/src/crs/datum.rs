@@ -7,6 +7,8 @@ use super::wkt::{is_placeholder, simplify};
 use crate::affine::Point;
 
 const WGS84_CODE: u32 = 6326;
+/// The codes of EPSG's datums "not specified, based on" an ellipsoid.
+const ELLIPSOID_ONLY: std::ops::Range<u32> = 6000..6100;
 pub(super) const WGS84_AXES: [f64; 2] = [6_378_137.0, 6_356_752.314_245];
 
 /// What a file says of its datum.
@@ -46,8 +48,10 @@ impl Datum {
     /// Esri's programs write "no datum" by naming it after its ellipsoid, as in `D_Krasovsky_1940`.
     pub(super) fn name_unless_ellipsoid(name: &str, ellipsoid: &str) -> String {
         let is_ellipsoid = simplify(name.trim_start_matches("D_")) == simplify(ellipsoid);
-        // WGS 84 and WGS 72 are datums as well as ellipsoids.
-        if is_ellipsoid && !name.contains("WGS") { String::new() } else { name.to_owned() }
+        // WGS 84 and Xian 1980 are datums as well as ellipsoids.
+        let code = Self { name: name.to_owned(), ..Self::default() }.registered();
+        let is_datum = name.contains("WGS") || code.is_some_and(|code| !ELLIPSOID_ONLY.contains(&code));
+        if is_ellipsoid && !is_datum { String::new() } else { name.to_owned() }
     }
 
     /// The axes of the datum that EPSG knows by this name or alias.
@@ -62,8 +66,7 @@ impl Datum {
 
     /// Whether only an ellipsoid is given. As in PROJ, such a datum is taken to be any other.
     pub(super) fn is_unspecified(&self) -> bool {
-        // EPSG numbers its datums "not specified, based on" an ellipsoid below 6100.
-        let by_code = self.code.map(|code| (6000..6100).contains(&code));
+        let by_code = self.code.map(|code| ELLIPSOID_ONLY.contains(&code));
         let is_sphere = self.axes[0] == self.axes[1];
         self.to_wgs84.is_none() && (is_sphere || by_code.unwrap_or_else(|| is_placeholder(&self.name)))
     }

@@ -173,14 +173,22 @@ impl Reprojection {
     pub(crate) fn apply(&self, point: Point) -> Point {
         let Some(meridian) = self.meridian else { return point };
         let [lon, lat] = self.projections().map_or(point, |[source, _]| source.inverse(point));
-        self.project([wrap_longitude(lon, meridian), lat])
+        self.project_near([lon, lat], meridian)
     }
 
     /// The second half of [`Reprojection::apply`]: from degrees on the source's datum, whose turn is kept.
-    pub(crate) fn project(&self, [lon, lat]: Point) -> Point {
-        let Route::Between { ends, shifts } = &self.route else { return [lon, lat] };
+    pub(crate) fn project(&self, degrees: Point) -> Point {
+        self.project_near(degrees, degrees[0])
+    }
+
+    /// The turn of longitude is chosen last, since a datum shift may carry a point across the target's cut.
+    fn project_near(&self, [lon, lat]: Point, meridian: f64) -> Point {
+        let Route::Between { ends, shifts } = &self.route else {
+            return [wrap_longitude(lon, meridian), lat];
+        };
         let shifted =
             shifts.iter().try_fold([wrap_longitude(lon, 0.0), lat], |point, shift| shift.apply(point));
-        shifted.map_or([f64::NAN; 2], |[east, north]| ends[1].forward([wrap_longitude(east, lon), north]))
+        shifted
+            .map_or([f64::NAN; 2], |[east, north]| ends[1].forward([wrap_longitude(east, meridian), north]))
     }
 }

@@ -9,22 +9,31 @@ use tiff_reader::{Ifd, OpenOptions, TagValue, TiffFile};
 use super::image::Image;
 use super::*;
 use crate::affine::Affine;
-use crate::crs::GeoKeys;
+use crate::crs::{Crs, GeoKeys};
+use crate::decoder::{Decoder, Take};
+use crate::error::{Error, Result};
 use crate::metadata::{Band, Metadata};
-use crate::window::{Take, Window};
-use crate::{Crs, Error, Result};
+use crate::window::Window;
 
 /// `NewSubfileType` of a mask at full resolution.
 const MASK: u32 = 4;
+/// `PhotometricInterpretation` of a colour picture.
+const RGB: u16 = 2;
 
 /// An open TIFF whose blocks are known to lie inside the file.
 pub(crate) struct Tiff {
     image: Image,
     /// The image and band that are 0 where there is no data.
     mask: Option<(Image, usize)>,
+    /// For each band, what a block that the file leaves out holds.
+    sparse: Vec<f64>,
 }
 
 impl Tiff {
+    pub(crate) fn recognises(start: &[u8]) -> bool {
+        matches!(start, [b'I', b'I', 42 | 43, ..] | [b'M', b'M', 0, 42 | 43, ..])
+    }
+
     pub(crate) fn open(path: &Path, mask_file: Option<&Path>) -> Result<(Self, Metadata)> {
         let file = open_file(path)?;
         let image = Image::new(path, &file, 0)?;
@@ -39,37 +48,54 @@ impl Tiff {
             return Err(Error::damaged(mask_file.unwrap_or(path), "the mask is not the size of the image"));
         }
         let metadata = metadata(path, &image)?;
-        Ok((Self { image, mask: mask.map(|mask| (mask, 0)) }, metadata))
+        Ok((Self { image, mask: mask.map(|mask| (mask, 0)), sparse: Vec::new() }, metadata))
     }
 
-    /// Settles what marks a hole, in GDAL's order: a mask, a nodata value, an alpha band.
-    pub(crate) fn choose_mask(&mut self, bands: &mut [Band]) {
+    /// Settles what marks a hole once sidecars have had their say. As in GDAL, an alpha band does so only if
+    /// there is neither a mask nor a nodata value.
+    pub(crate) fn settle_nodata(&mut self, bands: &[Band]) -> Result<()> {
+        self.sparse = bands.iter().map(|band| band.scaling.nodata.unwrap_or(0.0)).collect();
         let extra = self.image.ifd().extra_samples().unwrap_or_default();
         let has_alpha =
             matches!(extra.last(), Some(ExtraSample::AssociatedAlpha | ExtraSample::UnassociatedAlpha));
-        if self.mask.is_some() {
-            bands.iter_mut().for_each(|band| band.nodata = None);
-        } else if has_alpha && matches!(bands.len(), 2 | 4) && bands.iter().all(|band| band.nodata.is_none())
-        {
+        let is_unmarked = self.mask.is_none() && bands.iter().all(|band| band.scaling.nodata.is_none());
+        if has_alpha && is_unmarked && matches!(bands.len(), 2 | 4) && self.is_opacity(bands.len() - 1)? {
             self.mask = Some((self.image.clone(), bands.len() - 1));
         }
+        Ok(())
     }
 
-    /// The rows and columns that are decoded together.
-    pub(crate) fn block_shape(&self) -> (usize, usize) {
+    /// GDAL marks the last of any four bands of bytes as alpha, even in a stack of years. A true one is mostly
+    /// opaque where it is not clear.
+    fn is_opacity(&self, band: usize) -> Result<bool> {
+        let mut margin = 0_i64;
+        for window in Window::spread(self.image.shape(), self.image.block_shape()) {
+            self.image.scan(band, &window, 0.0, &mut |_, _, values| {
+                let shown = values.iter().filter(|&&value| value != 0.0);
+                margin += shown.map(|&value| if value >= 255.0 { 1 } else { -1 }).sum::<i64>();
+                Ok(())
+            })?;
+        }
+        Ok(margin >= 0)
+    }
+}
+
+impl Decoder for Tiff {
+    fn block_shape(&self) -> (usize, usize) {
         self.image.block_shape()
     }
 
-    /// Hands `take` each stretch of a row of `window`: its row, first column and stored values, NaN if masked.
-    pub(crate) fn scan(&self, band: usize, window: &Window, sparse: f64, take: Take<'_>) -> Result<()> {
-        let Some((mask, mask_band)) = &self.mask else { return self.image.scan(band, window, sparse, take) };
+    fn scan(&self, band: usize, _: Option<f64>, window: &Window, take: Take<'_>) -> Result<()> {
+        let Some((mask, mask_band)) = &self.mask else {
+            return self.image.scan(band, window, self.sparse[band], take);
+        };
         let index = |row, col| (row - window.rows.start) * window.cols.len() + col - window.cols.start;
         let mut shown = vec![false; window.cells()];
         mask.scan(*mask_band, window, 0.0, &mut |row, col, values| {
             shown[index(row, col)..].iter_mut().zip(values).for_each(|(shown, value)| *shown = *value != 0.0);
             Ok(())
         })?;
-        self.image.scan(band, window, sparse, &mut |row, col, values| {
+        self.image.scan(band, window, self.sparse[band], &mut |row, col, values| {
             let hidden = values.iter_mut().zip(&shown[index(row, col)..]).filter(|(_, shown)| !**shown);
             hidden.for_each(|(value, _)| *value = f64::NAN);
             take(row, col, values)
@@ -103,7 +129,15 @@ fn metadata(path: &Path, image: &Image) -> Result<Metadata> {
     };
     let corner = if keys.take_pixel_is_point() { -0.5 } else { 0.0 };
     let nodata = text(GDAL_NODATA).trim_matches(['\0', ' ']).replace(',', ".").parse().ok();
-    let mut bands = vec![Band { nodata, ..Band::default() }; image.bands()];
+    let mut bands = vec![Band::with_nodata(nodata); image.bands()];
+    if let Some((palette, band)) = image.ifd().color_map().ok().flatten().zip(bands.first_mut()) {
+        let colours = palette.red().iter().zip(palette.green()).zip(palette.blue());
+        let colours: Vec<_> = colours.map(|((&red, &green), &blue)| [red, green, blue]).collect();
+        // Levels should run to 65,535, but some writers stop at 255.
+        let shift = if colours.iter().flatten().any(|&level| level > 255) { 8 } else { 0 };
+        band.class_colours =
+            (0..).zip(colours.iter().map(|colour| colour.map(|level| (level >> shift) as u8))).collect();
+    }
     describe_bands(text(GDAL_METADATA), &mut bands);
     Ok(Metadata {
         shape: image.shape(),
@@ -111,6 +145,7 @@ fn metadata(path: &Path, image: &Image) -> Result<Metadata> {
         transform: transform.map(|transform| transform.starting_at([corner; 2])),
         crs: Crs::from_keys(keys),
         bands,
+        is_rgb: image.ifd().photometric_interpretation() == Some(RGB),
     })
 }
 
@@ -121,8 +156,8 @@ fn describe_bands(xml: &str, bands: &mut [Band]) {
         let band = item.attribute("sample").and_then(|index| bands.get_mut(index.parse::<usize>().ok()?));
         let Some((band, text)) = band.zip(item.text()) else { continue };
         match item.attribute("role") {
-            Some("scale") => band.scale = text.trim().parse().unwrap_or(1.0),
-            Some("offset") => band.offset = text.trim().parse().unwrap_or(0.0),
+            Some("scale") => band.scaling.scale = text.trim().parse().unwrap_or(1.0),
+            Some("offset") => band.scaling.offset = text.trim().parse().unwrap_or(0.0),
             Some("description") => band.name = Some(text.to_owned()),
             _ => {}
         }

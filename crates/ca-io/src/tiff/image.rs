@@ -7,9 +7,11 @@ use tiff_core::{Compression, RasterLayout};
 use tiff_reader::{Ifd, TiffFile, filters};
 
 use super::{FLOAT, SIGNED};
-use crate::metadata::SampleType;
-use crate::window::{Take, Window};
-use crate::{Error, Raster, Result};
+use crate::byte_file::widen;
+use crate::decoder::Take;
+use crate::error::{Error, Result};
+use crate::metadata::{SampleType, check_size};
+use crate::window::Window;
 
 /// The most bytes that one strip or tile may decode to.
 const MAX_BLOCK_BYTES: usize = 1 << 30;
@@ -41,7 +43,7 @@ impl Image {
     pub(super) fn new(path: &Path, file: &Arc<TiffFile>, index: usize) -> Result<Self> {
         let ifd = file.ifd(index).map_err(|cause| Error::damaged(path, cause))?;
         let layout = ifd.raster_layout().map_err(|cause| Error::damaged(path, cause))?;
-        Raster::check_header(path, (layout.height, layout.width), layout.samples_per_pixel)?;
+        check_size(path, (layout.height, layout.width), layout.samples_per_pixel)?;
         let compression = supported_compression(path, ifd, &layout)?;
         let (rows, cols, offsets, lengths) = match ifd.tile_height().zip(ifd.tile_width()) {
             Some((rows, cols)) => (rows, cols, ifd.tile_offsets(), ifd.tile_byte_counts()),
@@ -206,6 +208,9 @@ impl Image {
             return Err(format!("block {index} holds {} of its {size} bytes", bytes.len()).into());
         }
         let RasterLayout { bits_per_sample: bits, predictor, .. } = self.layout;
+        // As in libtiff, these ignore a predictor, which editors leave behind when they decompress a file.
+        let predictor =
+            if matches!(self.compression, Compression::None | Compression::PackBits) { 1 } else { predictor };
         if self.layout.is_bit_packed() {
             bytes = unpack(&bytes[..size], self.row_bytes(), self.block_cols * step, bits.into());
         } else {
@@ -228,7 +233,7 @@ impl Image {
         let bytes = &block.bytes[(block.first + cell * block.step) * size..];
         macro_rules! widen {
             ($sample:ty) => {
-                copy_samples(bytes, block.step, values, |sample| <$sample>::from_ne_bytes(sample) as f64)
+                widen(bytes, block.step, values, |sample| <$sample>::from_ne_bytes(sample) as f64)
             };
         }
         match (self.layout.sample_format, size) {
@@ -264,21 +269,6 @@ fn supported_compression(path: &Path, ifd: &Ifd, layout: &RasterLayout) -> Resul
         _ => format!("TIFF compression {}", ifd.compression()),
     };
     Err(Error::unsupported(path, format!("uses {what}; export it again with Deflate or LZW compression")))
-}
-
-fn copy_samples<const N: usize>(
-    bytes: &[u8],
-    step: usize,
-    values: &mut [f64],
-    read: impl Fn([u8; N]) -> f64,
-) {
-    let samples = bytes.as_chunks::<N>().0.iter();
-    // Only the plain loop is vectorised.
-    if step == 1 {
-        values.iter_mut().zip(samples).for_each(|(value, sample)| *value = read(*sample));
-    } else {
-        values.iter_mut().zip(samples.step_by(step)).for_each(|(value, sample)| *value = read(*sample));
-    }
 }
 
 /// Stops when the block is full, as GDAL does: published maps have blocks with no end code.

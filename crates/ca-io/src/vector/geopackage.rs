@@ -6,11 +6,11 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 
 use super::{Feature, Shape, Vector, VectorOptions, wkb};
-use crate::text::some_of;
-use crate::{Crs, Error, Result, label};
+use crate::{Crs, Error, Result};
 
 const LAYERS: &str = "SELECT table_name, column_name, organization, organization_coordsys_id, definition
     FROM gpkg_geometry_columns LEFT JOIN gpkg_spatial_ref_sys USING (srs_id) ORDER BY table_name";
+const TILES: &str = "SELECT 1 FROM gpkg_tile_matrix_set";
 
 struct Layer {
     table: String,
@@ -21,18 +21,16 @@ struct Layer {
 pub(super) fn read(path: &Path, options: &VectorOptions, vector: &mut Vector) -> Result<()> {
     let damaged = |cause| Error::damaged(path, cause);
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(damaged)?;
-    let layers = list_layers(&database).map_err(damaged)?;
-    let chosen = match &options.layer {
-        Some(name) => layers.iter().find(|layer| layer.table == *name),
-        None => layers.first().filter(|_| layers.len() == 1),
-    };
-    let Some(layer) = chosen else {
-        let names = some_of(layers.iter().map(|layer| &layer.table));
-        return Err(Error::content(
-            path,
-            format!("has these layers of features: {names}; set `layer` to one"),
-        ));
-    };
+    let layers = list_layers(&database);
+    if !layers.as_ref().is_ok_and(|layers| !layers.is_empty())
+        && database.query_row(TILES, [], |_| Ok(())).is_ok()
+    {
+        let cure = format!("gdal_translate \"{}\" converted.tif", path.display());
+        return Err(Error::unsupported(path, format!("is a GeoPackage of raster tiles; convert it: {cure}")));
+    }
+    let layers = layers.map_err(damaged)?;
+    let names: Vec<_> = layers.iter().map(|layer| layer.table.as_str()).collect();
+    let layer = &layers[options.choose_layer(path, &names)?];
     vector.crs = layer.crs.clone();
 
     let query = format!("SELECT * FROM \"{}\"", layer.table.replace('"', "\"\""));
@@ -45,10 +43,9 @@ pub(super) fn read(path: &Path, options: &VectorOptions, vector: &mut Vector) ->
     let mut rows = statement.query([]).map_err(damaged)?;
     while let Some(row) = rows.next().map_err(damaged)? {
         let shapes = match row.get_ref(geometry).map_err(damaged)? {
-            ValueRef::Blob(blob) => decode(blob).ok_or_else(|| {
-                let problem = "has a geometry that is curved or damaged; export it with straight segments";
-                Error::unsupported(path, problem)
-            })?,
+            ValueRef::Blob(blob) => {
+                decode(blob).ok_or_else(|| Error::damaged(path, "a geometry is malformed"))?
+            }
             _ => Vec::new(),
         };
         let attributes = columns.iter().map(|&column| row.get_ref(column).map(text));
@@ -81,7 +78,7 @@ fn text(value: ValueRef<'_>) -> String {
     match value {
         ValueRef::Integer(number) => number.to_string(),
         ValueRef::Real(number) => number.to_string(),
-        ValueRef::Text(bytes) => label(&String::from_utf8_lossy(bytes)),
+        ValueRef::Text(bytes) => String::from_utf8_lossy(bytes).trim().to_owned(),
         ValueRef::Null | ValueRef::Blob(_) => String::new(),
     }
 }

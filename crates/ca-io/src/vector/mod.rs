@@ -1,15 +1,20 @@
 //! Points, lines and polygons with their attributes.
 
+mod archive;
 mod beyond;
 mod burn;
+#[cfg(feature = "gdal")]
+mod gdal;
 mod geojson;
 #[cfg(feature = "geopackage")]
 mod geopackage;
+mod kml;
 mod overlay;
+mod points;
 mod project;
 mod shape;
 mod shapefile;
-#[cfg(feature = "geopackage")]
+#[cfg(any(feature = "geopackage", feature = "gdal"))]
 mod wkb;
 
 use std::collections::{BTreeSet, HashSet};
@@ -19,21 +24,49 @@ pub use overlay::Overlay;
 use shape::Shape;
 
 use crate::affine::bounds;
-use crate::text::some_of;
-use crate::{Crs, Error, Georeference, Result, label};
+use crate::crs::Crs;
+use crate::encoding::Encoding;
+use crate::error::{Error, Result};
+use crate::georeference::Georeference;
+use crate::other_formats;
+use crate::sidecar::{self, extension};
+use crate::text::{match_labels, some_of};
 
 /// What a vector file may not say for itself.
 #[derive(Clone, Debug, Default)]
 pub struct VectorOptions {
-    /// The layer of a GeoPackage that has several.
+    /// The layer of a GeoPackage, an archive or a geodatabase that has several, or a folder of a KML file.
     pub layer: Option<String>,
-    /// The encoding of a shapefile's attributes, such as `GBK`, in place of the one it declares.
+    /// The encoding of text that is not UTF-8, such as `GBK`, in place of the one a shapefile declares.
     pub encoding: Option<String>,
     /// The coordinate system, in place of the one the file declares.
     pub crs: Option<Crs>,
 }
 
-/// The features of a shapefile, a GeoJSON file or one layer of a GeoPackage. Attributes are held as [`label`]s.
+impl VectorOptions {
+    /// The position among `names` of the layer that is asked for, or of the only one.
+    fn choose_layer(&self, path: &Path, names: &[&str]) -> Result<usize> {
+        let chosen = match &self.layer {
+            Some(wanted) => names.iter().position(|name| name == wanted),
+            None => (names.len() == 1).then_some(0),
+        };
+        chosen.ok_or_else(|| {
+            Error::content(
+                path,
+                format!("has these layers of features: {}; set `layer` to one", some_of(names)),
+            )
+        })
+    }
+
+    fn decode(&self, path: &Path, bytes: &[u8]) -> Result<String> {
+        let requested = Encoding::requested(path, self.encoding.as_deref())?;
+        Ok(requested.unwrap_or(Encoding::WINDOWS_1252).decode_unless_utf8(bytes))
+    }
+}
+
+/// The features of a shapefile (zipped or not), GeoJSON, a GeoPackage's layer, KML, KMZ or points in a CSV file.
+///
+/// Attributes are held as text: a text field's as it is written, and a number as its [`label`](crate::label).
 ///
 /// ```
 /// use ca_io::{Georeference, Vector, VectorOptions};
@@ -71,11 +104,12 @@ impl Feature {
 
 impl Vector {
     /// The endings, in lower case, of the files that are read.
-    pub const EXTENSIONS: [&str; 4] = ["shp", "geojson", "json", "gpkg"];
+    pub const EXTENSIONS: [&str; 8] = ["shp", "geojson", "json", "gpkg", "zip", "kml", "kmz", "csv"];
 
-    /// Whether `path` has one of [`Vector::EXTENSIONS`].
+    /// Whether `path` has one of [`Vector::EXTENSIONS`], or the ending of a vector format that GDAL reads.
     pub fn recognises(path: impl AsRef<Path>) -> bool {
         Self::EXTENSIONS.contains(&extension(path.as_ref()).as_str())
+            || other_formats::vector_name(path.as_ref()).is_some()
     }
 
     /// Reads every feature of the file at `path`.
@@ -84,23 +118,32 @@ impl Vector {
     /// If the file is missing, damaged or of another format, or an option does not fit it.
     pub fn open(path: impl AsRef<Path>, options: &VectorOptions) -> Result<Self> {
         let path = path.as_ref();
-        std::fs::File::open(path).map_err(|cause| Error::open(path, cause))?;
+        path.metadata().map_err(|cause| Error::open(path, cause))?;
         let mut vector =
             Self { files: vec![path.to_owned()], crs: None, fields: Vec::new(), features: Vec::new() };
-        match extension(path).as_str() {
-            "shp" => shapefile::read(path, options, &mut vector)?,
-            "geojson" | "json" => geojson::read(path, options, &mut vector)?,
+        let text = || options.decode(path, &sidecar::read_bytes(path)?);
+        match (extension(path).as_str(), other_formats::vector_name(path)) {
+            ("shp", _) => shapefile::read(path, options, &mut vector)?,
+            ("zip" | "kmz", _) => archive::read(path, options, &mut vector)?,
+            ("geojson" | "json", _) => geojson::read(path, &text()?, options, &mut vector)?,
+            ("kml", _) => kml::read(path, &text()?, options, &mut vector)?,
+            ("csv", _) => points::read(path, options, &mut vector)?,
             #[cfg(feature = "geopackage")]
-            "gpkg" => geopackage::read(path, options, &mut vector)?,
+            ("gpkg", _) => geopackage::read(path, options, &mut vector)?,
             #[cfg(not(feature = "geopackage"))]
-            "gpkg" => {
+            ("gpkg", _) => {
                 return Err(Error::unsupported(path, "is a GeoPackage; build with the feature `geopackage`"));
             }
+            #[cfg(feature = "gdal")]
+            (_, Some(_)) => gdal::read(path, options, &mut vector)?,
+            #[cfg(not(feature = "gdal"))]
+            (_, Some(format)) => {
+                let cure = format!("ogr2ogr converted.gpkg \"{}\"", path.display());
+                return Err(Error::unsupported(path, other_formats::needs_gdal(format, &cure)));
+            }
             _ => {
-                return Err(Error::unsupported(
-                    path,
-                    "is not a shapefile, GeoJSON or GeoPackage; export it as one",
-                ));
+                let problem = "is not a shapefile, GeoJSON, GeoPackage, KML or CSV file; export it as one";
+                return Err(Error::unsupported(path, problem));
             }
         }
         vector.crs = options.crs.clone().or(vector.crs);
@@ -152,16 +195,18 @@ impl Vector {
         self.values(field)?.into_iter().map(number).collect()
     }
 
-    /// Keeps the features whose `field` is one of `values`.
+    /// Keeps the features whose `field` is one of `values`, as [`match_labels`] compares them.
     ///
     /// # Errors
     /// If there is no such field, or no feature is left.
     pub fn filter(mut self, field: &str, values: &[impl AsRef<str>]) -> Result<Self> {
         let index = self.field(field)?;
-        let wanted: HashSet<_> = values.iter().map(|value| label(value.as_ref())).collect();
-        if !self.features.iter().any(|feature| wanted.contains(feature.attribute(index))) {
-            let (wanted, found) = (some_of(values.iter().map(AsRef::as_ref)), self.values(field)?);
-            let found = some_of(found.into_iter().collect::<BTreeSet<_>>());
+        let distinct = Vec::from_iter(self.values(field)?.into_iter().collect::<BTreeSet<_>>());
+        let matches = match_labels(values, &distinct).into_iter().flatten();
+        let wanted: HashSet<_> = matches.map(|position| distinct[position].to_owned()).collect();
+        if wanted.is_empty() {
+            let wanted = some_of(values.iter().map(AsRef::as_ref));
+            let found = some_of(distinct);
             let problem =
                 format!("has no feature whose `{field}` is {wanted}; choose from {found}{}", hint(&found));
             return Err(Error::content(self.path(), problem));
@@ -182,6 +227,27 @@ impl Vector {
             })
     }
 
+    /// A feature's attributes from its names and values, adding the fields that are new.
+    fn by_field(&mut self, named: impl Iterator<Item = (String, String)>) -> Vec<String> {
+        let mut attributes = Vec::new();
+        for (name, value) in named {
+            let field = self.fields.iter().position(|field| *field == name).unwrap_or_else(|| {
+                self.fields.push(name);
+                self.fields.len() - 1
+            });
+            attributes.resize(attributes.len().max(field + 1), String::new());
+            value.trim().clone_into(&mut attributes[field]);
+        }
+        attributes
+    }
+
+    /// WGS 84, if every point could be a longitude and latitude.
+    fn degrees_if_on_globe(&self) -> Option<Crs> {
+        let on_globe =
+            self.shapes().flat_map(Shape::points).all(|[x, y]| x.abs() <= 360.0 && y.abs() <= 90.0);
+        on_globe.then(|| Crs::from_epsg(4326)).flatten()
+    }
+
     fn shapes(&self) -> impl Iterator<Item = &Shape> {
         self.features.iter().flat_map(|feature| &feature.shapes)
     }
@@ -198,10 +264,6 @@ impl Vector {
             },
         )
     }
-}
-
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// Advice for text that may have been decoded wrongly.

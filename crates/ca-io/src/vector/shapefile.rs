@@ -3,46 +3,52 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use shapefile::dbase::encoding::{DynEncoding, EncodingRs};
-use shapefile::dbase::{FieldValue, ReaderBuilder};
 use shapefile::record::traits::HasXY;
 use shapefile::{PolygonRing, ShapeReader};
 
 use super::shape::FillRule;
 use super::{Feature, Shape, Vector, VectorOptions};
 use crate::affine::Point;
-use crate::{Error, Result, label, sidecar};
+use crate::crs::Crs;
+use crate::encoding::Encoding;
+use crate::error::{Error, Result};
+use crate::{dbase, sidecar};
+
+/// The extensions of a shapefile's parts.
+pub(super) const PARTS: [&str; 5] = ["shp", "shx", "dbf", "cpg", "prj"];
 
 pub(super) fn read(path: &Path, options: &VectorOptions, vector: &mut Vector) -> Result<()> {
-    let mut load = |path: &Path| {
-        vector.files.extend((path != vector.path()).then(|| path.to_owned()));
-        std::fs::read(path).map_err(|cause| Error::open(path, cause))
-    };
-    let [index, table, code_page] = ["shx", "dbf", "cpg"].map(|kind| sidecar::beside(path, kind));
-    let geometry = Cursor::new(load(path)?);
+    let mut parts = [const { None }; 5];
+    parts[0] = Some(sidecar::read_bytes(path)?);
+    for (part, extension) in parts.iter_mut().zip(PARTS).skip(1) {
+        let Some(file) = sidecar::beside(path, extension) else { continue };
+        *part = Some(sidecar::read_bytes(&file)?);
+        vector.files.push(file);
+    }
+    parse(path, parts, options, vector)
+}
+
+/// `parts` are the contents of the [`PARTS`] that there are.
+pub(super) fn parse(
+    path: &Path,
+    parts: [Option<Vec<u8>>; 5],
+    options: &VectorOptions,
+    vector: &mut Vector,
+) -> Result<()> {
+    let [geometry, index, table, code_page, prj] = parts;
+    let geometry = Cursor::new(geometry.unwrap_or_default());
     let reader = match index {
-        Some(index) => ShapeReader::with_shx(geometry, Cursor::new(load(&index)?)),
+        Some(index) => ShapeReader::with_shx(geometry, Cursor::new(index)),
         None => ShapeReader::new(geometry),
     };
     let shapes = reader.and_then(ShapeReader::read).map_err(|cause| Error::damaged(path, cause))?;
-    let rows = match table {
-        Some(table) => {
-            let declared = code_page.map(|file| load(&file)).transpose()?;
-            let declared = declared.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-            let encoding = match &options.encoding {
-                Some(name) => Some(encoding(name).ok_or_else(|| {
-                    Error::unsupported(
-                        path,
-                        format!("cannot be read as `{name}`; name an encoding such as GBK"),
-                    )
-                })?),
-                None => declared.as_deref().and_then(encoding),
-            };
-            read_table(&load(&table)?, encoding, &mut vector.fields)
-                .map_err(|cause| Error::damaged(&table, cause))?
-        }
-        None => vec![Some(Vec::new()); shapes.len()],
-    };
+    let mut rows = vec![Some(Vec::new()); shapes.len()];
+    if let Some(bytes) = table {
+        let requested = Encoding::requested(path, options.encoding.as_deref())?;
+        let table = dbase::read(path, &bytes, code_page.as_deref(), requested)?;
+        vector.fields = table.fields;
+        rows = table.rows;
+    }
     if rows.len() != shapes.len() {
         return Err(Error::damaged(
             path,
@@ -51,55 +57,8 @@ pub(super) fn read(path: &Path, options: &VectorOptions, vector: &mut Vector) ->
     }
     let features = shapes.iter().zip(rows).filter_map(|(shape, row)| Some((convert(shape), row?)));
     vector.features = features.map(|(shapes, attributes)| Feature { shapes, attributes }).collect();
-    vector.crs = sidecar::read_prj(path, &mut vector.files)?;
+    vector.crs = prj.and_then(|bytes| Crs::from_prj(&Encoding::UTF_8.decode(&bytes)));
     Ok(())
-}
-
-fn encoding(name: &str) -> Option<DynEncoding> {
-    let name = name.trim_start_matches('\u{feff}').trim();
-    let by_label = encoding_rs::Encoding::for_label_no_replacement(name.as_bytes());
-    let by_label = by_label.map(|encoding| DynEncoding::from(EncodingRs::from(encoding)));
-    by_label.or_else(|| DynEncoding::from_name(name.trim_start_matches("ANSI ")))
-}
-
-/// A row for each shape; `None` if it is marked as deleted.
-fn read_table(
-    bytes: &[u8],
-    encoding: Option<DynEncoding>,
-    fields: &mut Vec<String>,
-) -> Result<Vec<Option<Vec<String>>>, Box<dyn std::error::Error>> {
-    let builder =
-        encoding.map_or_else(ReaderBuilder::new, |encoding| ReaderBuilder::new().with_encoding(encoding));
-    let mut reader = builder.build(Cursor::new(bytes))?;
-    fields.extend(reader.fields().iter().map(|field| field.name().to_owned()));
-    let header = *reader.header();
-    let mut records = reader.iter_records();
-    let row = |index: usize| {
-        // The reader skips deleted rows, which would pair every later row with the wrong shape.
-        let start = usize::from(header.offset_to_first_record) + index * usize::from(header.size_of_record);
-        if bytes.get(start) == Some(&b'*') && header.size_of_record > 0 {
-            return Ok(None);
-        }
-        let record = records.next().ok_or("a row is missing")??;
-        Ok(Some(fields.iter().map(|field| record.get(field).and_then(text).unwrap_or_default()).collect()))
-    };
-    (0..header.num_records as usize).map(row).collect()
-}
-
-fn text(value: &FieldValue) -> Option<String> {
-    match value {
-        FieldValue::Character(text) => text.as_deref().map(label),
-        FieldValue::Memo(text) => Some(label(text)),
-        FieldValue::Numeric(number) => number.map(|number| number.to_string()),
-        FieldValue::Float(number) => number.map(|number| number.to_string()),
-        FieldValue::Double(number) | FieldValue::Currency(number) => Some(number.to_string()),
-        FieldValue::Integer(number) => Some(number.to_string()),
-        FieldValue::Logical(truth) => truth.map(|truth| truth.to_string()),
-        FieldValue::Date(date) => {
-            date.map(|date| format!("{}-{:02}-{:02}", date.year(), date.month(), date.day()))
-        }
-        FieldValue::DateTime(_) => None,
-    }
 }
 
 fn convert(shape: &shapefile::Shape) -> Vec<Shape> {

@@ -6,20 +6,45 @@ use ca_io::{Raster, Resampling, Result, Vector, VectorOptions};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::{answer_grid, seeded, shared, stored};
+use crate::{answer_grid, sample, seeded, shared, stored};
 
 /// Does all that a study might with a file.
 fn use_fully(path: &Path) -> Result<()> {
     let grid = answer_grid();
     if Vector::recognises(path) {
-        let vector =
-            Vector::open(path, &VectorOptions { layer: Some("roads".to_owned()), ..Default::default() })?;
+        let layer = (!path.ends_with("curve.gpkg")).then(|| "roads".to_owned());
+        let vector = Vector::open(path, &VectorOptions { layer, ..Default::default() })?;
         vector.onto(&grid)?.amounts(|_| 1.0);
         return vector.onto(&grid)?.distance().map(drop);
     }
     let raster = Raster::open(path)?;
     raster.summary()?;
     raster.onto(&grid)?.read(Resampling::Average).map(drop)
+}
+
+/// Files of several parts, with the one that is opened first.
+const LAYERS: [&[&str]; 13] = [
+    &["bytes.img"],
+    &["runs.img"],
+    &["noise.img"],
+    &["table.img"],
+    &["spilled.img", "spilled.ige"],
+    &["floats.rst", "floats.rdc", "floats.ref"],
+    &["window.vrt", "tiles.vrt", "tile_1.tif", "tile_2.tif"],
+    &["city.zip"],
+    &["roads.kml"],
+    &["roads.kmz"],
+    &["curve.gpkg"],
+    &["stations.csv"],
+    &["vat.tif", "vat.tif.vat.dbf"],
+];
+
+fn copy_of(parts: &[&str]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for part in parts {
+        std::fs::copy(sample(part), folder.path().join(part)).unwrap();
+    }
+    folder
 }
 
 /// A one-strip TIFF of bytes that claims this size, and has 100 bytes of cells.
@@ -62,6 +87,28 @@ proptest! {
         std::fs::write(folder.path().join(name), &bytes[..end.index(bytes.len() - 1)])?;
         let message = use_fully(&folder.path().join(name)).unwrap_err().to_string();
         prop_assert!(message.contains(name) && !message.contains("overlap"), "{}", message);
+    }
+
+    #[test]
+    fn a_cut_off_layer_of_any_format_is_refused_by_name(parts in select(&LAYERS[..10]), end: Index) {
+        let (folder, bytes) = (copy_of(parts), std::fs::read(sample(parts[0]))?);
+        let path = folder.path().join(parts[0]);
+        std::fs::write(&path, &bytes[..end.index(bytes.len() * 9 / 10)])?;
+        let message = use_fully(&path).unwrap_err().to_string();
+        prop_assert!(message.contains(parts[0]) && !message.contains("overlap"), "{}", message);
+    }
+
+    #[test]
+    fn a_corrupted_layer_of_any_format_is_read_or_refused_by_name(
+        parts in select(&LAYERS[..]),
+        part: Index,
+        changes in prop::collection::vec(any::<(Index, u8)>(), 1..12),
+    ) {
+        let (folder, part) = (copy_of(parts), part.get(parts));
+        corrupt(&sample(part), &folder.path().join(part), &changes);
+        if let Err(error) = use_fully(&folder.path().join(parts[0])) {
+            prop_assert!(error.to_string().contains(folder.path().to_str().unwrap()), "{}", error);
+        }
     }
 
     #[test]

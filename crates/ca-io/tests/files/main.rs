@@ -1,9 +1,11 @@
 //! Real files in and out, checked against what other programs make of them.
 
 mod damaged;
+mod formats;
 mod peers;
 mod reading;
 mod round_trips;
+mod systems;
 mod vectors;
 mod windows;
 
@@ -27,6 +29,11 @@ fn seeded(cases: u32) -> proptest::test_runner::Config {
 /// An input or an answer written by `scripts/gdal_answers.py`.
 fn stored(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/answers").join(name)
+}
+
+/// A file or an answer written by `scripts/format_answers.py`.
+fn sample(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats").join(name)
 }
 
 /// The grid of the stored answers: 24 rows of 20 m by 28 columns of 30 m.

@@ -1,6 +1,7 @@
 //! Drivers made by joining a table of figures to a layer of districts.
 
 use ca_core::{Grid, Year};
+use ca_io::{Table, match_labels};
 use ndarray::{Array2, Zip};
 
 use super::error::{Result, Within};
@@ -16,6 +17,7 @@ pub(super) struct Join {
     table: String,
     key: String,
     column: Option<String>,
+    encoding: Option<String>,
     interpolate: bool,
 }
 
@@ -34,6 +36,7 @@ impl Join {
                 .ok_or_else(|| section.invalid(format!("set `key` to the column of districts in {table}")))?,
             table: table.trim().replace('\\', "/"),
             column: section.text("column")?,
+            encoding: section.text("encoding")?,
             interpolate: section.flag("interpolate")?,
         }))
     }
@@ -49,8 +52,9 @@ impl Layers<'_> {
     ) -> Result<Vec<(Option<Year>, Array2<f32>)>> {
         let (zones, table) = (self.zones(source)?, &join.table);
         let path = locate(self.folder, table, &source.name)?;
-        let statistics =
-            ca_io::read_statistics(path, &join.key, join.column.as_deref()).within(&source.name)?;
+        let statistics = Table::open(path, join.encoding.as_deref())
+            .and_then(|table| table.statistics(&join.key, join.column.as_deref()))
+            .within(&source.name)?;
         self.record.files.insert(table.clone());
         let centres = centres(&zones);
         let mut layers = Vec::new();
@@ -58,12 +62,16 @@ impl Layers<'_> {
             if date.is_some() && year.is_some() {
                 return Err(source.invalid(format!("{table} has years of its own; remove `year`")));
             }
-            let on_grid =
-                || zones.labels.iter().zip(&centres).filter_map(|(label, centre)| Some((label, (*centre)?)));
+            let (keys, figures): (Vec<_>, Vec<_>) = figures.into_iter().unzip();
+            let figures =
+                Vec::from_iter(match_labels(&zones.labels, &keys).into_iter().map(|row| Some(figures[row?])));
+            let on_grid = || centres.iter().enumerate().filter_map(|(zone, centre)| Some((zone, (*centre)?)));
             let known: Vec<_> =
-                on_grid().filter_map(|(label, centre)| Some((centre, *figures.get(label)?))).collect();
-            let lacking: Vec<_> =
-                on_grid().map(|(label, _)| label).filter(|label| !figures.contains_key(*label)).collect();
+                on_grid().filter_map(|(zone, centre)| Some((centre, figures[zone]?))).collect();
+            let lacking: Vec<_> = on_grid()
+                .filter(|&(zone, _)| figures[zone].is_none())
+                .map(|(zone, _)| &zones.labels[zone])
+                .collect();
             let (examples, when) =
                 (&lacking[..lacking.len().min(5)], date.map(|d| format!(" for {d}")).unwrap_or_default());
             if known.is_empty() {
@@ -88,7 +96,7 @@ impl Layers<'_> {
                 )));
             }
             let by_zone: Vec<_> =
-                zones.labels.iter().map(|label| figures.get(label).map_or(f32::NAN, |&f| f as f32)).collect();
+                figures.iter().map(|figure| figure.map_or(f32::NAN, |figure| figure as f32)).collect();
             let layer = match join.interpolate {
                 true => inverse_distance(&known, self.grid),
                 false => zones.cells.mapv(|zone| by_zone.get(usize::from(zone)).copied().unwrap_or(f32::NAN)),
@@ -114,11 +122,10 @@ fn centres(zones: &ZoneLayer) -> Vec<Option<[f64; 2]>> {
 fn inverse_distance(known: &[([f64; 2], f64)], grid: &Grid) -> Array2<f32> {
     let mut layer = Array2::zeros(grid.shape());
     Zip::indexed(&mut layer).par_for_each(|(row, col), value| {
-        let (width, height) = (grid.cell_width(row), grid.cell_height());
+        let cell = grid.cell_shape((row, col));
         let (sum, total) =
             known.iter().fold((0.0, 0.0), |(sum, total), ([centre_row, centre_col], figure)| {
-                let squared = ((row as f64 - centre_row) * height).powi(2)
-                    + ((col as f64 - centre_col) * width).powi(2);
+                let squared = cell.distance(row as f64 - centre_row, col as f64 - centre_col).powi(2);
                 let weight = 1.0 / squared.max(1e-12);
                 (sum + weight * figure, total + weight)
             });

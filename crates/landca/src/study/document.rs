@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use ca_io::Vector;
+use ca_io::{Raster, Vector};
 
 use super::error::{Result, StudyError, Within};
 use super::section::Section;
 
-pub(super) const RASTER_EXTENSIONS: [&str; 3] = ["tif", "tiff", "asc"];
 pub(super) const TOP_LEVEL: &str = "the study file";
 
 pub(super) fn read(path: &Path) -> Result<Section> {
@@ -37,8 +36,9 @@ fn with_forward_slashes(text: &str) -> String {
     let rewrite = |piece: &str| {
         let extension =
             piece.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
-        let known = [&RASTER_EXTENSIONS[..], &Vector::EXTENSIONS, &["csv", "txt"]].concat();
-        let is_path = known.contains(&extension.as_str()) && !piece.contains('\n');
+        let known = [&Raster::EXTENSIONS[..], &["txt", "nc", "adf"]].concat();
+        let is_path =
+            (known.contains(&extension.as_str()) || Vector::recognises(piece)) && !piece.contains('\n');
         if is_path && !is_escaped(piece) { piece.replace('\\', "/") } else { piece.to_owned() }
     };
     text.split('"').map(rewrite).collect::<Vec<_>>().join("\"")

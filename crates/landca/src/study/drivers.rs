@@ -1,7 +1,7 @@
 //! The `[[drivers]]` tables, and the layers derived for them.
 
 use ca_core::{Driver, DriverKind, Year};
-use ca_io::{Alignment, Resampling};
+use ca_io::{Alignment, Crs, Raster, Resampling};
 use ndarray::Array2;
 use toml::{Table, Value};
 
@@ -135,14 +135,7 @@ impl Layers<'_> {
         method: impl Fn(&Alignment<'_>) -> Resampling,
     ) -> Result<Array2<f32>> {
         match (self.open(source)?, &source.field) {
-            (Opened::Raster(raster), _) if source.values.is_some() => {
-                Ok(self.share(source, &raster)?.mapv_into(|share| share.max(0.0)))
-            }
-            (Opened::Raster(raster), _) => {
-                let (alignment, method) = self.align(source, &raster, method)?;
-                self.require_overlap(source, &alignment)?;
-                alignment.read(method).within(&source.name)
-            }
+            (Opened::Raster(raster), _) => self.raster_values(source, raster, method),
             (Opened::Vector(vector), Some(field)) => {
                 let numbers = vector.numbers(field).within(&source.name)?;
                 let value = |feature: usize| Some(numbers[feature] as f32).filter(|value| value.is_finite());
@@ -152,16 +145,63 @@ impl Layers<'_> {
         }
     }
 
+    fn raster_values(
+        &mut self,
+        source: &Source,
+        raster: Raster,
+        method: impl Fn(&Alignment<'_>) -> Resampling,
+    ) -> Result<Array2<f32>> {
+        if source.values.is_some() {
+            return Ok(self.share(source, raster)?.mapv_into(|share| share.max(0.0)));
+        }
+        let (alignment, method) = self.align(source, &raster, method)?;
+        self.require_overlap(source, &alignment)?;
+        alignment.read(method).within(&source.name)
+    }
+
+    /// As [`Layers::quantity`]. A raster with only ones, or one value on a nodata of 0, is features on a
+    /// background, which is then 0.
+    fn driver_values(&mut self, source: &Source) -> Result<Array2<f32>> {
+        let layer = self.quantity(source)?;
+        let mut values = layer.iter().filter(|value| !value.is_nan());
+        let constant = values.next().filter(|first| values.all(|value| value == *first));
+        if let Some(&value) = constant.filter(|_| source.values.is_none())
+            && let Opened::Raster(raster) = self.open(source)?
+            && (value == 1.0 || raster.nodata() == Some(0.0))
+        {
+            let amounts = self.amounts(source)?;
+            if amounts.iter().any(|&amount| amount != amounts[(0, 0)]) {
+                self.note(source, "has only one value, so its nodata was read as 0");
+                return Ok(amounts);
+            }
+        }
+        Ok(layer)
+    }
+
+    /// Elevation in metres, whatever unit of height the file declares.
+    fn elevation(&mut self, source: &Source) -> Result<Array2<f32>> {
+        let Opened::Raster(mut raster) = self.open(source)? else { return self.quantity(source) };
+        let unit = raster.georeference().crs().and_then(Crs::metres_per_height_unit);
+        if let Some(unit) = unit.filter(|&unit| unit != 1.0 && unit > 0.0) {
+            self.note(
+                source,
+                &format!("has heights in units of {unit:.4} m, which were converted to metres"),
+            );
+            raster = raster.map(move |height| height * unit);
+        }
+        self.raster_values(source, raster, |alignment| alignment.method_for_quantities())
+    }
+
     fn derive(&mut self, spec: &DriverSpec, source: &Source) -> Result<Array2<f32>> {
         match spec.usage {
-            Use::Value => self.quantity(source),
+            Use::Value => self.driver_values(source),
             Use::Category => self.categories(source),
             // A mean of 359 and 1 degrees would point south. Negative values mark flat land.
             Use::Bearing => Ok(self
                 .values(source, |_| Resampling::Nearest)?
                 .mapv_into(|d| if d < 0.0 { f32::NAN } else { d })),
-            Use::Slope => ca_core::slope(self.quantity(source)?.view(), self.grid).within(&source.name),
-            Use::Aspect => ca_core::aspect(self.quantity(source)?.view(), self.grid).within(&source.name),
+            Use::Slope => ca_core::slope(self.elevation(source)?.view(), self.grid).within(&source.name),
+            Use::Aspect => ca_core::aspect(self.elevation(source)?.view(), self.grid).within(&source.name),
             Use::Density => {
                 let radius = spec.radius.unwrap_or(DEFAULT_RADIUS);
                 ca_core::density(self.amounts(source)?.view(), self.grid, radius).within(&source.name)
@@ -182,7 +222,12 @@ impl Layers<'_> {
                 source.invalid("`values` does not apply to categories; remove it, or use `use = \"value\"`")
             );
         }
-        let coded = self.codes(source, |label| Ok(category(label).into()))?;
+        let coded = match self.open(source)? {
+            Opened::Raster(raster) => self.raster_codes(source, &raster)?,
+            Opened::Vector(vector) => self.vector_codes(source, &vector, |values| {
+                Ok(values.iter().map(|value| category(value).into()).collect())
+            })?,
+        };
         let mut table = [f32::NAN; 256];
         table
             .iter_mut()
@@ -192,9 +237,17 @@ impl Layers<'_> {
     }
 
     fn amounts(&mut self, source: &Source) -> Result<Array2<f32>> {
-        let Opened::Vector(vector) = self.open(source)? else {
-            // Features are often drawn on a background of nodata.
-            return Ok(self.quantity(source)?.mapv_into(|amount| if amount.is_nan() { 0.0 } else { amount }));
+        let vector = match self.open(source)? {
+            Opened::Vector(vector) => vector,
+            // Features are often drawn on a background of nodata, which must be 0 before cells are averaged.
+            Opened::Raster(mut raster) => {
+                if source.values.is_none() {
+                    raster = raster.map(|amount| if amount.is_nan() { 0.0 } else { amount });
+                }
+                let amounts =
+                    self.raster_values(source, raster, |alignment| alignment.method_for_quantities())?;
+                return Ok(amounts.mapv_into(|amount| if amount.is_nan() { 0.0 } else { amount }));
+            }
         };
         let weights =
             source.field.as_ref().map(|field| vector.numbers(field)).transpose().within(&source.name)?;
@@ -206,7 +259,7 @@ impl Layers<'_> {
     fn distance(&mut self, source: &Source) -> Result<Array2<f32>> {
         let share = match self.open(source)? {
             Opened::Vector(vector) => return self.overlay(source, &vector)?.distance().within(&source.name),
-            Opened::Raster(raster) => self.share(source, &raster)?,
+            Opened::Raster(raster) => self.share(source, raster)?,
         };
         let (features, cells) = self.count(&share, |&share| share > 0.0);
         if source.values.is_none() && features as f64 > MAX_FEATURE_SHARE * cells as f64 {
@@ -246,7 +299,7 @@ impl Layers<'_> {
 }
 
 /// A number for a category that is the same at every date and exact in single precision: the code itself, or for
-/// a name or a long code a hash of it (FNV-1a).
+/// a name, a long code or one with leading zeros a hash of it (FNV-1a).
 fn category(label: &str) -> f32 {
     let hash = || {
         label.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
@@ -254,6 +307,6 @@ fn category(label: &str) -> f32 {
     label
         .parse::<i32>()
         .ok()
-        .filter(|code| code.unsigned_abs() <= 1 << 24)
+        .filter(|code| code.unsigned_abs() <= 1 << 24 && code.to_string() == label)
         .map_or_else(|| (hash() >> 8) as f32, |code| code as f32)
 }

@@ -60,7 +60,7 @@ pub(crate) struct Layers<'a> {
 /// Districts, or any other division of the grid.
 #[derive(Clone, Debug)]
 pub(crate) struct ZoneLayer {
-    /// Each zone's code or name as a [label](ca_io::label): numbers rising, then texts.
+    /// Each zone's code or name as its file spells it: numbers rising, then texts.
     pub(crate) labels: Vec<String>,
     /// An index into `labels`, or [`ZoneLayer::NONE`].
     pub(crate) cells: Array2<u16>,
@@ -75,7 +75,7 @@ impl Layers<'_> {
     pub(crate) fn mask(&mut self, source: &Source) -> Result<Array2<bool>> {
         match self.open(source)? {
             Opened::Vector(vector) => Ok(self.overlay(source, &vector)?.burn(false, |_| Some(true))),
-            Opened::Raster(raster) => Ok(self.share(source, &raster)?.mapv(|share| share >= 0.5)),
+            Opened::Raster(raster) => Ok(self.share(source, raster)?.mapv(|share| share >= 0.5)),
         }
     }
 
@@ -128,40 +128,43 @@ impl Layers<'_> {
         }
     }
 
-    /// A raster's codes, or `code` of each value of a vector's `field`.
-    pub(super) fn codes(&mut self, source: &Source, code: impl Fn(&str) -> Result<f64>) -> Result<CodeMap> {
-        match self.open(source)? {
-            Opened::Vector(vector) => {
-                let values = vector.values(field(source, &vector)?).within(&source.name)?;
-                let codes =
-                    values.into_iter().map(|value| if value.is_empty() { Ok(f64::NAN) } else { code(value) });
-                let codes = codes.collect::<Result<Vec<_>>>()?;
-                self.overlay(source, &vector)?.codes(&codes).within(&source.name)
-            }
-            Opened::Raster(raster) => {
-                let (alignment, method) = self.align_classes(source, &raster)?;
-                self.require_overlap(source, &alignment)?;
-                alignment.read_codes(method).within(&source.name)
-            }
-        }
+    /// The codes of a raster.
+    pub(super) fn raster_codes(&mut self, source: &Source, raster: &Raster) -> Result<CodeMap> {
+        let (alignment, method) = self.align_classes(source, raster)?;
+        self.require_overlap(source, &alignment)?;
+        alignment.read_codes(method).within(&source.name)
     }
 
-    /// The share of each cell that has one of `values` (by default, any but 0); NaN where the raster has no data.
-    pub(super) fn share(&mut self, source: &Source, raster: &Raster) -> Result<Array2<f32>> {
+    /// The codes of a vector's `field`. `translate` gives one for each of its distinct values.
+    pub(super) fn vector_codes(
+        &mut self,
+        source: &Source,
+        vector: &Vector,
+        translate: impl Fn(&[&str]) -> Result<Vec<f64>>,
+    ) -> Result<CodeMap> {
+        let values = vector.values(field(source, vector)?).within(&source.name)?;
+        let distinct: BTreeSet<_> = values.iter().copied().filter(|value| !value.is_empty()).collect();
+        let distinct = Vec::from_iter(distinct);
+        let codes = translate(&distinct)?;
+        let code = |value| distinct.binary_search(value).map_or(f64::NAN, |index| codes[index]);
+        self.overlay(source, vector)?.codes(&Vec::from_iter(values.iter().map(code))).within(&source.name)
+    }
+
+    /// The share of each cell that has one of `values` (by default, any but 0); NaN outside the raster.
+    ///
+    /// Features are often drawn on a background of nodata, so that counts as none of them.
+    pub(super) fn share(&mut self, source: &Source, raster: Raster) -> Result<Array2<f32>> {
+        let values = source.values.clone();
+        let raster = raster.map(move |value| match &values {
+            Some(values) => values.iter().any(|&wanted| is_value(value, wanted)).into(),
+            None => (value != 0.0 && !value.is_nan()).into(),
+        });
         let (alignment, method) =
-            self.align(source, raster, |alignment| match alignment.method_for_classes() {
+            self.align(source, &raster, |alignment| match alignment.method_for_classes() {
                 Resampling::Majority => Resampling::Average,
                 nearest => nearest,
             })?;
-        // Compared in single precision, in which a value such as 0.1 is usually stored.
-        let matches = |value: f64, wanted: f64| {
-            value == wanted || (wanted.fract() != 0.0 && value as f32 == wanted as f32)
-        };
-        let counts = |value: f64| match &source.values {
-            Some(values) => values.iter().any(|&wanted| matches(value, wanted)),
-            None => value != 0.0,
-        };
-        alignment.read_with(method, |value| counts(value).into()).within(&source.name)
+        alignment.read(method).within(&source.name)
     }
 
     pub(super) fn open(&mut self, source: &Source) -> Result<Opened> {
@@ -170,9 +173,13 @@ impl Layers<'_> {
             Opened::Raster(raster) => raster.files(),
             Opened::Vector(vector) => vector.files(),
         };
-        let folder = &source.file[..source.file.rfind('/').map_or(0, |slash| slash + 1)];
-        let written = |path: &PathBuf| format!("{folder}{}", path.file_name().unwrap_or_default().display());
-        self.record.files.extend(files.iter().map(written));
+        let absolute =
+            |path: &Path| std::path::absolute(Path::new(".").join(path)).unwrap_or(path.to_owned());
+        let written = |path: &PathBuf| {
+            let path = absolute(path);
+            path.strip_prefix(absolute(self.folder)).unwrap_or(&path).to_string_lossy().replace('\\', "/")
+        };
+        self.record.files.extend(files.iter().filter(|path| path.is_file()).map(written));
         Ok(opened)
     }
 
@@ -253,6 +260,11 @@ impl<'a> Layers<'a> {
         overlay.adjustments().iter().for_each(|phrase| self.note(source, phrase));
         Ok(overlay)
     }
+}
+
+/// Fractions are compared in single precision, in which a value such as 0.1 is usually stored.
+pub(super) fn is_value(value: f64, wanted: f64) -> bool {
+    value == wanted || (wanted.fract() != 0.0 && value as f32 == wanted as f32)
 }
 
 fn field<'s>(source: &'s Source, vector: &Vector) -> Result<&'s str> {

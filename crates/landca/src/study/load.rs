@@ -3,22 +3,33 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ca_core::{History, Legend, Year};
+use ca_core::{History, Year};
 use toml::Value;
 
+use super::classes::Classes;
 use super::drivers::DriverSpec;
 use super::error::{Problems, Result, Within};
 use super::layers::{Layers, Record};
 use super::maps::{self, Boundary, MapSpec};
-use super::section::{Section, labels};
+use super::section::Section;
 use super::source::Source;
-use super::{Protected, Study, classes, document};
+use super::{Protected, Study, document};
 use crate::memory::{self, Job};
 
 /// The newest form of the study file.
 const VERSION: i64 = 1;
-const KEYS: &[&str] =
-    &["title", "version", "nodata", "cell_size", "boundary", "maps", "classes", "drivers", "protected"];
+const KEYS: &[&str] = &[
+    "title",
+    "version",
+    "legend",
+    "nodata",
+    "cell_size",
+    "boundary",
+    "maps",
+    "classes",
+    "drivers",
+    "protected",
+];
 /// The keys that say how to run a study, and not what is in it.
 const SETTINGS: &[&str] =
     &["model", "models", "simulation", "demand", "zones", "incentives", "scenarios", "forecast"];
@@ -44,8 +55,7 @@ pub(super) fn load_from(
     problems.keep(top.allow(&[KEYS, SETTINGS]));
 
     let title = problems.keep(top.text("title")).flatten().unwrap_or_else(|| folder_name(folder));
-    let legend = problems.keep(classes::parse(&top));
-    let nodata = problems.keep(parse_nodata(&top, legend.as_ref())).unwrap_or_default();
+    let classes = Classes::parse(&top, problems);
     let cell_size = problems.keep(top.metres("cell_size")).flatten();
     let boundary = problems.keep(Boundary::parse(&top)).flatten();
     let maps = maps::parse(&top, problems);
@@ -78,7 +88,8 @@ pub(super) fn load_from(
 
     let mut dated = Vec::new();
     let mut read = |layers: &mut Layers<'_>, spec: &MapSpec| {
-        let map = problems.keep(spec.read(layers, legend.as_ref()?, &nodata, inside.as_ref()))?.into_shared();
+        let Classes { legend, nodata, .. } = classes.as_ref()?;
+        let map = problems.keep(spec.read(layers, legend, nodata, inside.as_ref()))?.into_shared();
         dated.push((spec.year, map.clone()));
         Some(map)
     };
@@ -93,8 +104,9 @@ pub(super) fn load_from(
         protected.iter().filter_map(|section| problems.keep(layers.protected(section, &maps))).collect();
 
     let record = layers.record;
+    let legend = classes?.into_legend(&mut dated);
     let history =
-        dated.into_iter().try_fold(History::new(grid, legend?), |all, (year, map)| all.with_map(year, map));
+        dated.into_iter().try_fold(History::new(grid, legend), |all, (year, map)| all.with_map(year, map));
     let history = history.and_then(|maps| drivers.into_iter().try_fold(maps, History::with_driver));
     let study = Study {
         seconds_to_read: 0.0,
@@ -115,21 +127,6 @@ pub(super) fn folder_name(folder: &Path) -> String {
     folder.file_name().map_or("Study".to_owned(), |name| name.to_string_lossy().into_owned())
 }
 
-fn parse_nodata(top: &Section, legend: Option<&Legend>) -> Result<Vec<i64>> {
-    // NaN and the largest floats are nodata in any map, so naming them changes nothing.
-    let codes = |value: &Value| {
-        let numbers: Option<Vec<f64>> = labels(value)?.iter().map(|text| text.parse().ok()).collect();
-        let finite = numbers?.into_iter().filter(|number| number.abs() < 3e38);
-        finite.map(|number| (number.fract() == 0.0).then_some(number as i64)).collect()
-    };
-    let nodata: Vec<i64> =
-        top.parse("nodata", "a whole number, or a list of them", codes)?.unwrap_or_default();
-    match nodata.iter().find(|&&code| legend.is_some_and(|legend| legend.index_of(code).is_some())) {
-        Some(code) => Err(top.invalid(format!("{code} is both `nodata` and a class; remove one of the two"))),
-        None => Ok(nodata),
-    }
-}
-
 fn parse_drivers(top: &Section, problems: &mut Problems) -> Vec<DriverSpec> {
     let mut drivers: Vec<DriverSpec> = Vec::new();
     for section in problems.keep(top.list("drivers", "driver")).unwrap_or_default() {
@@ -147,14 +144,14 @@ fn parse_drivers(top: &Section, problems: &mut Problems) -> Vec<DriverSpec> {
 
 /// The year of the map that `source` reads, unless that is the earliest or none.
 fn later_map(source: &Source, maps: &[MapSpec], folder: &Path) -> Option<Year> {
-    let map = maps.iter().find(|map| map.source.is_same_as(source, folder))?;
+    let map = maps.iter().rfind(|map| map.source.is_same_as(source, folder))?;
     Some(map.year).filter(|&year| year > maps[0].year)
 }
 
-/// A driver made from one of the maps is not known before that map is.
+/// A driver made from one of the maps is not known before that map is, or the last map if one file gives several.
 fn date_by_maps(driver: &mut DriverSpec, maps: &[MapSpec], layers: &mut Layers<'_>) {
     for (year, source) in &mut driver.versions {
-        let map = maps.iter().find(|map| map.source.is_same_as(source, layers.folder));
+        let map = maps.iter().rfind(|map| map.source.is_same_as(source, layers.folder));
         if let Some(map) = map.filter(|map| *year < Some(map.year)) {
             *year = Some(map.year);
             layers.note(

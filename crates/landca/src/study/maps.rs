@@ -1,24 +1,72 @@
 //! The `[maps]` table, and the grid and boundary that the maps are cut to.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use ca_core::{Legend, NODATA, Year};
-use ca_io::Georeference;
+use ca_io::{Georeference, Raster, YearCoding, match_labels};
 use ndarray::Array2;
 use toml::{Table, Value};
 
 use super::error::{Problems, Result, StudyError, Within};
 use super::layers::Layers;
-use super::section::{Section, labels, year};
+use super::reclass::Reclass;
+use super::section::{Section, labels, number, year};
 use super::source::{Opened, Source};
+
+/// The keys that only a raster map takes.
+const RASTER_KEYS: &[&str] = &["first_built", "threshold", "background"];
 
 /// One dated land-use map.
 pub(crate) struct MapSpec {
     pub(super) year: Year,
     pub(super) source: Source,
-    /// The study's code for a value in the file.
-    reclass: BTreeMap<String, i64>,
+    form: Form,
+    reclass: Reclass,
+}
+
+/// What a map's values are.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Form {
+    #[default]
+    Classes,
+    /// Classes drawn on nodata, which stands for this code.
+    OnBackground(i64),
+    FirstBuilt(YearCoding),
+    /// A built-up amount, which is urban from this value up.
+    Threshold(f64),
+}
+
+impl Form {
+    fn parse(section: &Section) -> Result<Self> {
+        let codings = "one of \"year\", \"gaia\", \"gaia-2022\", \"gisa\" and \"ghsl\"";
+        let positive = |value: &Value| number(value).filter(|number| number.is_finite() && *number > 0.0);
+        let coding = section.parse("first_built", codings, |value| value.as_str()?.parse().ok())?;
+        let threshold = section.parse("threshold", "a number above 0", positive)?;
+        let background =
+            section.parse("background", "a code", |value| labels(value)?.join(" ").parse().ok())?;
+        match (coding, threshold, background) {
+            (None, None, None) => Ok(Self::Classes),
+            (Some(coding), None, None) => Ok(Self::FirstBuilt(coding)),
+            (None, Some(threshold), None) => Ok(Self::Threshold(threshold)),
+            (None, None, Some(code)) => Ok(Self::OnBackground(code)),
+            _ => {
+                Err(section
+                    .invalid("`first_built`, `threshold` and `background` exclude each other; keep one"))
+            }
+        }
+    }
+
+    /// The raster as the class map of `year`.
+    pub(super) fn apply(self, raster: Raster, year: Year) -> ca_io::Result<Raster> {
+        match self {
+            Self::Classes => Ok(raster),
+            Self::OnBackground(code) => {
+                Ok(raster.map(move |value| if value.is_nan() { code as f64 } else { value }))
+            }
+            Self::FirstBuilt(coding) => raster.built_by(year, coding),
+            Self::Threshold(threshold) => raster.at_least(threshold),
+        }
+    }
 }
 
 /// Cells outside it are nodata in every map.
@@ -55,28 +103,17 @@ impl MapSpec {
             StudyError::invalid("[maps]", problem)
         })?;
         let section = Section::new(format!("the map of {year}"), value, "file")?;
-        section.allow(&[Source::KEYS, &["reclass"]])?;
-        let groups = |value: &Value| -> Option<Vec<(i64, Vec<String>)>> {
-            value
-                .as_table()?
-                .iter()
-                .map(|(code, members)| Some((code.parse().ok()?, labels(members)?)))
-                .collect()
-        };
-        let expected = "a table of class codes, each with the file's values: { 1 = [11, 12] }";
-        let mut reclass = BTreeMap::new();
-        for (code, members) in section.parse("reclass", expected, groups)?.unwrap_or_default() {
-            if let Some(twice) =
-                members.into_iter().find(|member| reclass.insert(member.clone(), code).is_some())
-            {
-                return Err(section.invalid(format!("`reclass` lists {twice} twice; give it one class")));
-            }
-        }
+        section.allow(&[Source::KEYS, RASTER_KEYS, &["reclass"]])?;
         let source = Source::parse(&section)?;
         if source.values.is_some() {
             return Err(section.invalid("`values` does not apply to a map; to merge codes, use `reclass`"));
         }
-        Ok(Self { year, source, reclass })
+        if let Some(key) =
+            RASTER_KEYS.iter().find(|key| source.is_vector() && section.table.contains_key(**key))
+        {
+            return Err(section.invalid(format!("`{key}` applies only to a raster; use ranges in `reclass`")));
+        }
+        Ok(Self { year, source, form: Form::parse(&section)?, reclass: Reclass::parse(&section)? })
     }
 
     /// The map as indices into `legend`. Codes in `nodata`, and cells not `inside`, are holes.
@@ -88,58 +125,85 @@ impl MapSpec {
         inside: Option<&Array2<bool>>,
     ) -> Result<Array2<u8>> {
         let source = &self.source;
-        let mut coded = layers.codes(source, |value| self.code_of_feature(value, legend))?;
+        let mut kept = None;
+        let mut coded = match layers.open(source)? {
+            Opened::Vector(vector) => {
+                layers.vector_codes(source, &vector, |values| self.codes_of_features(values, legend))?
+            }
+            Opened::Raster(mut raster) => {
+                kept = self.tagged_class(&raster, legend);
+                if kept.is_some() {
+                    raster = raster.with_nodata(None);
+                }
+                let classes = self.form.apply(raster, self.year).within(&source.name)?;
+                layers.raster_codes(source, &self.reclass.apply(classes))?
+            }
+        };
         if let Some(inside) = inside {
             coded = coded.within(inside.view()).within(&source.name)?;
         }
-        // A vector's values were reclassified as they were read.
-        let is_raster = source.field.is_none();
-        let class =
-            |code: i64| self.reclass.get(&code.to_string()).filter(|_| is_raster).map_or(code, |&code| code);
         let mut problems = Problems::default();
-        for (code, cells) in coded.counts().iter().map(|&(code, cells)| (class(code), cells)) {
-            if legend.index_of(code).is_none() && !nodata.contains(&code) {
-                problems.add(StudyError::UnknownCode {
-                    year: self.year,
-                    file: source.file.clone(),
-                    code,
-                    cells,
-                });
+        for &(code, cells) in coded.counts() {
+            match (legend.index_of(code), kept) {
+                (None, _) if !nodata.contains(&code) => {
+                    problems.add(StudyError::UnknownCode {
+                        year: self.year,
+                        file: source.file.clone(),
+                        code,
+                        cells,
+                    });
+                }
+                (Some(index), Some((tag, class))) if class == code => {
+                    let name = &legend.classes()[usize::from(index)].name;
+                    let phrase = format!(
+                        "tags {tag} as nodata, but that is also the class `{name}`, so its {cells} cells were kept; \
+                         to have them dropped, give the map `nodata = {tag}`"
+                    );
+                    layers.note(source, &phrase);
+                }
+                _ => {}
             }
         }
         problems.into_result()?;
-        let map = coded.into_map(|code| legend.index_of(class(code)).unwrap_or(NODATA));
+        let map = coded.into_map(|code| legend.index_of(code).unwrap_or(NODATA));
         if map.iter().all(|&class| class == NODATA) {
             return Err(
                 source.invalid(format!("{} has no valid cell in the study; check its nodata", source.file))
             );
         }
-        if let Opened::Raster(raster) = source.open(layers.folder)?
-            && let Some(tag) = raster.nodata().filter(|tag| tag.fract() == 0.0)
-            && let Some(index) = legend.index_of(class(tag as i64))
-        {
-            let dropped = map.iter().filter(|&&class| class == NODATA).count();
-            let name = &legend.classes()[usize::from(index)].name;
-            let phrase = format!(
-                "tags {tag} as nodata, but that is also the class `{name}`, so {dropped} cells were dropped; to \
-                 keep them write {} = {{ file = \"{}\", nodata = false }}",
-                self.year, source.file
-            );
-            layers.note(source, &phrase);
-        }
         Ok(map)
     }
 
+    /// The file's nodata value and its class's code, if the study lists it as land. Dropping it would take a whole
+    /// class out of the area that is scored.
+    fn tagged_class(&self, raster: &Raster, legend: &Legend) -> Option<(f64, i64)> {
+        let tag = raster.nodata().filter(|tag| tag.fract() == 0.0)?;
+        let as_it_is = Some(tag as i64).filter(|&code| !self.reclass.gives(code));
+        // A range such as "..20" is not meant to take in a marker such as -9999.
+        let code = self.reclass.listed(tag).or(self.reclass.code(tag).filter(|_| tag == 0.0)).or(as_it_is)?;
+        let name = &legend.classes()[usize::from(legend.index_of(code)?)].name;
+        let is_land =
+            self.form == Form::Classes && self.source.nodata.is_none() && !super::classes::means_nodata(name);
+        is_land.then_some((tag, code))
+    }
+
     /// An attribute may be listed in `reclass`, a code or a class's name.
-    fn code_of_feature(&self, value: &str, legend: &Legend) -> Result<f64> {
-        let named = legend.classes().iter().find(|class| class.name == value).map(|class| class.code);
-        let code = self.reclass.get(value).copied().or(value.parse().ok()).or(named);
-        code.map(|code| code as f64).ok_or_else(|| {
-            let file = &self.source.file;
-            self.source.invalid(format!(
-                "{file} has `{value}`, which is no class's code or name; add it to `reclass`"
-            ))
-        })
+    fn codes_of_features(&self, values: &[&str], legend: &Legend) -> Result<Vec<f64>> {
+        let classes = legend.classes();
+        let by_code =
+            match_labels(values, &Vec::from_iter(classes.iter().map(|class| class.code.to_string())));
+        let code = |((value, listed), by_code): ((&&str, Option<i64>), Option<usize>)| {
+            let class = by_code.or_else(|| classes.iter().position(|class| class.name == *value));
+            let unlisted = value.parse::<i64>().ok().filter(|&code| legend.index_of(code).is_none());
+            let code = listed.or(class.map(|index| classes[index].code)).or(unlisted);
+            code.map(|code| code as f64).ok_or_else(|| {
+                let file = &self.source.file;
+                self.source.invalid(format!(
+                    "{file} has `{value}`, which is no class's code or name; add it to `reclass`"
+                ))
+            })
+        };
+        values.iter().zip(self.reclass.codes(values)).zip(by_code).map(code).collect()
     }
 }
 
@@ -201,6 +265,9 @@ pub(super) fn describe_units(place: &Georeference, grid: &ca_core::Grid) -> Opti
         (None, true) => "names no coordinate system, and was taken to be in degrees",
         (None, false) => "names no coordinate system, and was taken to be in metres",
         (Some(_), true) => "is in degrees, so distances and areas are measured row by row",
+        (Some(_), false) if place.is_distorted() => {
+            "is on a projection that distorts it by over 1%, so distances and areas are measured on the ground"
+        }
         (Some(_), false) => return None,
     };
     Some(format!("{assumption}: a cell is {width:.1} m by {height:.1} m"))

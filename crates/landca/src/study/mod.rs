@@ -11,6 +11,7 @@ pub(crate) mod input;
 pub(crate) mod layers;
 mod load;
 mod maps;
+mod reclass;
 pub(crate) mod section;
 pub(crate) mod source;
 mod suitability;

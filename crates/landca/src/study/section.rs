@@ -14,11 +14,11 @@ pub(crate) struct Section {
 }
 
 impl Section {
-    /// A table, or a text that stands for a table with only the key `shorthand`.
+    /// A table, or a text or list that stands for a table with only the key `shorthand`.
     pub(crate) fn new(name: String, value: &Value, shorthand: &str) -> Result<Self> {
         match value {
             Value::Table(table) => Ok(Self { name, table: table.clone() }),
-            Value::String(_) => {
+            Value::String(_) | Value::Array(_) => {
                 Ok(Self { name, table: Table::from_iter([(shorthand.to_owned(), value.clone())]) })
             }
             _ => Err(StudyError::invalid(
@@ -121,4 +121,12 @@ fn label(value: &Value) -> Option<String> {
 pub(crate) fn labels(value: &Value) -> Option<Vec<String>> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
     items.iter().map(label).collect::<Option<Vec<_>>>().filter(|labels| !labels.is_empty())
+}
+
+/// As [`labels`], with texts as they are written, since `"0201"` and `"201"` may be two codes.
+pub(crate) fn codes(value: &Value) -> Option<Vec<String>> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let written =
+        |(item, label): (&Value, String)| item.as_str().map_or(label, |text| text.trim().to_owned());
+    Some(items.iter().zip(labels(value)?).map(written).collect())
 }

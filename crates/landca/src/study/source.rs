@@ -6,18 +6,20 @@ use ca_io::{Raster, Resampling, Vector, VectorOptions};
 use toml::Value;
 
 use super::error::{Result, StudyError, Within};
-use super::section::{Section, labels, number};
+use super::section::{Section, codes, labels, number};
 
 /// The keys that any layer takes.
 #[derive(Clone, Debug)]
 pub(crate) struct Source {
     /// What messages call the layer.
     pub(crate) name: String,
-    /// As written, with forward slashes.
+    /// What messages call its file or tiles.
     pub(crate) file: String,
+    /// As written, with forward slashes. Several, or a wildcard, are the tiles of a raster.
+    paths: Vec<String>,
     pub(super) band: Option<usize>,
     /// `Some(None)` sets the file's own nodata value aside.
-    nodata: Option<Option<f64>>,
+    pub(super) nodata: Option<Option<f64>>,
     pub(super) resample: Option<Resampling>,
     options: VectorOptions,
     /// Features are kept if each of these fields has one of its values.
@@ -38,12 +40,28 @@ impl Source {
 
     /// Reads [`Source::KEYS`], and leaves other keys to the caller.
     pub(crate) fn parse(section: &Section) -> Result<Self> {
-        let file =
-            section.text("file")?.ok_or_else(|| section.invalid("no file is named; add `file = \"...\"`"))?;
-        let is_vector = Vector::recognises(file.trim());
+        let paths = |value: &Value| {
+            let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+            let paths = items.iter().map(|item| Some(item.as_str()?.trim().replace('\\', "/")));
+            paths.collect::<Option<Vec<_>>>().filter(|paths| !paths.is_empty())
+        };
+        let paths = section
+            .parse("file", "a text in quotes, or a list of tiles", paths)?
+            .ok_or_else(|| section.invalid("no file is named; add `file = \"...\"`"))?;
+        let file = match paths.len() {
+            1 => paths[0].clone(),
+            tiles => format!("{} and {} more", paths[0], tiles - 1),
+        };
+        let is_vector = paths.iter().any(Vector::recognises);
+        if is_vector && paths.len() > 1 {
+            return Err(
+                section.invalid("only rasters can be listed as tiles; merge the vectors into one file")
+            );
+        }
         let (foreign, kind): (&[_], _) = match is_vector {
             true => (&["band", "nodata", "resample"], "vector"),
-            false => (&["layer", "encoding", "field", "where"], "raster"),
+            false if section.table.contains_key("table") => (&["field", "where"], "raster"),
+            false => (&["encoding", "field", "where"], "raster"),
         };
         if let Some(key) = foreign.iter().find(|key| section.table.contains_key(**key)) {
             return Err(
@@ -51,7 +69,7 @@ impl Source {
             );
         }
         let conditions = |value: &Value| {
-            value.as_table()?.iter().map(|(field, values)| Some((field.clone(), labels(values)?))).collect()
+            value.as_table()?.iter().map(|(field, values)| Some((field.clone(), codes(values)?))).collect()
         };
         let mut filter: Vec<_> = section
             .parse("where", "a table such as { type = [\"motorway\"] }", conditions)?
@@ -60,7 +78,7 @@ impl Source {
         if !is_vector {
             let numbers = |value: &Value| labels(value)?.iter().map(|text| text.parse().ok()).collect();
             values = section.parse("values", "a list of numbers, such as [1, 2]", numbers)?;
-        } else if let Some(wanted) = section.parse("values", "a list of the field's values", labels)? {
+        } else if let Some(wanted) = section.parse("values", "a list of the field's values", codes)? {
             let missing =
                 || section.invalid("`values` of a vector are those of one attribute; name it in `field`");
             filter.push((field.clone().ok_or_else(missing)?, wanted));
@@ -76,7 +94,8 @@ impl Source {
         ];
         Ok(Self {
             name: section.name.clone(),
-            file: file.trim().replace('\\', "/"),
+            file,
+            paths,
             band: section.parse("band", "a number from 1", |value| labels(value)?.join(" ").parse().ok())?,
             nodata: section.parse("nodata", "a number, or false for none", nodata)?,
             resample: section.choice("resample", &methods)?,
@@ -95,28 +114,36 @@ impl Source {
         StudyError::invalid(&self.name, problem)
     }
 
-    /// The file's name without its folder and extension.
+    /// The file's name without its folder, wildcards and extension.
     pub(crate) fn stem(&self) -> String {
-        Path::new(&self.file).file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        let stem = Path::new(&self.paths[0]).file_stem().unwrap_or_default().to_string_lossy();
+        stem.split(['*', '?'])
+            .map(|part| if part == stem { part } else { part.trim_matches(['_', '-']) })
+            .collect()
     }
 
-    /// Whether both name one band of one file.
+    pub(super) fn is_vector(&self) -> bool {
+        Vector::recognises(&self.paths[0])
+    }
+
+    /// Whether both name one band of one file, or of one tile.
     pub(super) fn is_same_as(&self, other: &Self, folder: &Path) -> bool {
-        let identity = |source: &Self| {
-            (
-                folder.join(&source.file).canonicalize().ok(),
-                source.band.unwrap_or(1),
-                source.options.layer.clone(),
-            )
+        let files = |source: &Self| {
+            let matches = source.paths.iter().flat_map(|path| Raster::matching(folder.join(path))).flatten();
+            Vec::from_iter(matches.flat_map(|path| path.canonicalize()))
         };
-        identity(self) == identity(other) && self.field == other.field
+        let part =
+            |source: &Self| (source.band.unwrap_or(1), source.options.layer.clone(), source.field.clone());
+        let theirs = files(other);
+        part(self) == part(other) && files(self).iter().any(|file| theirs.contains(file))
     }
 
     pub(super) fn open(&self, folder: &Path) -> Result<Opened> {
-        let path = locate(folder, &self.file, &self.name)?;
-        let opened = match Vector::recognises(&path) {
-            true => self.open_vector(&path).map(Opened::Vector),
-            false => self.open_raster(&path).map(Opened::Raster),
+        let paths =
+            self.paths.iter().map(|path| locate(folder, path, &self.name)).collect::<Result<Vec<_>>>()?;
+        let opened = match self.is_vector() {
+            true => self.open_vector(&paths[0]).map(Opened::Vector),
+            false => self.open_raster(&paths).map(Opened::Raster),
         };
         opened.within(&self.name)
     }
@@ -126,8 +153,17 @@ impl Source {
         self.filter.iter().try_fold(all, |kept, (field, values)| kept.filter(field, values))
     }
 
-    fn open_raster(&self, path: &Path) -> ca_io::Result<Raster> {
-        let mut raster = Raster::open(path)?.with_band(self.band.unwrap_or(1))?;
+    fn open_raster(&self, paths: &[PathBuf]) -> ca_io::Result<Raster> {
+        let mut raster = match (&self.options.layer, paths) {
+            (None, _) => Raster::open_tiles(paths)?,
+            (Some(layer), [path]) => Raster::open_layer(path, layer)?,
+            (Some(layer), _) => {
+                return Err(ca_core::Error::setting("layer", layer, "left out for tiles").into());
+            }
+        };
+        if let Some(band) = self.band {
+            raster = raster.with_band(band)?;
+        }
         if let Some(crs) = &self.options.crs {
             raster = raster.with_crs(crs.clone());
         }
@@ -138,10 +174,10 @@ impl Source {
     }
 }
 
-/// The path of a file that exists, or an error that names the likeliest file meant.
+/// The path of a file that exists or of a wildcard that matches, or an error that names the likeliest file meant.
 pub(crate) fn locate(folder: &Path, file: &str, section: &str) -> Result<PathBuf> {
     let path = folder.join(file);
-    if path.is_file() {
+    if !file.is_empty() && Raster::matching(&path).is_ok_and(|matches| matches[0].exists()) {
         return Ok(path);
     }
     let entries =

@@ -48,8 +48,7 @@ impl ZoneSpec {
         for (code, name) in &self.names {
             let unknown =
                 || self.source.invalid(format!("{file} has no zone `{code}`; remove it from `names`"));
-            names[codes.iter().position(|known| *known == ca_io::label(code)).ok_or_else(unknown)?]
-                .clone_from(name);
+            names[ca_io::match_labels(&[code], &codes)[0].ok_or_else(unknown)?].clone_from(name);
         }
         let is_left_out = |year| {
             let fits = |map| {
@@ -81,8 +80,9 @@ impl Districts {
             format!("it has a figure for zone `{label}`, but the study has no zones; add [zones]")
         })?;
         let wanted = ca_io::label(label);
-        let matches: [&dyn Fn(&String) -> bool; 2] =
-            [&|known| *known == wanted, &|known| ca_io::label(known).to_lowercase() == wanted.to_lowercase()];
+        let matches: [&dyn Fn(&String) -> bool; 2] = [&|known| known == label.trim(), &|known| {
+            ca_io::label(known).to_lowercase() == wanted.to_lowercase()
+        }];
         let found = matches
             .iter()
             .find_map(|is_it| zones.names().iter().position(is_it).or(codes.iter().position(is_it)));

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use ca_io::{Raster, Vector, VectorOptions};
+use ca_io::{Vector, VectorOptions};
 
+use super::found::Found;
+use super::names::is_terrain;
 use super::quoted;
-use super::survey::Found;
+use super::values::Kind;
 use crate::study::check::drivers::doubts;
 use crate::study::drivers::DriverSpec;
 use crate::study::{Study, document};
@@ -28,16 +30,18 @@ const MASK: &str =
 /// One table of the draft.
 struct Entry {
     name: String,
+    file: String,
     table: String,
     /// Why it is only a comment.
     doubt: Option<String>,
 }
 
-/// The tables for `files`, and the names of the drivers that are not left as comments.
-pub(super) fn draft(study: &Study, files: &[Found]) -> (String, Vec<String>) {
+/// The tables for `files`, and the names of the drivers that are not left as comments. The others are added to
+/// `left_out`.
+pub(super) fn draft(study: &Study, files: &[Found], left_out: &mut Vec<String>) -> (String, Vec<String>) {
     let mut series = BTreeMap::<_, Vec<_>>::new();
     for file in files {
-        series.entry((&file.pattern, file.path.extension())).or_default().push(file);
+        series.entry((&file.pattern, file.paths[0].extension())).or_default().push(file);
     }
     let mut entries = Vec::new();
     for versions in series.values() {
@@ -65,6 +69,9 @@ pub(super) fn draft(study: &Study, files: &[Found]) -> (String, Vec<String>) {
     entries.sort_by_key(|entry| entry.doubt.is_some());
     let used: Vec<_> =
         entries.iter().filter(|entry| entry.doubt.is_none()).map(|entry| entry.name.clone()).collect();
+    let doubtful =
+        entries.iter().filter_map(|entry| Some(format!("{}: {}", entry.file, entry.doubt.as_ref()?)));
+    left_out.extend(doubtful);
     let advice =
         "\n# A driver with no `year` is assumed known at every date. Give a year to any that was made later.";
     let tables = entries.iter().map(|entry| match &entry.doubt {
@@ -79,39 +86,48 @@ pub(super) fn draft(study: &Study, files: &[Found]) -> (String, Vec<String>) {
 /// Adds an entry for each band of one layer, which may have versions by year.
 fn propose(study: &Study, versions: &[&Found], entries: &mut Vec<Entry>) {
     let (first, pattern) = (versions[0], versions[0].pattern.as_str());
-    let dated = |file: &&Found| Some(format!("{} = {}", file.year?, quoted(&file.written)));
+    let dated = |file: &&Found| Some(format!("{} = {}", file.year?, file.entry(&[])));
     let files = match (versions.iter().map(dated).collect::<Option<Vec<_>>>(), first.year) {
         (Some(dated), _) if dated.len() > 1 => format!("files = {{ {} }}\n", dated.join(", ")),
-        (_, Some(year)) => format!("file = {}\nyear = {year}\n", quoted(&first.written)),
-        (_, None) => format!("file = {}\n", quoted(&first.written)),
+        // The year in the name of an elevation model is that of its release.
+        (_, Some(year)) if !is_terrain(pattern) => format!("file = {}\nyear = {year}\n", first.file()),
+        _ => format!("file = {}\n", first.file()),
     };
-    let stem = pattern.rsplit('/').next().unwrap_or(pattern).replace("_*", "").replace('*', "");
+    let stem = pattern.rsplit('/').next().unwrap_or(pattern).replace("_*", "").replace(['*', '#'], "");
     let stem = Some(stem.trim_matches(['_', '-', ' '])).filter(|stem| !stem.is_empty()).unwrap_or("layer");
     let mut add = |name: &str, keys: &str, doubt: Option<&str>| {
         let mut names = (1..).map(|copy| if copy == 1 { name.to_owned() } else { format!("{name}_{copy}") });
         let name = names.find(|name| entries.iter().all(|entry| entry.name != *name)).unwrap_or_default();
         let table = match doubt {
-            Some(MASK) => format!("[[protected]]\nfile = {}\n{keys}", quoted(&first.written)),
+            Some(MASK) => format!("[[protected]]\nfile = {}\n{keys}", first.file()),
             _ => format!("[[drivers]]\nname = {}\n{files}{keys}", quoted(&name)),
         };
-        entries.push(Entry { name, table, doubt: doubt.map(str::to_owned) });
+        entries.push(Entry { name, file: first.written[0].clone(), table, doubt: doubt.map(str::to_owned) });
     };
 
     let says = |words: &[&str]| words.iter().any(|word| pattern.contains(word));
     let is_driver = says(&DRIVERS) && !says(&NOT_DRIVERS);
 
-    if Vector::recognises(&first.path) {
-        let is_area =
-            Vector::open(&first.path, &VectorOptions::default()).is_ok_and(|vector| vector.has_polygons());
+    if first.is_vector() {
+        let is_area = Vector::open(&first.paths[0], &VectorOptions::default())
+            .is_ok_and(|vector| vector.has_polygons());
         return if is_area && !is_driver {
             add(stem, "", Some(MASK))
         } else {
             add(stem, "use = \"distance\"\n", None)
         };
     }
-    let bands = Raster::open(&first.path).map_or(1, |raster| raster.bands());
+    match &first.kind {
+        Kind::FirstBuilt(_) => {
+            return add(stem, "", Some("This holds the year first built, so it knows the future"));
+        }
+        Kind::Unreadable(cause) => return add(stem, "", Some(&format!("Left out, as {cause}"))),
+        _ => {}
+    }
+    // The bands of a stack of years are versions already.
+    let bands = if first.band.is_some() { 1 } else { first.open().map_or(1, |raster| raster.bands()) };
     for band in 1..=bands.min(MAX_DRIVERS) {
-        let Ok(raster) = Raster::open(&first.path).and_then(|raster| raster.with_band(band)) else {
+        let Ok(raster) = first.open().and_then(|raster| raster.with_band(first.band.unwrap_or(band))) else {
             return add(stem, "", None);
         };
         let (name, band) = match bands {

@@ -2,7 +2,11 @@
 
 mod classes;
 mod drivers;
+mod found;
+mod maps;
+mod names;
 mod survey;
+mod values;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -20,10 +24,16 @@ pub struct Draft {
     pub path: PathBuf,
     /// The years of the maps that were found.
     pub years: Vec<Year>,
-    /// The code that was guessed to be urban.
+    /// How they are read, as a phrase, unless each is one file of class codes.
+    pub form: Option<String>,
+    /// The product whose legend they were found to have.
+    pub legend: Option<ca_io::Product>,
+    /// The urban code that grows most.
     pub urban: i64,
     /// The drivers that it uses.
     pub drivers: Vec<String>,
+    /// Each file that it does not use, with the reason.
+    pub left_out: Vec<String>,
 }
 
 const HOW_TO_RUN: &str = "
@@ -36,8 +46,12 @@ const HOW_TO_RUN: &str = "
 
 /// Drafts a commented study file for the layers in `folder` and its subfolders, and never overwrites one.
 ///
-/// The maps are the class rasters whose names differ only by a year. The urban class is a guess: the one that
-/// grows most while keeping its cells. Other layers become drivers, or comments if they are doubtful.
+/// The maps are the class rasters, or the bands of one, whose names differ only by a year. Failing that they are
+/// made from built-up amounts by a threshold, or from a raster of the year first built. Tiles are joined.
+///
+/// Classes take their names, roles and colours from a [product's legend](ca_io::Product) or from the files.
+/// Otherwise the urban class is a guess: the one that grows most while keeping its cells. Other layers become
+/// drivers, or comments if they are doubtful.
 ///
 /// It is written to `out`, which is a `.toml` file or a folder, or else to `study.toml` in `folder`.
 ///
@@ -54,27 +68,35 @@ pub fn init(folder: impl AsRef<Path>, out: Option<&Path>) -> Result<Draft, Study
     if path.exists() {
         return Err(StudyError::invalid(&name, "it exists already; rename it, or choose another place"));
     }
-    let (maps, others) = survey::survey(folder, home)?;
+    let mut survey = survey::survey(folder, home)?;
+    let maps = maps::choose(&mut survey)?;
     let classes = classes::guess(&maps)?;
-    let lines: String =
-        maps.iter().map(|(year, map)| format!("{year} = {}\n", quoted(&map.written))).collect();
     let mut text = format!(
         "# Drafted by `landca init`. Correct its guesses, then run `landca check`.\n\n\
-         version = 1\ntitle = {}\n{}\n[maps]    # year = file; the earliest map sets the grid\n{lines}\n{}",
+         version = 1\ntitle = {}\n{}{}\n{}",
         quoted(&load::folder_name(folder)),
         classes.nodata_line(),
+        maps.table(),
         classes.table(),
     );
     let mut problems = Problems::default();
     let loaded = load::load_from(document::parse(&text, &path)?, home, &mut problems);
     let (study, _) = loaded.filter(|_| problems.0.is_empty()).ok_or_else(|| problems.into_error())?;
-    let (tables, drivers) = drivers::draft(&study, &others);
+    let (tables, drivers) = drivers::draft(&study, &survey.layers, &mut survey.left_out);
     text += &(tables + HOW_TO_RUN);
 
     let written = std::fs::create_dir_all(home)
         .and_then(|()| std::fs::File::create_new(&path)?.write_all(text.as_bytes()));
     written.map_err(|cause| StudyError::invalid(&name, format!("{cause}; choose another place")))?;
-    Ok(Draft { path, years: maps.into_keys().collect(), urban: classes.urban, drivers })
+    Ok(Draft {
+        path,
+        years: maps.by_year.keys().copied().collect(),
+        form: maps.describe(),
+        legend: classes.product,
+        urban: classes.urban,
+        drivers,
+        left_out: survey.left_out,
+    })
 }
 
 fn quoted(text: &str) -> String {

@@ -22,11 +22,15 @@ fn an_unlisted_code_comes_with_its_count_and_the_line_to_add() {
 }
 
 #[test]
-fn a_class_tagged_as_nodata_is_reported_and_can_be_kept() {
+fn a_class_tagged_as_nodata_is_kept_unless_the_study_says_otherwise() {
     let (folder, study) = (Folder::new("-1 -1 2", "-1 2 2"), format!("{BASE}-1 = 'open'"));
-    assert_says(&folder.open(&study).unwrap().adjustments.concat(), &["`open`, so 2 cells were dropped"]);
-    let kept = folder.open(&study.replace("\"a.asc\"", "{ file = 'a.asc', nodata = false }")).unwrap();
+    let kept = folder.open(&study).unwrap();
+    assert_says(&kept.adjustments.concat(), &["`open`, so its 2 cells were kept"]);
     assert_eq!(kept.history.map(2000).unwrap(), array![[0, 0, 2]]);
+    let told = study.replace("\"a.asc\"", "{ file = 'a.asc', nodata = -1 }");
+    for dropped in [told, study.replace("'open'", "'No data'")] {
+        assert_eq!(folder.open(&dropped).unwrap().history.map(2000).unwrap(), array![[NODATA, NODATA, 2]]);
+    }
 }
 
 #[test]

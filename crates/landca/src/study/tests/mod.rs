@@ -3,6 +3,7 @@
 mod checking;
 mod drafting;
 mod drivers;
+mod forms;
 mod maps;
 
 use std::path::{Path, PathBuf};
