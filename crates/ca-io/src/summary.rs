@@ -6,6 +6,9 @@ use serde::Serialize;
 use crate::window::Window;
 use crate::{Raster, Result};
 
+/// Enough for a tile of ESA WorldCover, and a few seconds' reading.
+const MAX_CELLS: usize = 2_000_000_000;
+
 /// What is read in one band of a raster. Statistics cover valid cells, with scale and offset applied.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -40,9 +43,17 @@ impl Raster {
     /// Reads through the band, a few rows at a time, and sums it up.
     ///
     /// # Errors
-    /// If the file is damaged, or past the limits of a [`Grid`](ca_core::Grid).
+    /// If the file is damaged, or has over 2,000,000,000 cells.
     pub fn summary(&self) -> Result<Summary> {
-        let (place, whole) = (self.georeference(), self.whole()?);
+        let place = self.georeference();
+        let whole = Window::whole(place.shape());
+        let cell_metres = match self.whole() {
+            Ok(_) => place.grid().ok().map(|grid| grid.cell_size()),
+            Err(_) if whole.cells() <= MAX_CELLS => {
+                Some(place.middle_cell()).map(|cell| [cell.width, cell.height])
+            }
+            Err(too_large) => return Err(too_large),
+        };
         let empty = Summary {
             width: whole.cols.len(),
             height: whole.rows.len(),
@@ -50,7 +61,7 @@ impl Raster {
             transform: place.transform(),
             epsg: place.crs().and_then(|crs| crs.epsg()),
             crs: place.crs().map(ToString::to_string),
-            cell_metres: place.grid().ok().map(|grid| grid.cell_size()),
+            cell_metres,
             nodata: self.nodata(),
             valid: 0,
             min: None,

@@ -49,9 +49,9 @@ impl Datum {
     pub(super) fn name_unless_ellipsoid(name: &str, ellipsoid: &str) -> String {
         let is_ellipsoid = simplify(name.trim_start_matches("D_")) == simplify(ellipsoid);
         // WGS 84 and Xian 1980 are datums as well as ellipsoids.
-        let code = Self { name: name.to_owned(), ..Self::default() }.registered();
-        let is_datum = name.contains("WGS") || code.is_some_and(|code| !ELLIPSOID_ONLY.contains(&code));
-        if is_ellipsoid && !is_datum { String::new() } else { name.to_owned() }
+        let code = || Self { name: name.to_owned(), ..Self::default() }.registered();
+        let is_datum = || name.contains("WGS") || code().is_some_and(|code| !ELLIPSOID_ONLY.contains(&code));
+        if is_ellipsoid && !is_datum() { String::new() } else { name.to_owned() }
     }
 
     /// The axes of the datum that EPSG knows by this name or alias.

@@ -93,7 +93,13 @@ fn propose(study: &Study, versions: &[&Found], entries: &mut Vec<Entry>) {
         (_, Some(year)) if !is_terrain(pattern) => format!("file = {}\nyear = {year}\n", first.file()),
         _ => format!("file = {}\n", first.file()),
     };
-    let stem = pattern.rsplit('/').next().unwrap_or(pattern).replace("_*", "").replace(['*', '#'], "");
+    let stem = pattern
+        .rsplit('/')
+        .next()
+        .unwrap_or(pattern)
+        .replace("_*", "")
+        .replace("_#", "")
+        .replace(['*', '#'], "");
     let stem = Some(stem.trim_matches(['_', '-', ' '])).filter(|stem| !stem.is_empty()).unwrap_or("layer");
     let mut add = |name: &str, keys: &str, doubt: Option<&str>| {
         let mut names = (1..).map(|copy| if copy == 1 { name.to_owned() } else { format!("{name}_{copy}") });

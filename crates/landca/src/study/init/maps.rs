@@ -17,7 +17,7 @@ use crate::study::maps::Form;
 const LAND_USE: [&str; 11] =
     ["land", "lulc", "lucc", "cover", "urban", "clc", "lu_", "lc_", "nlcd", "mapbiomas", "土地"];
 /// and as something else.
-const NOT_LAND_USE: [&str; 7] = ["road", "rail", "driv", "factor", "protect", "smod", "nres"];
+const NOT_LAND_USE: [&str; 8] = ["quality", "road", "rail", "driv", "factor", "protect", "smod", "nres"];
 /// Words in the name of a study area's outline.
 const OUTLINE: [&str; 8] = ["bound", "aoi", "study", "limit", "outline", "extent", "city", "边界"];
 /// A map with more cells than this is a whole tile or country, and is cropped if there is an outline.
@@ -77,7 +77,8 @@ pub(super) fn choose(survey: &mut Survey) -> Result<Maps> {
 
 /// The likeliest dated rasters whose names differ only by numbers or, failing that, class maps that share a folder.
 fn best_series(layers: &[Found]) -> Series {
-    let is_classes = |layer: &Found| matches!(layer.kind, Kind::Classes | Kind::OneClass(_));
+    let is_classes =
+        |layer: &Found| matches!(layer.kind, Kind::Classes | Kind::ManyCodes | Kind::OneClass(_));
     let is_amount = |layer: &Found| matches!(layer.kind, Kind::Amount { .. });
     let dated =
         || layers.iter().filter(|layer| layer.year.is_some() && (is_classes(layer) || is_amount(layer)));
@@ -90,6 +91,7 @@ fn best_series(layers: &[Found]) -> Series {
             let unlikely = [
                 maps.len() < 2,
                 says(name, &NOT_LAND_USE),
+                maps.values().any(|map| map.kind == Kind::ManyCodes),
                 maps.values().any(is_amount),
                 !says(name, &LAND_USE),
             ];
@@ -120,7 +122,8 @@ fn too_few(survey: &Survey, found: usize) -> StudyError {
     let causes: String = causes.take(10).map(|cause| format!("\n- {cause}")).collect();
     let problem = format!(
         "two land-use maps are needed, but {} found; each must be a raster or band of class codes with its year in \
-         its name, such as landuse_2010.tif, unless one raster holds the year first built{causes}",
+         its name, such as landuse_2010.tif, or of built-up shares with `built` in its name too, unless one \
+         raster holds the year first built{causes}",
         if found == 0 { "none was" } else { "only one was" },
     );
     StudyError::invalid(&survey.folder, problem)

@@ -120,7 +120,9 @@ fn examine(path: &Path) -> Result<Option<Raster>, String> {
         Err(format!("{name} lies over {DEPTH} folders deep"))
     } else if path.is_file() || path.is_dir() {
         Raster::open(path).map(Some).map_err(|cause| match extension(path).as_str() {
-            "md" | "txt" | "pdf" | "doc" | "docx" | "html" | "py" | "r" | "qgz" | "" if path.is_file() => {
+            "md" | "txt" | "pdf" | "doc" | "docx" | "xls" | "xlsx" | "html" | "py" | "r" | "qgz" | ""
+                if path.is_file() =>
+            {
                 format!("{name} is not a layer")
             }
             _ => cause.to_string(),

@@ -11,10 +11,13 @@ pub(super) const MARKERS: [i64; 7] = [255, -128, 65_535, -9999, -32_768, i32::MA
 const BUILT_SHARE: f64 = 0.2;
 /// No legend of built-up land has more classes.
 const FEW_CLASSES: usize = 20;
+const LONGEST_LEGEND: usize = 50;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Kind {
     Classes,
+    /// More codes than a published legend has.
+    ManyCodes,
     /// One code, drawn on nodata.
     OneClass(i64),
     FirstBuilt(YearCoding),
@@ -77,14 +80,24 @@ pub(super) fn kind(raster: &Raster, name: &str, folder: &str) -> ca_io::Result<K
     if is_built && is_amount {
         let threshold = match most {
             _ if is_surface || most > 100.0 => {
-                (BUILT_SHARE * raster.georeference().middle_cell().area()).round()
+                two_figures(BUILT_SHARE * raster.georeference().middle_cell().area())
             }
             ..=1.0 => BUILT_SHARE,
             _ => 100.0 * BUILT_SHARE,
         };
         return Ok(Kind::Amount { threshold, marker });
     }
-    Ok(if is_classes { Kind::Classes } else { Kind::Quantity })
+    Ok(match (is_classes, values.len()) {
+        (true, ..=LONGEST_LEGEND) => Kind::Classes,
+        (true, _) => Kind::ManyCodes,
+        (false, _) => Kind::Quantity,
+    })
+}
+
+/// Rounds to two significant figures, and to a whole number.
+fn two_figures(value: f64) -> f64 {
+    let unit = 10_f64.powf(value.log10().floor() - 1.0).max(1.0);
+    (value / unit).round().max(1.0) * unit
 }
 
 /// The coding of years, if values above 0 from `least` to `most` are such.

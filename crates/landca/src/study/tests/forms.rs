@@ -31,6 +31,7 @@ fn tiles_are_one_map_by_list_wildcard_or_draft() {
     for (year, west, east) in [(2000, "1 2", "2 1"), (2010, "2 2", "2 3")] {
         folder.grid(&format!("lc_{year}_N12E075.asc"), west);
         folder.grid_at(&format!("lc_{year}_N12E078.asc"), east, 1200.0, 100.0);
+        folder.grid(&format!("lc_a_{year}_InputQuality.asc"), "7 8");
     }
     let (_, draft) = drafted(&folder);
     let listed = BASE.replace("\"a.asc\"", "['lc_2000_N12E075.asc', 'lc_2000_N12E078.asc']");
