@@ -7,6 +7,7 @@ use gdal::raster::GdalDataType;
 use gdal::{Dataset, DatasetOptions, GdalOpenFlags, Metadata as _};
 
 use crate::affine::Affine;
+use crate::byte_file::ByteFile;
 use crate::crs::Crs;
 use crate::decoder::{Decoder, Take};
 use crate::error::{Error, Result};
@@ -68,6 +69,13 @@ pub(crate) fn open(path: &Path, layer: Option<&str>) -> Result<Raster> {
     let (cols, rows) = dataset.raster_size();
     check_size(path, (rows, cols), dataset.raster_count())?;
     let first = dataset.rasterband(1).map_err(damaged)?.band_type();
+    // The NetCDF library reads what is missing from a classic file, which is never compressed, as zeros.
+    if path.is_file()
+        && let file = ByteFile::open(path)?
+        && file.read(0, 3)? == b"CDF"
+    {
+        file.check(0, (rows * cols * dataset.raster_count()) as u64 * u64::from(first.bytes()))?;
+    }
     let mut bands = Vec::new();
     for band in dataset.rasterbands() {
         let band = band.map_err(damaged)?;

@@ -7,6 +7,7 @@ use super::wkt::{is_placeholder, simplify};
 use crate::affine::Point;
 
 const WGS84_CODE: u32 = 6326;
+const ETRS89_CODE: u32 = 6258;
 /// The codes of EPSG's datums "not specified, based on" an ellipsoid.
 const ELLIPSOID_ONLY: std::ops::Range<u32> = 6000..6100;
 pub(super) const WGS84_AXES: [f64; 2] = [6_378_137.0, 6_356_752.314_245];
@@ -106,11 +107,11 @@ impl Datum {
             return Ok(Some(Shift::Declared(Box::new(if forward { [own, wgs84] } else { [wgs84, own] }))));
         }
         let registered = self.registered().filter(|&code| code != WGS84_CODE).and_then(|code| {
-            if forward {
-                registered_shift(code, WGS84_CODE, near)
-            } else {
-                registered_shift(WGS84_CODE, code, near)
-            }
+            // Some European datums are tied only to ETRS89, which is within a metre of WGS 84.
+            let mut hubs = [WGS84_CODE, ETRS89_CODE].into_iter().filter(|&hub| hub != code);
+            hubs.find_map(|hub| {
+                if forward { registered_shift(code, hub, near) } else { registered_shift(hub, code, near) }
+            })
         });
         if registered.is_some() || self.is_on_wgs84_ellipsoid() { Ok(registered) } else { Err(self) }
     }
@@ -119,7 +120,8 @@ impl Datum {
         let by_system =
             || Some(proj_core::lookup_epsg(self.system?)?.datum().epsg()).filter(|&code| code != 0);
         // A prime meridian is applied with the projection, so "NTF (Paris)" shifts as "NTF" does.
-        let without_meridian = self.name.rsplit_once(['(', '_']).filter(|(_, last)| is_meridian(last));
+        let without_meridian =
+            self.name.rsplit_once(['(', '_']).filter(|(rest, last)| *rest != "D" && is_meridian(last));
         let name = without_meridian.map_or(self.name.as_str(), |(name, _)| name);
         let by_name = || {
             let names = [name.to_owned(), format!("D_{name}"), name.trim_start_matches("D_").to_owned()];

@@ -14,6 +14,8 @@ pub(super) struct Definition {
     pub(super) datum: Datum,
     /// `None` for degrees. It overrides the unit in `projection`.
     pub(super) metres_per_unit: Option<f64>,
+    /// Whether longitude and latitude are in grads, as in some French systems.
+    pub(super) in_grads: bool,
 }
 
 impl Definition {
@@ -58,7 +60,9 @@ impl Definition {
             ..Datum::default()
         };
         let projection = proj4wkt::wkt_to_projstring(wkt).ok().and_then(|text| computable(&text));
-        Some(Self { name: name.to_owned(), projection, datum, metres_per_unit })
+        let last_unit = wkt.rsplit_once("UNIT[").and_then(|(_, unit)| unit.split('"').nth(1));
+        let in_grads = last_unit.is_some_and(|unit| unit.eq_ignore_ascii_case("grad"));
+        Some(Self { name: name.to_owned(), projection, datum, metres_per_unit, in_grads })
     }
 
     fn from_proj_string(text: &str) -> Option<Self> {
@@ -72,7 +76,7 @@ impl Definition {
             ..Datum::default()
         };
         let metres_per_unit = (!proj.is_latlong()).then(|| proj.to_meter());
-        Some(Self { name: String::new(), projection: Some(projection), datum, metres_per_unit })
+        Some(Self { projection: Some(projection), datum, metres_per_unit, ..Self::default() })
     }
 }
 

@@ -174,7 +174,13 @@ fn from_parameters(keys: &GeoKeyDirectory, metres_per_unit: Option<f64>) -> Defi
     let state_plane = code(keys, PROJECTION_CODE).and_then(state_plane::by_projection_code);
     if let Some(definition) = state_plane.and_then(Definition::from_code) {
         let datum = datum(keys).map_or(definition.datum, |(datum, _)| datum);
-        return Definition { name, projection: definition.projection, datum, metres_per_unit };
+        return Definition {
+            name,
+            projection: definition.projection,
+            datum,
+            metres_per_unit,
+            in_grads: false,
+        };
     }
     let method = metres_per_unit.map_or(Some("+proj=longlat".to_owned()), |unit| projection(keys, unit));
     let Some((datum, meridian)) = datum(keys) else {
@@ -182,7 +188,7 @@ fn from_parameters(keys: &GeoKeyDirectory, metres_per_unit: Option<f64>) -> Defi
     };
     let [a, b] = datum.axes;
     let projection = method.and_then(|method| computable(&format!("{method} +a={a} +b={b} +pm={meridian}")));
-    Definition { name, projection, datum, metres_per_unit }
+    Definition { name, projection, datum, metres_per_unit, in_grads: false }
 }
 
 /// The datum, and its prime meridian in degrees east of Greenwich.

@@ -34,7 +34,8 @@ impl Projection {
     /// `None` if it cannot be computed.
     pub(crate) fn new(crs: &Crs) -> Option<Self> {
         let proj = Proj::from_proj_string(&format!("{} +over", crs.definition.projection.as_ref()?)).ok()?;
-        let scale = crs.metres_per_unit().map_or(1_f64.to_radians(), |metres| metres / proj.to_meter());
+        let degrees: f64 = if crs.definition.in_grads { 0.9 } else { 1.0 };
+        let scale = crs.metres_per_unit().map_or(degrees.to_radians(), |metres| metres / proj.to_meter());
         Some(Self { proj, degrees: Proj::from_proj_string("+proj=longlat").ok()?, scale })
     }
 

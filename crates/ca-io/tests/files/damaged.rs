@@ -78,6 +78,16 @@ fn an_absurd_size_is_refused_on_opening() {
     assert!(opening(b"").contains("is not a GeoTIFF"));
 }
 
+#[cfg(feature = "gdal")]
+#[test]
+fn a_cut_off_file_is_refused_though_gdal_opens_it() {
+    for (name, end) in [("bytes.nc", 1990), ("roads.fgb", 1000)] {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(name), &std::fs::read(sample(name)).unwrap()[..end]).unwrap();
+        assert!(use_fully(&folder.path().join(name)).unwrap_err().to_string().contains("cut off"), "{name}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(600))]
 
