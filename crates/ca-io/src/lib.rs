@@ -37,7 +37,7 @@
 //! program links another version of that.
 //!
 //! `gdal`, off by default, reads other formats through the system's GDAL, 3.4 or later: NetCDF, HDF, Esri grids,
-//! ENVI, geodatabases, FlatGeobuf and more.
+//! ENVI, geodatabases, FlatGeobuf and more. Reading one replaces GDAL's error handler, so that nothing is printed.
 
 mod affine;
 mod align;
@@ -91,5 +91,5 @@ pub use statistics::{Statistics, read_statistics};
 pub use summary::Summary;
 pub use table::Table;
 pub use text::{label, match_labels, read_text};
-pub use vector::{Overlay, Vector, VectorOptions};
+pub use vector::{Overlay, Vector, VectorOptions, VectorSummary};
 pub use write::{write_bands, write_map};

@@ -3,18 +3,18 @@
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
-use landca::io::Raster;
+use landca::io::{Raster, Vector, VectorOptions, VectorSummary};
 
-/// Show what landca reads in a raster
+/// Show what landca reads in a raster or a vector
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A raster, or its tiles
+    /// A raster or its tiles, or a vector
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// The band to sum up [default: 1]
     #[arg(long)]
     band: Option<usize>,
-    /// The variable of a file that has several, such as NetCDF
+    /// The layer or variable of a file that has several
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
     /// Print JSON
@@ -23,6 +23,16 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
+    if let [file] = &args.files[..]
+        && Vector::recognises(file)
+        && args.band.is_none()
+    {
+        let summary =
+            Vector::open(file, &VectorOptions { layer: args.layer, ..VectorOptions::default() })?.summary();
+        let text =
+            if args.json { serde_json::to_string_pretty(&summary)? } else { describe_vector(&summary) };
+        return Ok(writeln!(stdout(), "{text}")?);
+    }
     let mut raster = match (&args.layer, &args.files[..]) {
         (None, tiles) => Raster::open_tiles(tiles)?,
         (Some(layer), [file]) => Raster::open_layer(file, layer)?,
@@ -67,4 +77,16 @@ pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
         writeln!(out, "code {code:<5} {cells} cells{name}")?;
     }
     Ok(())
+}
+
+fn describe_vector(summary: &VectorSummary) -> String {
+    let bounds =
+        summary.bounds.map(|[west, south, east, north]| format!("x {west} to {east}, y {south} to {north}"));
+    format!(
+        "features   {}\nsystem     {}\nbounds     {}\nfields     {}",
+        summary.features,
+        summary.crs.as_deref().unwrap_or("none"),
+        bounds.as_deref().unwrap_or("none"),
+        summary.fields.join(", ")
+    )
 }

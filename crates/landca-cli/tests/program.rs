@@ -274,6 +274,8 @@ fn info_align_and_score_take_tiles_and_the_year_first_built() {
     let scores =
         json("score built_*.asc built_*.asc simulated.asc --first-built year --years 2000,2010 --json");
     assert_eq!(["hits", "misses", "false_alarms"].map(|key| scores[key].as_u64().unwrap()), [1, 1, 1]);
+    std::fs::write(city.path("shops.csv"), "lat,lon\n30,114\n31,115").unwrap();
+    assert_eq!(json("info shops.csv --json")["bounds"], serde_json::json!([114.0, 30.0, 115.0, 31.0]));
     city.succeed("align fine.asc --like built_*.asc --out coarse.tif");
     assert_eq!(json("info coarse.tif --json")["max"], 1.0);
 }

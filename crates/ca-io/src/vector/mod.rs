@@ -14,6 +14,7 @@ mod points;
 mod project;
 mod shape;
 mod shapefile;
+mod summary;
 #[cfg(any(feature = "geopackage", feature = "gdal"))]
 mod wkb;
 
@@ -22,6 +23,7 @@ use std::path::{Path, PathBuf};
 
 pub use overlay::Overlay;
 use shape::Shape;
+pub use summary::VectorSummary;
 
 use crate::affine::bounds;
 use crate::crs::Crs;
