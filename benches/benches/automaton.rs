@@ -4,7 +4,7 @@ use criterion::{BenchmarkId, Criterion, Throughput};
 use landca::core::{
     Cover, Feature, FeatureMaps, Mask, Neighbourhood, Progress, Role, Scope, Surface, Task, distance_to,
 };
-use landca::models::{AllocatorKind, Null, Recipe, Rule};
+use landca::models::{AllocatorKind, AutomatonSettings, Null, Rule};
 use landca_benches::{Outcome, all_cells, city, plan};
 
 fn main() -> Outcome {
@@ -43,10 +43,14 @@ fn main() -> Outcome {
                 AllocatorKind::Roulette,
                 AllocatorKind::Patches,
             ];
-            let allocators = allocators
-                .map(|allocator| (format!("{allocator:?}"), Recipe { allocator, ..Rule::Plain.into() }));
+            let allocators = allocators.map(|allocator| {
+                (format!("{allocator:?}"), AutomatonSettings { allocator, ..Rule::Plain.into() })
+            });
             let steps = [1, 10].map(|steps| {
-                (format!("{steps} steps of MSCNN's rule"), Recipe { steps, ..Rule::Mscnn.into() })
+                (
+                    format!("{steps} steps of MSCNN's rule"),
+                    AutomatonSettings { steps: Some(steps), ..Rule::Mscnn.into() },
+                )
             });
             for (name, recipe) in allocators.into_iter().chain(steps) {
                 let automaton = recipe.automaton(Some(&task))?;

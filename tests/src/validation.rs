@@ -1,7 +1,7 @@
 //! The promises of `validate`, on the synthetic city.
 
 use landca::core::{History, NODATA, Progress, Scope, Stream, class_totals, synthetic_city};
-use landca::models::{AllocatorKind, ModelSettings, Preset, Recipe, Rule};
+use landca::models::{AllocatorKind, AutomatonSettings, ModelSettings, Preset, Rule};
 use landca::{Evaluation, Method, Protocol, Standing, Trial, TrialSettings};
 use ndarray::{Array2, s};
 
@@ -88,7 +88,11 @@ fn demand_is_the_quantity_over_cells_with_data_at_both_dates_and_nodata_stays() 
         (Scope::All, AllocatorKind::Roulette),
         (Scope::All, AllocatorKind::Patches),
     ] {
-        let method = method("logistic").with_recipe(Recipe { allocator, steps: 3, ..Rule::Plain.into() });
+        let method = method("logistic").with_recipe(AutomatonSettings {
+            allocator,
+            steps: Some(3),
+            ..Rule::Plain.into()
+        });
         let evaluation = validate(&city, TrialSettings { scope, ..TrialSettings::new(2010, 2020) }, &method);
         let attempt = evaluation.best();
         assert_eq!(attempt.simulated.mapv(|class| class == NODATA), start.mapv(|class| class == NODATA));
@@ -104,12 +108,15 @@ fn a_model_that_loses_to_a_null_is_told_so() {
     let constant = Method::ready("constant", landca::models::Null::Constant(Scope::Urban));
     let evaluation = validate(&synthetic_city(160, 1).unwrap(), TrialSettings::new(2010, 2020), &constant);
     let verdict = &evaluation.best().verdict;
-    assert_eq!((verdict.standing, verdict.rival.as_str()), (Standing::NotAhead, "7x7 share"));
-    assert!(verdict.to_string().starts_with("constant has not beaten the best null model (7x7 share)"));
+    assert_eq!(
+        (verdict.standing, verdict.rival.as_str()),
+        (Standing::NotAhead, evaluation.chief_nulls()[0].name)
+    );
+    assert!(verdict.to_string().starts_with("constant has not beaten the best null model"));
 }
 
 #[test]
-fn auto_gains_from_drivers_that_carry_signal_and_gives_calibrated_chances() {
+fn auto_gains_from_drivers_that_carry_signal_and_gives_calibrated_probabilities() {
     let (city, auto) =
         (synthetic_city(320, 1).unwrap(), Method::from(ModelSettings::new("auto", Preset::Default).unwrap()));
     let bare = landca::core::SyntheticCity::new(320, 1).unwrap().history(&city.years(), &[]).unwrap();
@@ -123,7 +130,8 @@ fn auto_gains_from_drivers_that_carry_signal_and_gives_calibrated_chances() {
 #[test]
 fn patches_are_nearer_the_observed_number_and_sizes_than_ranking_is() {
     let city = synthetic_city(256, 1).unwrap();
-    let with = |allocator| method("logistic").with_recipe(Recipe { allocator, ..Rule::Plain.into() });
+    let with =
+        |allocator| method("logistic").with_recipe(AutomatonSettings { allocator, ..Rule::Plain.into() });
     let trial = Trial::new(&city, TrialSettings::new(2010, 2020)).unwrap();
     let methods = [with(AllocatorKind::Ranked), with(AllocatorKind::Patches).named("patches")];
     let evaluation = trial.compare(&methods, Progress::NONE).unwrap();

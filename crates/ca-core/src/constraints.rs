@@ -68,4 +68,11 @@ impl Zones {
     pub fn cells(&self) -> ndarray::ArrayView2<'_, u16> {
         self.cells.view()
     }
+
+    /// The zone of a cell, or 0 if it is off the grid.
+    #[inline]
+    pub(crate) fn zone_of(&self, cell: crate::Cell) -> usize {
+        let cols = self.cells.ncols().max(1);
+        self.cells.get((cell as usize / cols, cell as usize % cols)).map_or(0, |&zone| zone.into())
+    }
 }

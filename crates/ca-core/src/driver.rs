@@ -19,7 +19,7 @@ pub enum DriverKind {
     Bearing,
 }
 
-/// A named layer, timeless or in dated versions. NaN marks a hole.
+/// A named layer, timeless or in dated versions. NaN is nodata.
 #[derive(Clone, Debug)]
 pub struct Driver {
     name: String,

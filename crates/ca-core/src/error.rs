@@ -132,6 +132,18 @@ pub enum Error {
         cause: String,
     },
 
+    /// A scenario's demand cannot be met, or one of its settings is wrong.
+    #[error("{}from {from} to {to}, {cause}", name.as_ref().map(|name| format!("in scenario `{name}`, ")).unwrap_or_default())]
+    Scenario {
+        /// The scenario, if there are several.
+        name: Option<String>,
+        /// The start of the period in which it fails.
+        from: Year,
+        /// The end of that period.
+        to: Year,
+        /// The class, zone and rule, or the setting.
+        cause: Box<Error>,
+    },
     /// A model, rule or allocator returned something its trait forbids.
     #[error("the {part} broke its contract: {problem}")]
     Contract {

@@ -47,6 +47,10 @@ pub enum FitNote {
     },
     /// A note on one of several fits of a cross-validation, numbered from 1.
     Fold(usize, Box<FitNote>),
+    /// The model was read from this file, and not trained.
+    Stored(String),
+    /// The sides, in metres, of the cells that the model was fitted on and of those that it is run on differ.
+    OtherCellSize([f64; 2]),
     /// A sentence from a learner of one's own.
     Other(String),
 }
@@ -54,7 +58,10 @@ pub enum FitNote {
 impl FitNote {
     /// Whether the fit is less than what was asked for.
     pub fn is_warning(&self) -> bool {
-        matches!(self, Self::DriverDropped { .. })
+        match self {
+            Self::Fold(_, note) => note.is_warning(),
+            _ => matches!(self, Self::DriverDropped { .. } | Self::OtherCellSize(_)),
+        }
     }
 }
 
@@ -88,6 +95,12 @@ impl std::fmt::Display for FitNote {
                 write!(f, "For {target}, held-out blocks{earlier} weighted {}.", parts.join(", "))
             }
             Self::Fold(fold, note) => write!(f, "Fold {fold}: {note}"),
+            Self::Stored(file) => write!(f, "The model was read from {file}, and not trained."),
+            Self::OtherCellSize([fitted, now]) => write!(
+                f,
+                "The model was fitted on cells of {fitted:.0} m, and these are {now:.0} m, so its windows cover other \
+                 distances."
+            ),
             Self::Other(sentence) => f.write_str(sentence),
         }
     }

@@ -78,6 +78,13 @@ impl History {
         known
     }
 
+    /// The same history without the driver of this name.
+    #[must_use]
+    pub fn without_driver(mut self, name: &str) -> Self {
+        self.drivers.retain(|driver| driver.name() != name);
+        self
+    }
+
     /// The grid of every layer.
     pub fn grid(&self) -> &Grid {
         &self.grid

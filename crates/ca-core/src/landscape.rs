@@ -66,7 +66,7 @@ impl Landscape {
         &self.past
     }
 
-    /// The current version of a driver. NaN marks a hole.
+    /// The current version of a driver. NaN is nodata.
     ///
     /// # Errors
     /// [`Error::NoDriver`] if none of that name is known yet.

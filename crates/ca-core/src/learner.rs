@@ -20,8 +20,8 @@ pub trait Learner: Send + Sync {
     ///
     /// # Errors
     /// If a setting is bad or has no effect, or there is nothing to learn from.
-    fn check(&self, _task: &Task) -> Result<()> {
-        Ok(())
+    fn check(&self, task: &Task) -> Result<()> {
+        task.check_change(task.period())
     }
 
     /// About how many bytes fitting and predicting take, beyond those that grow with the map, on any number of threads.

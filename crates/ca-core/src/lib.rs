@@ -24,28 +24,33 @@
 //! | describe a cell's surroundings | [`Neighbourhood`],  [`Patches`] |
 //! | derive a driver | [`distance_to`], [`density()`], [`slope`], [`aspect`] |
 //! | say how suitable land is | [`SuitabilityModel`], [`Surface`]; [`Learner`] and [`Task`] to fit one |
-//! | say how much changes | [`Demand`], [`Markov`], [`Course`], [`Constraints`], [`Plan`] |
-//! | weigh neighbours and chance | [`TransitionRule`], [`ProductRule`] |
+//! | say how much changes | [`Demand`], [`Markov`], [`Constraints`], [`Supply`], [`Plan`] |
+//! | weigh neighbours, costs and random draws | [`TransitionRule`], [`ProductRule`] |
 //! | choose the cells | [`Allocator`]: [`Ranked`], [`Threshold`], [`Roulette`], [`PatchGrower`] |
-//! | run it | [`Automaton`], [`Stepper`], [`Progress`] |
+//! | run it | [`Automaton`], [`AutomatonSettings`], [`Method`], [`Stepper`], [`Progress`] |
 //! | try things out | [`synthetic_city`] |
 //!
 //! # Conventions
 //!
 //! - Arrays are indexed `(row, column)`, with row 0 in the north. A [`Cell`] counts along the rows.
-//! - A *map* holds one byte a cell: a class's index in the [`Legend`], or [`NODATA`]. In a driver, NaN is a hole.
+//! - A *map* holds one byte a cell: a class's index in the [`Legend`], or [`NODATA`]. In a driver, NaN is nodata.
 //! - Lengths are in metres, and demand is in cells.
 //! - Work is spread over rayon's threads. One seed gives one map, however many there are.
 
 mod allocate;
 mod automaton;
 mod block_grid;
+mod census;
 mod constraints;
 mod demand;
 mod density;
 mod distance;
 mod driver;
 mod error;
+mod method;
+mod settings;
+mod supply;
+mod training_record;
 
 mod fit_note;
 mod grid;
@@ -72,12 +77,17 @@ mod urban_class;
 pub use allocate::{Allocator, PatchGrower, Pick, Pool, Ranked, Roulette, Threshold};
 pub use automaton::Automaton;
 pub use block_grid::BlockGrid;
+pub use census::Census;
 pub use constraints::{Constraints, Zones};
-pub use demand::{Course, Demand, Markov, apportion, class_totals, cross_table};
+pub use demand::{Demand, Goal, Markov, apportion, class_totals, cross_table};
 pub use density::density;
 pub use distance::distance_to;
 pub use driver::{Driver, DriverKind};
 pub use error::{Error, Result};
+pub use method::{Method, ModelSource};
+pub use settings::{AllocatorKind, AutomatonSettings, Rule};
+pub use supply::Supply;
+pub use training_record::{Provenance, TrainingRecord};
 
 pub use fit_note::FitNote;
 pub use grid::{Cell, CellShape, Grid, row_major};
@@ -95,7 +105,7 @@ pub use progress::{Progress, Stage};
 /// The version of `rand` that [`Stream::rng`] serves.
 pub use rand;
 pub use random::Stream;
-pub use rule::{ProductRule, TransitionRule};
+pub use rule::{Candidates, ProductRule, TransitionRule};
 pub use scope::Scope;
 pub use spelling::{closest_name, suggest_name};
 pub use stepper::{Change, Stepper};

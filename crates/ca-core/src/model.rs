@@ -1,10 +1,10 @@
-//! The seam between what is learned and what is simulated.
+//! What a simulation asks of a model.
 
 use std::sync::Arc;
 
 use ndarray::Array2;
 
-use crate::{Cell, Error, Landscape, Progress, Result};
+use crate::{Cell, Error, Landscape, Progress, Provenance, Result};
 
 /// How far a change in the map reaches into a model's scores, and so where the stepper asks again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,8 +40,8 @@ pub enum Reach {
 pub trait SuitabilityModel: Send + Sync {
     /// Scores `[cells, targets]`, finite and not negative, for `cells` in rising order.
     ///
-    /// A cell's score must not depend on which other cells are asked for, and a hole in a driver must not
-    /// make a hole in the scores.
+    /// A cell's score must not depend on which other cells are asked for, and a cell that is nodata in a driver
+    /// must have scores too.
     ///
     /// # Errors
     /// If the landscape lacks something the model needs, or `progress` cancels.
@@ -52,9 +52,14 @@ pub trait SuitabilityModel: Send + Sync {
         Reach::Nowhere
     }
 
-    /// Whether a score is the chance that the cell changes, so that it may be scaled to the period's demand.
+    /// Whether a score is the probability that the cell changes, so that it may be scaled to the period's demand.
     fn is_probability(&self) -> bool {
         false
+    }
+
+    /// What it has seen. A validation refuses a model that was trained on the years that it scores.
+    fn provenance(&self) -> Provenance<'_> {
+        Provenance::Unknown
     }
 
     /// The contents of the model's file, if it can be stored.
@@ -74,6 +79,10 @@ impl<M: SuitabilityModel + ?Sized> SuitabilityModel for Arc<M> {
 
     fn is_probability(&self) -> bool {
         M::is_probability(self)
+    }
+
+    fn provenance(&self) -> Provenance<'_> {
+        M::provenance(self)
     }
 
     fn to_bytes(&self) -> Option<Vec<u8>> {

@@ -3,7 +3,7 @@
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
-/// A source of chance keyed by seed and purpose, and further by step and cell.
+/// A source of random draws keyed by seed and purpose, and further by step and cell.
 ///
 /// A draw is a hash of its key (the SplitMix64 finaliser), so one seed gives one result at any thread count,
 /// and extra draws for one purpose leave the others alone.

@@ -1,19 +1,22 @@
 //! The simulation, one step at a time.
 
-use crate::Stage;
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
+use serde::Serialize;
 
 use crate::neighbourhood::Counts;
 use crate::surface::check_scores;
 use crate::urban_class::UrbanClass;
 use crate::{
-    Automaton, Cell, Error, Landscape, Pick, Plan, Pool, Progress, Reach, Result, Scope, Stream,
+    Automaton, Candidates, Cell, Error, Landscape, Pick, Plan, Pool, Progress, Reach, Result, Stage, Stream,
     SuitabilityModel, row_major,
 };
 
+/// How many candidates a rule is given at a time.
+const BATCH: usize = 1 << 13;
+
 /// One cell that changed class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
     /// Where.
     pub cell: Cell,
@@ -23,7 +26,7 @@ pub struct Change {
     pub to: u8,
 }
 
-/// A running simulation, made by [`Automaton::stepper`]. It yields each step's changes, in rising order of cell.
+/// A running simulation, made by [`Automaton::stepper`]. It yields each step's changes, in the order picked.
 ///
 /// All cells of a step see the map as it was before that step. After an error it yields nothing more.
 ///
@@ -51,12 +54,14 @@ pub struct Stepper<'a> {
     urban_class: UrbanClass,
     /// For each pool, the positions among the plan's cells of those still unchanged in this round.
     pools: Vec<Vec<u32>>,
-    /// `[pools, targets]`, in this round.
+    /// `[pools, labels]`, in this round.
     placed: Array2<u64>,
     /// For each target, the cells that the plan makes it.
     totals: Vec<u64>,
     step: usize,
     steps: usize,
+    /// What the rule and the random draws call the first step.
+    first_step: usize,
 }
 
 impl<'a> Stepper<'a> {
@@ -67,26 +72,29 @@ impl<'a> Stepper<'a> {
         seed: u64,
         progress: Progress<'a>,
     ) -> Result<Self> {
-        if !(1..=Automaton::MAX_STEPS).contains(&automaton.steps) {
-            return Err(Error::setting("steps", automaton.steps, format!("1 to {}", Automaton::MAX_STEPS)));
-        }
-        let landscape = plan.start.clone();
-        let targets = plan.scope().targets(landscape.legend())?;
+        Error::check_range("steps", automaton.steps, 1..=Automaton::MAX_STEPS)?;
+        let (landscape, transitions) = (plan.start().clone(), plan.supply.transitions());
+        let targets = transitions.targets();
         let mut suitability = model.predict(&landscape, plan.cells(), progress)?;
         check_scores(suitability.view(), plan.cells().len(), targets.len())?;
         if !suitability.is_standard_layout() {
             suitability = suitability.as_standard_layout().into_owned();
         }
         let counts = |classes| Some(Counts::new(automaton.rule.neighbourhood()?, landscape.map(), classes));
-        let total = |target| plan.rounds.iter().map(|quotas| quotas.column(target).sum()).sum();
+        let total = |label: u8| plan.rounds.iter().map(|quotas| quotas.column(label.into()).sum()).sum();
         Ok(Self {
-            totals: (0..targets.len()).map(total).collect(),
-            neighbours: targets.into_iter().filter_map(counts).collect(),
-            urban_class: UrbanClass::new(&landscape, &plan.constraints)?,
+            totals: transitions.target_labels().map(total).collect(),
+            neighbours: targets.iter().cloned().filter_map(counts).collect(),
+            urban_class: UrbanClass::new(&landscape, &plan.supply.constraints)?,
             pools: Vec::new(),
             placed: Array2::default((0, 0)),
             step: 0,
-            steps: automaton.steps.max(plan.rounds.len()),
+            steps: if plan.milestones.is_empty() {
+                automaton.steps.max(plan.rounds.len())
+            } else {
+                plan.milestones.len()
+            },
+            first_step: 0,
             automaton,
             model,
             plan,
@@ -95,6 +103,12 @@ impl<'a> Stepper<'a> {
             landscape,
             suitability,
         })
+    }
+
+    /// Numbers the steps from `step`, for a simulation that goes on from another and should not repeat its draws.
+    #[must_use]
+    pub fn counting_from(self, step: u32) -> Self {
+        Self { first_step: step as usize, ..self }
     }
 
     /// The map as it now stands.
@@ -117,15 +131,15 @@ impl<'a> Stepper<'a> {
         if done == 1 {
             self.fill_pools(demand);
         }
+        let equal_part = || demand.mapv(|cells| cells * done as u64 / length as u64);
+        let due = self.plan.milestones.get(self.step).cloned().unwrap_or_else(equal_part) - &self.placed;
+        let first_target = usize::from(self.plan.supply.transitions().target_labels().start);
         let mut changes = Vec::new();
-        for pool in 0..self.pools.len() {
-            let due = demand.row(pool).mapv(|cells| cells * done as u64 / length as u64);
-            let quotas = (due - self.placed.row(pool)).to_vec();
-            if quotas.iter().any(|&quota| quota > 0) {
-                self.allocate(pool, quotas, done == length, &mut changes)?;
+        for (pool, quotas) in due.slice(s![.., first_target..]).outer_iter().enumerate() {
+            if quotas.sum() > 0 {
+                self.allocate(pool, quotas.to_vec(), done == length, &mut changes)?;
             }
         }
-        changes.par_sort_unstable_by_key(|change| change.cell);
         let cols = self.landscape.grid().cols();
         let mut map = self.landscape.map.view_mut();
         changes
@@ -141,20 +155,48 @@ impl<'a> Stepper<'a> {
 
     fn fill_pools(&mut self, demand: &Array2<u64>) {
         let map = row_major(self.landscape.map());
-        let zones = self.plan.constraints.zones.as_ref().map(|zones| row_major(zones.cells()));
         self.placed = Array2::zeros(demand.dim());
-        self.pools = vec![Vec::new(); demand.nrows()];
-        if let [only] = &mut self.pools[..] {
-            return only.par_extend(0..self.plan.cells().len() as u32);
+        let sizes =
+            (0..demand.nrows() / demand.ncols()).flat_map(|zone| self.plan.supply.free_and_held(zone).0);
+        self.pools = sizes.map(|cells| Vec::with_capacity(cells as usize)).collect();
+        for (position, &cell) in (0..).zip(self.plan.cells()) {
+            self.pools[self.plan.pool_of(cell, map[cell as usize])].push(position);
         }
-        for (position, &cell) in self.plan.cells().iter().enumerate() {
-            let zone = zones.as_ref().map_or(0, |zones| usize::from(zones[cell as usize]));
-            let pool = match self.plan.scope() {
-                Scope::Urban => zone,
-                Scope::All => zone * demand.ncols() + usize::from(map[cell as usize]),
-            };
-            self.pools[pool].push(position as u32);
-        }
+    }
+
+    fn draws(&self, purpose: &str) -> Stream {
+        Stream::new(self.seed, purpose).split((self.first_step + self.step) as u64)
+    }
+
+    /// The rule's potentials of `members` for one target.
+    fn potentials(&self, members: &[u32], target: usize) -> Result<Vec<f32>> {
+        let map = row_major(self.landscape.map());
+        let mut potentials = vec![0.0; members.len()];
+        potentials.par_chunks_mut(BATCH).zip(members.par_chunks(BATCH)).try_for_each(
+            |(potentials, members)| {
+                let cells: Vec<_> =
+                    members.iter().map(|&position| self.plan.cells()[position as usize]).collect();
+                let share =
+                    |&cell: &Cell| self.neighbours.get(target).map_or(0.0, |counts| counts.share(cell));
+                let candidates = Candidates {
+                    cells: &cells,
+                    from: &Vec::from_iter(cells.iter().map(|&cell| map[cell as usize])),
+                    suitability: &Vec::from_iter(
+                        members.iter().map(|&row| self.suitability[(row as usize, target)]),
+                    ),
+                    share: &Vec::from_iter(cells.iter().map(share)),
+                    target,
+                    to: &self.plan.supply.transitions().targets()[target],
+                    step: self.first_step + self.step,
+                    landscape: &self.landscape,
+                    draws: self.draws("random term"),
+                };
+                let outcome = self.automaton.rule.potentials(&candidates, potentials);
+                potentials.iter_mut().for_each(|potential| *potential = potential.max(0.0));
+                outcome
+            },
+        )?;
+        Ok(potentials)
     }
 
     fn allocate(
@@ -164,26 +206,31 @@ impl<'a> Stepper<'a> {
         is_last_step: bool,
         changes: &mut Vec<Change>,
     ) -> Result<()> {
-        let stream = |purpose| Stream::new(self.seed, purpose).split(self.step as u64);
-        let mut picks = self.automaton.allocator.allocate(&Pool {
+        let asked = (0..quotas.len()).filter(|_| !self.automaton.rule.is_plain());
+        let picks = self.automaton.allocator.allocate(&Pool {
             members: &self.pools[index],
             cells: self.plan.cells(),
             suitability: &row_major(self.suitability.view()),
+            potentials: &asked
+                .map(|target| self.potentials(&self.pools[index], target))
+                .collect::<Result<Vec<_>>>()?,
             quotas: &quotas,
             totals: &self.totals,
-            rule: self.automaton.rule.as_ref(),
-            neighbours: &self.neighbours,
-            start: &self.plan.start,
+            start: self.plan.start(),
             landscape: &self.landscape,
-            chance: stream("random term"),
-            ties: stream("ties"),
-            stream: stream("allocator"),
+            // The same in every step, so that ranking in several steps equals ranking in one.
+            ties: Stream::new(self.seed, "ties").split(0),
+            stream: self.draws("allocator"),
             is_last_step,
         });
-        picks.par_sort_unstable_by_key(|pick| pick.member);
+
+        const TAKEN: u32 = u32::MAX;
         let broken = |problem: String| Err(Error::Contract { part: "allocator", problem });
         let (map, members) = (self.landscape.map(), &mut self.pools[index]);
-        const TAKEN: u32 = u32::MAX;
+        let transitions = self.plan.supply.transitions();
+        let only_class =
+            |classes: &crate::ClassSet| classes.iter().next().filter(|_| classes.iter().count() == 1);
+        let classes: Vec<_> = transitions.targets().iter().map(only_class).collect();
         for pick @ &Pick { member, target } in &picks {
             let position =
                 members.get_mut(member).map_or(TAKEN, |position| std::mem::replace(position, TAKEN));
@@ -191,13 +238,9 @@ impl<'a> Stepper<'a> {
                 return broken(format!("{pick:?} repeats a member, is out of range or exceeds its quota"));
             }
             quotas[target] -= 1;
-            self.placed[(index, target)] += 1;
             let cell = self.plan.cells()[position as usize];
-            let to = if self.plan.scope() == Scope::Urban {
-                self.urban_class.choose(map, cell)
-            } else {
-                target as u8
-            };
+            let to = classes[target].unwrap_or_else(|| self.urban_class.choose(map, cell));
+            self.placed[(index, transitions.label(to).into())] += 1;
             changes.push(Change {
                 cell,
                 from: map[(cell as usize / map.ncols(), cell as usize % map.ncols())],
@@ -206,7 +249,7 @@ impl<'a> Stepper<'a> {
         }
         let unmet: u64 = quotas.iter().sum();
         if !is_last_step {
-            remove(members, &picks);
+            members.retain(|&position| position != TAKEN);
         } else if unmet > 0 && self.automaton.allocator.meets_demand() {
             return broken(format!(
                 "it left {unmet} cells of demand unmet; if it may, `meets_demand` must say so"
@@ -243,15 +286,6 @@ impl<'a> Stepper<'a> {
         }
         Ok(())
     }
-}
-
-/// Closes the gaps that `picks`, in rising order, leave among `members`.
-fn remove(members: &mut Vec<u32>, picks: &[Pick]) {
-    for (gone, pick) in picks.iter().enumerate() {
-        let end = picks.get(gone + 1).map_or(members.len(), |next| next.member);
-        members.copy_within(pick.member + 1..end, pick.member - gone);
-    }
-    members.truncate(members.len() - picks.len());
 }
 
 impl Iterator for Stepper<'_> {

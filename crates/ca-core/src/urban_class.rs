@@ -22,9 +22,6 @@ impl UrbanClass {
 
     /// The allowed urban class that is commonest in the smallest window around `cell` that has any.
     pub(crate) fn choose(&self, map: ArrayView2<'_, u8>, cell: Cell) -> u8 {
-        if let [only] = self.candidates[..] {
-            return only;
-        }
         let (row, col) = (cell as usize / map.ncols(), cell as usize % map.ncols());
         let from = map[(row, col)];
         let allowed = || self.candidates.iter().copied().filter(|&to| self.allowed[(from.into(), to.into())]);

@@ -125,8 +125,14 @@ fn asking_again_near_changes_equals_asking_everywhere_and_equals_the_rule() {
         fn neighbourhood(&self) -> Option<&Neighbourhood> {
             Some(&self.0)
         }
-        fn potential(&self, suitability: f32, share: f32, _: f32) -> f32 {
-            share + suitability
+        fn potentials(&self, candidates: &Candidates<'_>, potentials: &mut [f32]) -> Result<()> {
+            (0..potentials.len())
+                .for_each(|i| potentials[i] = candidates.share[i] + candidates.suitability[i]);
+            Ok(())
+        }
+
+        fn is_stochastic(&self) -> bool {
+            false
         }
     }
     let by_rule = Automaton { rule: Arc::new(Sum(Neighbourhood::moore(2).unwrap())), ..plain.clone() };
@@ -184,11 +190,11 @@ fn patches_repeat_the_sizes_of_the_past_even_where_the_best_land_is_cramped() {
         (counts, patches.sizes().iter().sum::<u32>())
     };
     let (past, cells) = by_doublings(city.map(2000).unwrap(), start.map());
-    // Holes in the town score highest, and are too small for most patches.
-    let holes = Surface::new(vec![Neighbourhood::moore(2).unwrap().share(start.map(), &urban)]).unwrap();
+    // Gaps in the town score highest, and are too small for most patches.
+    let gaps = Surface::new(vec![Neighbourhood::moore(2).unwrap().share(start.map(), &urban)]).unwrap();
     let automaton =
         Automaton { allocator: Arc::new(PatchGrower::calibrate(&task).unwrap()), ..Automaton::default() };
-    let end = automaton.simulate(&holes, &gain(&start, cells.into()), 1, Progress::NONE).unwrap();
+    let end = automaton.simulate(&gaps, &gain(&start, cells.into()), 1, Progress::NONE).unwrap();
     let (found, _) = by_doublings(start.map(), end.view());
     assert!(found.iter().zip(past).all(|(found, past)| found.abs_diff(past) <= 1), "{found:?} for {past:?}");
 }
@@ -242,11 +248,10 @@ fn impossible_demand_names_the_class_the_shortfall_and_the_rule() {
     };
     let message = |demand| Plan::new(&start, &demand, &constraints).unwrap_err().to_string();
     assert!(message(Demand::UrbanGain(vec![3])).contains(
-        "`class 1` falls short by 2 cells: it must gain 3 but only 1 may be built on (2 more are protected"
-    ));
+        "`urban` falls short by 2 cells: it must reach 4 but can reach only 2; of the other cells, 2 are protected"));
     assert!(
         message(Demand::Totals { totals: array![[1, 3, 1]], pattern: Array2::zeros((3, 3)) })
-            .contains("2 of its cells are protected")
+            .contains("2 are protected")
     );
 }
 
@@ -266,4 +271,38 @@ fn a_model_or_allocator_that_breaks_its_contract_is_an_error() {
     ));
     let two_targets = Automaton::default().simulate(&random_surface(1, 2), &plan, 1, Progress::NONE);
     assert!(matches!(two_targets, Err(Error::Contract { part: "model", .. })));
+}
+
+#[test]
+fn a_rule_sees_the_step_and_can_fail() {
+    struct UntilStep(usize);
+    impl TransitionRule for UntilStep {
+        fn potentials(&self, candidates: &Candidates<'_>, _: &mut [f32]) -> Result<()> {
+            Error::check_range("step", candidates.step, 0..=self.0)
+        }
+
+        fn is_stochastic(&self) -> bool {
+            false
+        }
+    }
+    let plan = gain(&landscape(&[Role::Open, Role::Urban], Array2::zeros((SIDE, SIDE))), 9);
+    let run = |last| {
+        let automaton = Automaton { rule: Arc::new(UntilStep(last)), steps: 3, ..Automaton::default() };
+        automaton.simulate(&random_surface(1, 1), &plan, 1, Progress::NONE)
+    };
+    assert!(run(2).is_ok());
+    assert!(run(1).unwrap_err().to_string().starts_with("`step` is 2"));
+}
+
+#[test]
+fn a_weight_decides_which_class_gets_a_cell_that_both_want() {
+    let start = landscape(&[Role::Open; 3], array![[0, 0]]);
+    let demand = Demand::Totals { totals: array![[0, 1, 1]], pattern: Array2::zeros((3, 3)) };
+    let plan = Plan::new(&start, &demand, &Constraints::default()).unwrap();
+    let model = Surface::new(vec![array![[0.0, 0.0]], array![[0.9, 0.1]], array![[0.6, 0.1]]]).unwrap();
+    let run = |weight| {
+        let rule = Arc::new(ProductRule::default().with_weight(2, weight).unwrap());
+        Automaton { rule, ..Automaton::default() }.simulate(&model, &plan, 1, Progress::NONE).unwrap()
+    };
+    assert_eq!((run(1.0), run(2.0)), (array![[1, 2]], array![[2, 1]]));
 }

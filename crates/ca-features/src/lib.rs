@@ -26,11 +26,13 @@
 //! | read tables and augmented windows | [`InputReader`], [`Orientation`] |
 //! | score a large map in little memory | [`score_by_tile`], [`Tile`] |
 //! | fit a linear model | [`fit_classifier`], [`explained_variance`] |
+//! | learn what each driver does to a model | [`influences`] |
 //! | see what a model must beat | [`Null`] |
 //!
 //! Arrays are indexed `(row, column)` with row 0 in the north, and windows have their channels last.
 
 mod features;
+mod influence;
 mod inputs;
 mod nulls;
 mod regression;
@@ -40,6 +42,7 @@ mod tiles;
 mod vectorised;
 
 pub use features::{Cover, Feature, FeatureMaps, Lookback, Mask};
+pub use influence::{Influence, ResponsePoint, influences};
 pub use inputs::{InputPlan, InputReader, Inputs, Orientation, Scaling};
 pub use nulls::Null;
 pub use regression::{Margin, explained_variance, fit_classifier};

@@ -1,6 +1,8 @@
 //! Models that learn nothing, which a real one must beat.
 
-use ca_core::{Cell, Landscape, Progress, Result, Scope, Stage, SuitabilityModel, Transitions, check_cells};
+use ca_core::{
+    Cell, Landscape, Progress, Provenance, Result, Scope, Stage, SuitabilityModel, Transitions, check_cells,
+};
 use ndarray::{Array2, ArrayView1, Axis, Zip};
 use rayon::prelude::*;
 
@@ -94,5 +96,9 @@ impl SuitabilityModel for Null {
             })?;
         }
         Ok(scores)
+    }
+
+    fn provenance(&self) -> Provenance<'_> {
+        Provenance::Formula
     }
 }

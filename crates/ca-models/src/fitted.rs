@@ -4,13 +4,15 @@ use ca_features::Feature;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use ca_core::{Cell, Landscape, Progress, Reach, Scope, SuitabilityModel, Year, check_cells};
+use ca_core::{
+    Cell, Landscape, Progress, Provenance, Reach, Scope, SuitabilityModel, TrainingRecord, Year, check_cells,
+};
 use ndarray::{Array2, Axis};
 
 use crate::file::{self, Header};
 use crate::method::{AnyScorer, Kind};
 use crate::net::tiles::Request;
-use crate::{Device, Recipe, Result, settings, translate};
+use crate::{AutomatonSettings, Device, Result, settings, translate};
 
 /// What [`ModelSettings`](crate::ModelSettings) fit: weights, scaling, driver order and classes.
 ///
@@ -36,9 +38,18 @@ pub struct FittedModel {
     pub(crate) header: Header,
     pub(crate) scorer: Arc<dyn AnyScorer>,
     pub(crate) device: Device,
+    record: TrainingRecord,
 }
 
 impl FittedModel {
+    pub(crate) fn new(kind: &'static dyn Kind, header: Header, scorer: Arc<dyn AnyScorer>) -> Self {
+        let mut record =
+            TrainingRecord::new(header.legend.clone(), header.scope, header.period, header.cell_size);
+        record.driver_ranges =
+            scorer.inputs().driver_ranges().map(|(name, range)| (name.to_owned(), range)).collect();
+        Self { kind, header, scorer, device: Device::cpu(), record }
+    }
+
     /// Reads what [`SuitabilityModel::to_bytes`] wrote, to run on the CPU.
     ///
     /// # Errors
@@ -48,7 +59,7 @@ impl FittedModel {
         let header: Header = file::take(&mut contents)?;
         let kind = settings::kind(&header.kind)?;
         let scorer = kind.load(contents, &ca_core::Transitions::new(header.scope, &header.legend)?)?;
-        Ok(Self { kind, header, scorer: scorer.into(), device: Device::cpu() })
+        Ok(Self::new(kind, header, scorer.into()))
     }
 
     /// Predicts on `device`.
@@ -68,7 +79,7 @@ impl FittedModel {
     }
 
     /// The rule, allocator and steps that go with its preset.
-    pub fn recipe(&self) -> Recipe {
+    pub fn recipe(&self) -> AutomatonSettings {
         settings::recipe(self.kind, self.header.preset)
     }
 
@@ -135,6 +146,10 @@ impl SuitabilityModel for FittedModel {
         self.scorer.is_probability()
     }
 
+    fn provenance(&self) -> Provenance<'_> {
+        Provenance::Trained(&self.record)
+    }
+
     fn to_bytes(&self) -> Option<Vec<u8>> {
         let mut contents = Vec::new();
         file::append(&self.header, &mut contents);
@@ -146,5 +161,15 @@ impl SuitabilityModel for FittedModel {
 impl std::fmt::Debug for FittedModel {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("FittedModel").field("header", &self.header).finish_non_exhaustive()
+    }
+}
+
+impl From<FittedModel> for ca_core::Method {
+    fn from(fitted: FittedModel) -> Self {
+        Self::ready(fitted.kind(), fitted.clone())
+            .with_recipe(fitted.recipe())
+            .with_record("kind", fitted.kind())
+            .with_record("fitted_on", serde_json::json!(fitted.period()))
+            .with_record("settings", fitted.header.settings)
     }
 }

@@ -21,7 +21,7 @@
 //! |---|---|
 //! | choose and fit a model | [`ModelSettings`], [`Preset`], [`Device`] |
 //! | store one and use it again | [`FittedModel`] |
-//! | run it with a paper's rule | [`Recipe`], [`Rule`], [`AllocatorKind`] |
+//! | run it with a paper's rule | [`AutomatonSettings`], [`Rule`], [`AllocatorKind`] |
 //! | learn what each driver does to it | [`influences`] |
 //! | see what it must beat | [`Null`] |
 //! | train a Burn network of one's own | [`Sampling`], [`Training`], [`Loss`], [`Objective`] |
@@ -47,15 +47,12 @@ mod error;
 mod file;
 mod fitted;
 mod fitting;
-mod influence;
 
 mod input_set;
 mod kinds;
 mod linear;
 mod method;
 mod net;
-
-mod recipe;
 
 mod settings;
 mod side_by_side;
@@ -67,14 +64,14 @@ mod trees;
 
 /// The version of Burn that [`Training`] works with.
 pub use burn;
-pub use ca_features::{Design, Null, Samples, Sampling};
+pub use ca_features::{Design, Influence, Null, ResponsePoint, Samples, Sampling, influences};
 pub use device::Device;
 pub use error::{Error, Result};
 pub use fitted::FittedModel;
-pub use influence::{Influence, ResponsePoint, influences};
+
+pub use ca_core::{AllocatorKind, AutomatonSettings, Rule};
 pub use input_set::InputSet;
 pub use net::{Loss, Objective, Optimiser, Phase, Training};
-pub use recipe::{AllocatorKind, Recipe, Rule};
 /// The version of `serde_json` that settings are given in.
 pub use serde_json;
 pub use settings::{ModelSettings, Preset};

@@ -8,7 +8,7 @@ use crate::file::Header;
 use crate::fitting::Fitting;
 use crate::kinds::KINDS;
 use crate::method::Kind;
-use crate::{Device, Error, FittedModel, Recipe, Result, Rule};
+use crate::{AutomatonSettings, Device, Error, FittedModel, Result, Rule};
 
 /// A starting point for a model's settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,7 +52,7 @@ pub(crate) fn kind(name: &str) -> Result<&'static dyn Kind> {
 }
 
 /// The rule that a kind runs with, unless told otherwise.
-pub(crate) fn recipe(kind: &dyn Kind, preset: Preset) -> Recipe {
+pub(crate) fn recipe(kind: &dyn Kind, preset: Preset) -> AutomatonSettings {
     if preset == Preset::Paper { kind.paper_rule() } else { Rule::Plain }.into()
 }
 
@@ -114,7 +114,7 @@ impl ModelSettings {
     }
 
     /// The rule, allocator and steps that go with this preset.
-    pub fn recipe(&self) -> Recipe {
+    pub fn recipe(&self) -> AutomatonSettings {
         recipe(self.kind, self.preset)
     }
 
@@ -139,7 +139,7 @@ impl ModelSettings {
             period: task.period(),
             cell_size: (width * height).sqrt(),
         };
-        Ok(FittedModel { kind: self.kind, header, scorer, device: self.device.clone() })
+        Ok(FittedModel::new(self.kind, header, scorer).on(self.device.clone()))
     }
 }
 
@@ -160,5 +160,15 @@ impl Learner for ModelSettings {
 impl std::fmt::Debug for ModelSettings {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} {}", self.kind.name(), self.values)
+    }
+}
+
+impl From<ModelSettings> for ca_core::Method {
+    fn from(settings: ModelSettings) -> Self {
+        Self::learned(settings.kind(), settings.clone())
+            .with_recipe(settings.recipe())
+            .with_record("kind", settings.kind())
+            .with_record("preset", serde_json::json!(settings.preset))
+            .with_record("settings", settings.values)
     }
 }

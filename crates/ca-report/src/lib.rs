@@ -1,6 +1,8 @@
 //! Land-change results as one self-contained HTML page, with its figures as SVG and its tables as CSV.
 //!
-//! Build a [`Page`] from top to bottom, and [render](Page::render) it to files in memory. The page needs no
+//! A [`ResultFolder`] writes the maps, figures and report of a validation, comparison or forecast from `ca-study`.
+//!
+//! For a page of one's own, build a [`Page`] from top to bottom, and [render](Page::render) it to files in memory. The page needs no
 //! network, prints well and stays under 15 MB. Every string is treated as text, never as markup or a formula.
 //!
 //! ```
@@ -29,7 +31,7 @@
 //! | Land use, and how it changed | [`Map::classes`], [`Map::growth`], [`Map::change`] |
 //! | Hits and misses | [`Map::outcomes`] |
 //! | The step or year of change, with a slider | [`Map::timeline`] |
-//! | Suitability, a chance or a difference | [`Map::quantity`], [`Ramp`] |
+//! | Suitability, a probability or a difference | [`Map::quantity`], [`Ramp`] |
 //! | Any other categories | [`Map::categories`], [`Category`] |
 //! | One of several maps, from a menu | [`Panel::choice`] |
 //! | Curves | [`Chart::lines`], [`Chart::toc`], [`Chart::reliability`], [`Chart::training`] |
@@ -42,9 +44,11 @@
 mod areas;
 mod chart;
 mod map;
+mod output;
 mod page;
 pub mod palette;
 mod render;
+mod reports;
 mod svg;
 mod table;
 mod text;
@@ -52,6 +56,7 @@ mod text;
 pub use ca_core::{Error, Result};
 pub use chart::{Bar, Chart, Series};
 pub use map::{Category, Map, Panel, Ramp};
+pub use output::{RUN_RECORD_FORMAT, ResultFolder, Staged, WriteError};
 pub use page::{Page, Tone};
 pub use render::RenderedFile;
 pub use table::{Table, Value};

@@ -14,11 +14,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
     let (mut checkup, mut out) = (landca::check(&args.study), stdout().lock());
-    if let Some(study) = &checkup.study {
-        describe(&mut out, study, &checkup)?;
-    }
+    // A reader that has gone must not hide the problems from the exit status.
+    let described = checkup.study.as_ref().map_or(Ok(()), |study| describe(&mut out, study, &checkup));
     match checkup.problems.len() {
-        0 => Ok(writeln!(out, "\nNothing stops a run.")?),
+        0 => Ok(described.and_then(|()| writeln!(out, "\nNothing stops a run."))?),
         1 => Err(checkup.problems.remove(0).into()),
         _ => Err(StudyError::Several(checkup.problems).into()),
     }
@@ -30,6 +29,7 @@ fn describe(out: &mut impl Write, study: &Study, checkup: &Checkup) -> std::io::
     let crs = study.georeference.crs().map(|crs| format!(", {crs}")).unwrap_or_default();
     let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
     let classes = history.legend().classes().iter().map(|class| format!("{} {}", class.code, class.name));
+    crate::table::warnings(out, study, &checkup.warnings)?;
     writeln!(out, "{}\n", study.title)?;
     writeln!(
         out,
@@ -58,10 +58,8 @@ fn describe(out: &mut impl Write, study: &Study, checkup: &Checkup) -> std::io::
         let year = year.map_or("always".to_owned(), |year| year.to_string());
         writeln!(out, "{year:<11}{min:>12.2}{mean:>12.2}{max:>14.2}  {name}")?;
     }
-    for (heading, sentences) in [("Adjustments", &study.adjustments), ("Warnings", &checkup.warnings)] {
-        if !sentences.is_empty() {
-            writeln!(out, "\n{heading}\n- {}", sentences.join("\n- "))?;
-        }
+    if !study.adjustments.is_empty() {
+        writeln!(out, "\nAdjustments\n- {}", study.adjustments.join("\n- "))?;
     }
     Ok(())
 }

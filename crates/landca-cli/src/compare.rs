@@ -44,17 +44,12 @@ pub(crate) fn run(Args { period, models, roll, run }: Args) -> Outcome {
 
     let mut out = stdout().lock();
     for evaluation in &evaluations {
+        table::warnings(&mut out, &study, &evaluation.notes())?;
         writeln!(out, "{}\n", evaluation.conclusions()?.join("\n"))?;
         table::scores(&mut out, &study.title, evaluation)?;
-        let skipped = evaluation
-            .skipped
-            .iter()
-            .map(|skipped| format!("{} was not run: {}.", skipped.name, skipped.reason));
-        let gaps = evaluation
-            .attempts()
-            .iter()
-            .filter_map(|attempt| Some(format!("{}: {}", attempt.name, attempt.demand_gap?)));
-        table::notes(&mut out, &skipped.chain(gaps).collect::<Vec<_>>())?;
+        for skipped in &evaluation.skipped {
+            writeln!(out, "\n{} was not run: {}.", skipped.name, skipped.reason)?;
+        }
         writeln!(out)?;
     }
     if evaluations.len() > 1 {

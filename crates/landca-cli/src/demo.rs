@@ -18,9 +18,16 @@ pub(crate) struct Args {
 pub(crate) fn run(Args { run }: Args) -> Outcome {
     let (options, folder) = run.start("demo")?;
     let study = progress::writing(|_| folder.write_demo_city(options.seed))?;
-    let period = PeriodArgs { study, from: 2010, to: 2020, in_sample: false, demand: DemandName::Observed };
+    let period = PeriodArgs {
+        study,
+        from: 2010,
+        to: 2020,
+        in_sample: false,
+        seeds: None,
+        demand: DemandName::Observed,
+    };
     validate::validate(&period, &run, &options, &OutputFolder::new(folder.path().join("validate"))?)?;
     writeln!(stdout())?;
     let results = OutputFolder::new(folder.path().join("forecast"))?;
-    forecast::forecast(period.study, 2030, Some(50), &run, &options, &results)
+    forecast::forecast(period.study, (None, 2030), Some(50), &run, &options, &results)
 }

@@ -17,31 +17,40 @@ use crate::{Outcome, progress, table};
 pub(crate) struct Args {
     /// The study file
     study: PathBuf,
+    /// Start from this year's map, knowing nothing later [default: the latest]
+    #[arg(long, value_name = "YEAR")]
+    from: Option<Year>,
     /// The last year to simulate
     #[arg(long, value_name = "YEAR")]
     to: Year,
-    /// How many random runs give each cell's chance of being urban [default: the study's, else none]
+    /// How many random runs give each cell's probability of being urban [default: the study's, else none]
     #[arg(long, value_parser = clap::value_parser!(u16).range(..=i64::from(OutlookSettings::MAX_RUNS)))]
     runs: Option<u16>,
     #[command(flatten)]
     run: RunArgs,
 }
 
-pub(crate) fn run(Args { study, to, runs, run }: Args) -> Outcome {
+pub(crate) fn run(Args { study, from, to, runs, run }: Args) -> Outcome {
     let (options, folder) = run.start("out")?;
-    forecast(study, to, runs, &run, &options, &folder)
+    forecast(study, (from, to), runs, &run, &options, &folder)
 }
 
 pub(crate) fn forecast(
     path: PathBuf,
-    to: Year,
+    (from, to): (Option<Year>, Year),
     runs: Option<u16>,
     run: &RunArgs,
     options: &Options,
     folder: &OutputFolder,
 ) -> Outcome {
-    let own = [format!("--to={to}")].into_iter().chain(runs.map(|runs| format!("--runs={runs}")));
+    let own = [format!("--to={to}")]
+        .into_iter()
+        .chain(runs.map(|runs| format!("--runs={runs}")))
+        .chain(from.map(|from| format!("--from={from}")));
     let (options, mut study) = (&run.recorded(options, "forecast", &path, own)?, Study::open(&path)?);
+    if let Some(year) = from {
+        study = study.until(year)?;
+    }
     let (method, settings) =
         (study.method(run.model.as_deref(), options)?, study.outlook_settings(to, options)?);
     let outlook =
@@ -50,8 +59,9 @@ pub(crate) fn forecast(
     progress::writing(|progress| folder.write_forecast(&study, options, &forecast, progress))?;
 
     let mut out = stdout().lock();
+    table::warnings(&mut out, &study, &forecast.notes)?;
     summarise(&mut out, &study.title, &forecast)?;
-    table::notes(&mut out, study.adjustments.iter().chain(&forecast.notes))?;
+    table::notes(&mut out, &study, &forecast.notes)?;
     Ok(writeln!(out, "\nOpen {}", folder.path().join("report.html").display())?)
 }
 

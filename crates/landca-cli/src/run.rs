@@ -101,7 +101,7 @@ impl RunArgs {
             self.model.as_deref().map(|name| model_argument("model", name)),
             self.preset.map(|preset| argument("preset", &preset)),
             self.scope.map(|scope| argument("scope", &scope)),
-            Some(format!("--seed={}", self.seed)),
+            (self.seed != 1).then(|| format!("--seed={}", self.seed)),
             Some(format!("--device={}", options.device.name())),
         ];
         let arguments =

@@ -2,8 +2,8 @@
 
 use std::io::{Result, Write};
 
-use landca::Evaluation;
 use landca::metrics::Interval;
+use landca::{Evaluation, Note, Study};
 
 /// Three decimals, or a dash for a value that is undefined.
 pub(crate) fn figure(value: Option<f64>) -> String {
@@ -17,14 +17,14 @@ fn interval(interval: Option<Interval>) -> String {
 /// Every method, then the null models.
 pub(crate) fn scores(out: &mut impl Write, title: &str, evaluation: &Evaluation) -> Result<()> {
     let trial = &evaluation.trial;
-    let ((from, to), changes) = (trial.period(), trial.plan().change_count());
+    let ((from, to), changes) = (trial.period(), trial.change_count());
     writeln!(
         out,
         "{title}, {from} to {to}: {}, scope {}, {changes} cells to change\n",
         trial.protocol(),
         trial.scope()
     )?;
-    let width = evaluation.attempts().iter().map(|attempt| attempt.name.chars().count()).fold(15, usize::max);
+    let width = evaluation.attempts().iter().map(|attempt| attempt.name.chars().count()).fold(19, usize::max);
     let mut row = |name: &str, [fom, range, kappa, auc, seconds]: [String; 5]| {
         writeln!(
             out,
@@ -40,7 +40,7 @@ pub(crate) fn scores(out: &mut impl Write, title: &str, evaluation: &Evaluation)
         row(
             &attempt.name,
             [
-                figure(scores.fom),
+                figure(attempt.fom()),
                 interval(attempt.fom_interval),
                 figure(scores.kappa),
                 figure(attempt.toc.auc),
@@ -48,7 +48,7 @@ pub(crate) fn scores(out: &mut impl Write, title: &str, evaluation: &Evaluation)
             ],
         )?;
     }
-    for null in evaluation.nulls.iter().rev() {
+    for null in evaluation.chief_nulls() {
         row(
             &format!("null: {}", null.name),
             [figure(null.fom), interval(null.fom_interval), figure(null.kappa), String::new(), String::new()],
@@ -57,7 +57,20 @@ pub(crate) fn scores(out: &mut impl Write, title: &str, evaluation: &Evaluation)
     Ok(())
 }
 
-pub(crate) fn notes<'a>(out: &mut impl Write, notes: impl IntoIterator<Item = &'a String>) -> Result<()> {
-    let notes: Vec<_> = notes.into_iter().map(String::as_str).collect();
-    if notes.is_empty() { Ok(()) } else { writeln!(out, "\n- {}", notes.join("\n- ")) }
+/// The warnings among `notes`, and those from reading the study.
+pub(crate) fn warnings(out: &mut impl Write, study: &Study, notes: &[Note]) -> Result<()> {
+    let of_run = notes.iter().filter(|note| note.is_warning()).map(Note::to_string);
+    let warnings: Vec<_> = of_run.chain(study.warnings.iter().cloned()).collect();
+    if warnings.is_empty() { Ok(()) } else { writeln!(out, "warning: {}\n", warnings.join("\nwarning: ")) }
+}
+
+/// The other notes, and where to find the adjustments, which are the same in every run.
+pub(crate) fn notes(out: &mut impl Write, study: &Study, notes: &[Note]) -> Result<()> {
+    let mut lines: Vec<_> = notes.iter().filter(|note| !note.is_warning()).map(Note::to_string).collect();
+    let count = study.adjustments.len() - study.warnings.len().min(study.adjustments.len());
+    lines
+        .extend((count > 0).then(|| {
+            format!("Adjustments to the inputs: {count}. The report and `landca check` list them.")
+        }));
+    if lines.is_empty() { Ok(()) } else { writeln!(out, "\n- {}", lines.join("\n- ")) }
 }

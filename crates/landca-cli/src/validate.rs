@@ -48,6 +48,9 @@ pub(crate) struct PeriodArgs {
     /// Fit on the scored period, as some papers do; this flatters the model
     #[arg(long)]
     pub(crate) in_sample: bool,
+    /// Run each model with seeds 1 to N, so that a verdict covers the luck of training
+    #[arg(long, value_name = "N", conflicts_with = "seed", value_parser = clap::value_parser!(u32).range(1..=100))]
+    pub(crate) seeds: Option<u32>,
     /// Where the quantity of change comes from
     #[arg(long, default_value = "observed", ignore_case = true)]
     pub(crate) demand: DemandName,
@@ -58,7 +61,10 @@ impl PeriodArgs {
     pub(crate) fn arguments(&self) -> impl Iterator<Item = String> {
         let always =
             [format!("--from={}", self.from), format!("--to={}", self.to), argument("demand", &self.demand)];
-        always.into_iter().chain(self.in_sample.then(|| "--in-sample".to_owned()))
+        always
+            .into_iter()
+            .chain(self.in_sample.then(|| "--in-sample".to_owned()))
+            .chain(self.seeds.map(|seeds| format!("--seeds={seeds}")))
     }
 
     /// `shared`, with these choices.
@@ -70,7 +76,7 @@ impl PeriodArgs {
             DemandName::Markov => DemandSource::Projected(Projection::Markov),
             DemandName::Trend => DemandSource::Projected(Projection::Trend),
         };
-        Options { demand, in_sample: self.in_sample, ..shared.clone() }
+        Options { demand, in_sample: self.in_sample, seeds: self.seeds.unwrap_or(1), ..shared.clone() }
     }
 }
 
@@ -93,15 +99,10 @@ pub(crate) fn validate(
     progress::writing(|progress| folder.write_validation(study, options, &evaluation, progress))?;
 
     let (attempt, mut out) = (evaluation.best(), stdout().lock());
+    let notes = evaluation.notes();
+    table::warnings(&mut out, study, &notes)?;
     writeln!(out, "{}\n", attempt.verdict)?;
     table::scores(&mut out, &study.title, &evaluation)?;
-    let gap = attempt.demand_gap.map(|gap| gap.to_string());
-    table::notes(
-        &mut out,
-        gap.iter()
-            .chain(&study.adjustments)
-            .chain(&evaluation.trial.notes)
-            .chain(&Vec::from_iter(attempt.fit.notes.iter().map(ToString::to_string))),
-    )?;
+    table::notes(&mut out, study, &notes)?;
     Ok(writeln!(out, "\nOpen {}", folder.path().join("report.html").display())?)
 }

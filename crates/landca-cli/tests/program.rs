@@ -133,7 +133,8 @@ fn bad_input_gives_one_clear_error_and_leaves_earlier_outputs_whole() {
         ("[simulation]\nk = nan", "", "`k` is NaN"),
         ("[simulation]\nneighbourhood = 4", "", "`neighbourhood` is 4"),
         ("[simulation]\nallow = [[\"forrest\", \"urban\"]]", "", "did you mean `forest`?"),
-        ("[simulation]\nallow = [[\"forest\", \"farmland\"]]", "", "barred by `allow`"),
+        ("[simulation]\nthreshold = 0.5", "", "[simulation]: `threshold` has no effect"),
+        ("[model]\nfloor = 0.5", "", "[model]: `floor` has no effect"),
         ("[model]\nfile = \"cut.landca\"", "", "cut.landca: not a usable landca model"),
         ("", " --model mscn", "did you mean `mscnn`?"),
         ("", " --model deep-ca --preset paper", "needs 4 maps up to 2010"),
@@ -153,7 +154,9 @@ fn bad_input_gives_one_clear_error_and_leaves_earlier_outputs_whole() {
         assert!(contents(&city.path("out")) == before, "{more}{arguments}");
     }
     assert_eq!(city.run("validate study.toml --from 2010").status.code(), Some(2));
-    std::fs::copy(city.path("landuse_2010.tif"), city.path("landuse_2000.tif")).unwrap();
+    for earlier in ["landuse_2000.tif", "landuse_2005.tif"] {
+        std::fs::copy(city.path("landuse_2010.tif"), city.path(earlier)).unwrap();
+    }
     let still = city.edit("").run(&format!("{VALIDATE} --model mscnn"));
     assert!(String::from_utf8_lossy(&still.stderr).contains("no change to learn from"));
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use landca::core::{
-    Automaton, Constraints, Demand, Neighbourhood, Plan, Progress, Role, Scope, TransitionRule,
+    Automaton, Candidates, Constraints, Demand, Neighbourhood, Plan, Progress, Role, Scope, TransitionRule,
 };
 use landca::models::Null;
 
@@ -15,8 +15,16 @@ impl TransitionRule for Infill {
         Some(&self.0)
     }
 
-    fn potential(&self, suitability: f32, share: f32, chance: f32) -> f32 {
-        if share < 1.0 / 3.0 { 0.0 } else { suitability * chance }
+    fn potentials(&self, candidates: &Candidates<'_>, potentials: &mut [f32]) -> landca::core::Result<()> {
+        for (i, &cell) in candidates.cells.iter().enumerate() {
+            let is_gap = candidates.share[i] >= 1.0 / 3.0;
+            potentials[i] = if is_gap { candidates.suitability[i] * candidates.random(cell) } else { 0.0 };
+        }
+        Ok(())
+    }
+
+    fn is_stochastic(&self) -> bool {
+        true
     }
 }
 

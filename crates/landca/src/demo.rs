@@ -7,7 +7,9 @@ use ca_core::{Class, Legend, Progress, Role, synthetic_city};
 use ca_io::Georeference;
 use ndarray::Array2;
 
-use crate::{Error, OutputFolder, Result};
+use ca_report::WriteError;
+
+use crate::{OutputFolder, Result};
 
 const SIDE: usize = 320;
 
@@ -31,7 +33,7 @@ impl OutputFolder {
     /// # Errors
     /// If a file cannot be written, or one that is not the demo's would be replaced.
     pub fn write_demo_city(&self, seed: u64) -> Result<PathBuf> {
-        let (city, staged) = (synthetic_city(SIDE, seed)?, self.stage(Progress::NONE)?);
+        let (city, staged) = (synthetic_city(SIDE, seed)?, self.0.stage(Progress::NONE)?);
         let place = Georeference::new(
             SIDE,
             SIDE,
@@ -85,15 +87,20 @@ impl OutputFolder {
         }
         let path = self.path().join("study.toml");
         if std::fs::read(&path).is_ok_and(|existing| existing != study.as_bytes()) {
-            return Err(Error::Output {
+            return Err(WriteError::Output {
                 path,
                 cause: std::io::Error::other("another study, or an edited one, is there"),
-            });
+            }
+            .into());
         }
         staged.bytes("study.toml", study)?;
         let others = if path.exists() { Vec::new() } else { staged.names()? };
         if let Some(path) = others.iter().map(|name| self.path().join(name)).find(|path| path.exists()) {
-            return Err(Error::Output { path, cause: std::io::Error::other("a file of that name is there") });
+            return Err(WriteError::Output {
+                path,
+                cause: std::io::Error::other("a file of that name is there"),
+            }
+            .into());
         }
         staged.commit(&[])?;
         Ok(path)

@@ -1,7 +1,5 @@
 //! What can stop a run.
 
-use std::path::PathBuf;
-
 use crate::StudyError;
 
 /// A result whose error is this crate's [`Error`].
@@ -19,35 +17,17 @@ pub enum Error {
     #[error(transparent)]
     Core(#[from] ca_core::Error),
 
-    /// A forecast's demand cannot be met, or one of its settings is wrong.
-    #[error("{}from {from} to {to}, {cause}", name.as_ref().map(|name| format!("in scenario `{name}`, ")).unwrap_or_default())]
-    Scenario {
-        /// The scenario, if there are several.
-        name: Option<String>,
-        /// The start of the period in which it fails.
-        from: ca_core::Year,
-        /// The end of that period.
-        to: ca_core::Year,
-        /// The class, zone and rule, or the setting.
-        cause: Box<ca_core::Error>,
-    },
-
     /// A raster could not be read or written.
     #[error(transparent)]
     Io(#[from] ca_io::Error),
 
-    /// The output folder could not be written to.
-    #[error("cannot write {}: {cause}; choose another output folder", path.display())]
-    Output {
-        /// The file or folder.
-        path: PathBuf,
-        /// What the system said.
-        cause: std::io::Error,
-    },
+    /// Results could not be written.
+    #[error(transparent)]
+    Output(#[from] ca_report::WriteError),
 }
 
 impl Error {
-    /// The cause, if it lies in one of landca's own models, such as too few dates or no change to learn from.
+    /// The cause, if it lies in one of landca's own models, such as training that diverged.
     pub fn as_model(&self) -> Option<&ca_models::Error> {
         if let Self::Core(ca_core::Error::Model(cause)) = self { cause.downcast_ref() } else { None }
     }

@@ -23,13 +23,15 @@
 //! | choose a model and its rule | [`Method`], [`Study::method`] |
 //! | test it on a period whose end is known | [`Trial`], [`Evaluation`] |
 //! | simulate the future, under scenarios | [`Outlook`], [`Scenario`], [`Forecast`] |
-//! | write maps and the report | [`OutputFolder`] |
+//! | write maps and the report | [`OutputFolder`]; for arrays, [`Dataset`] and [`report::ResultFolder`] |
 //!
 //! Each part is also a crate of its own, and only `ca-models` builds Burn.
 //!
 //! | Module | Crate | Holds |
 //! |---|---|---|
 //! | [`core`] | `ca-core` | maps, neighbourhoods, rules, demand, allocation, the stepper |
+//! | [`features`] | `ca-features` | features, scaling, sampling, tiles and the null models |
+//! | the top level | `ca-study` | datasets, input checks, validation and forecasts |
 //! | [`models`] | `ca-models` | five published networks, three baselines, and `auto` |
 //! | [`metrics`] | `ca-metrics` | map comparison and landscape indices |
 //! | [`io`] | `ca-io` | rasters and vectors in and out, and their alignment |
@@ -45,42 +47,36 @@
 
 mod demo;
 mod error;
-mod evaluate;
-mod forecast;
-mod memory;
-mod method;
-mod notes;
+
 mod output;
 mod repeat;
-mod seconds;
+
 mod settings;
 mod study;
-mod suitability;
 
 /// Maps, neighbourhoods, rules, demand, allocation and the automaton: all of `ca-core`, and the features of a map.
 pub mod core {
     pub use ca_core::*;
     pub use ca_features::{Cover, Feature, FeatureMaps, Lookback, Mask};
 }
+pub use ca_core::Method;
 pub use ca_features as features;
 pub use ca_io as io;
 pub use ca_metrics as metrics;
 pub use ca_models as models;
 pub use ca_report as report;
+pub use ca_study::{
+    Amount, Attempt, Chances, Dataset, DemandGap, DemandNote, DemandSettings, DemandSource, Detail,
+    DriverDoubt, DriverRange, Evaluation, Findings, Forecast, Incentive, Input, Invocation, LandSummary,
+    MapChange, MapDoubt, MeanScore, Note, NullScore, Outlook, OutlookSettings, Projection, Protected,
+    Protocol, Scenario, ScenarioResult, Seconds, Skipped, Sources, Standing, Step, Suspect, Suspicion, Total,
+    Trial, TrialSettings, Unfamiliar, Verdict, Workload, compare_over, mean_scores,
+};
 pub use error::{Error, Result};
-pub use evaluate::{
-    Attempt, DemandGap, Detail, Evaluation, MeanScore, NullScore, Protocol, Skipped, Standing, Trial,
-    TrialSettings, Verdict, compare_over, mean_scores,
-};
-pub use forecast::{
-    Amount, Chances, DemandSettings, DemandSource, Forecast, Incentive, LandSummary, Outlook,
-    OutlookSettings, Projection, Scenario, ScenarioResult, Step, Total, Unfamiliar,
-};
-pub use method::Method;
 /// The version of `ndarray` that maps are given in.
 pub use ndarray;
 pub use output::OutputFolder;
-pub use repeat::{Invocation, PastRun};
-pub use seconds::Seconds;
+pub use repeat::PastRun;
+
 pub use settings::Options;
-pub use study::{Checkup, Draft, DriverRange, Input, MapChange, Protected, Study, StudyError, check, init};
+pub use study::{Checkup, Draft, Study, StudyError, check, init};

@@ -2,18 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::{Input, Result, StudyError};
-
-/// How a program was asked for a run. [`Options`](crate::Options) carries it into `run.json`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Invocation {
-    /// The study file's absolute path.
-    pub study: PathBuf,
-    /// The command and every option that shapes the result, without the study and the output folder.
-    pub arguments: Vec<String>,
-}
+use crate::{Input, Invocation, Result, StudyError};
 
 /// The part of a `run.json` that says how to repeat the run.
 #[derive(Clone, Debug, Deserialize)]
@@ -40,7 +31,7 @@ impl PastRun {
         let refuse = |problem: String| StudyError::invalid(&path.to_string_lossy(), problem);
         let unfit = |cause| refuse(format!("{cause}; give a run.json that the landca program wrote"));
         let record: serde_json::Value = serde_json::from_str(&ca_io::read_text(&path)?).map_err(unfit)?;
-        if record["format"].as_u64() > Some(crate::output::RECORD_FORMAT.into()) {
+        if record["format"].as_u64() > Some(ca_report::RUN_RECORD_FORMAT.into()) {
             return Err(
                 refuse(format!("it has format {}, which needs a newer landca", record["format"])).into()
             );
@@ -61,13 +52,4 @@ impl PastRun {
         };
         self.inputs.iter().filter_map(change).collect()
     }
-}
-
-/// The way to `file` from `folder`, if both exist and share a root.
-pub(crate) fn relative(file: &Path, folder: &Path) -> Option<PathBuf> {
-    // The file itself may be a link, and the study's paths are relative to where that lies.
-    let (target, folder) = (file.parent()?.canonicalize().ok()?, folder.canonicalize().ok()?);
-    let (climbs, shared) = folder.ancestors().enumerate().find(|(_, shared)| target.starts_with(shared))?;
-    let up: PathBuf = std::iter::repeat_n("..", climbs).collect();
-    Some(up.join(target.strip_prefix(shared).ok()?).join(file.file_name()?))
 }

@@ -11,11 +11,37 @@ use serde::Serialize;
 use crate::{Error, Result};
 
 /// Chooses the cells of a [`Pool`] that change in one step.
+///
+/// ```
+/// use ca_core::{Allocator, Automaton, Constraints, Demand, Pick, Plan, Pool, Progress, Surface};
+///
+/// /// Builds only in the first 1,000 cells, the best of them first.
+/// struct North;
+///
+/// impl Allocator for North {
+///     fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
+///         pool.best(|member, target| (pool.cell(member) < 1000).then(|| pool.potential(member, target)))
+///     }
+/// }
+///
+/// let start = ca_core::synthetic_city(64, 1)?.landscape(2000)?;
+/// let plan = Plan::new(&start, &Demand::UrbanGain(vec![50]), &Constraints::default())?;
+/// let automaton = Automaton { allocator: std::sync::Arc::new(North), ..Automaton::default() };
+/// let map = automaton.simulate(&Surface::new(vec![ndarray::Array2::ones((64, 64))])?, &plan, 1, Progress::NONE)?;
+/// assert!(map.iter().skip(1000).eq(start.map().iter().skip(1000)));
+/// # Ok::<(), ca_core::Error>(())
+/// ```
 pub trait Allocator: Send + Sync {
-    /// Picks each member once at most, and no more for a target than its [quota](Pool::quotas).
+    /// Picks each member once at most, and no more for a target than its [quota](Pool::quotas). Where a step spans
+    /// several years, earlier picks are dated earlier.
     ///
     /// What is left of a quota is offered again in the next step.
     fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick>;
+
+    /// Whether its picks vary with [`Pool::stream`]. An ensemble runs such an allocator as it is.
+    fn is_stochastic(&self) -> bool {
+        false
+    }
 
     /// Whether it fills every quota by the last step. If it says so and does not, the simulation fails.
     fn meets_demand(&self) -> bool {
@@ -25,29 +51,33 @@ pub trait Allocator: Send + Sync {
 
 /// Takes the cells of highest potential. A cell wanted by two targets goes to the higher.
 ///
-/// Cells of zero potential follow in order of suitability, and ties break by seeded chance.
+/// Cells of zero potential follow in order of suitability, and ties break by seeded draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Ranked;
 
 impl Allocator for Ranked {
     fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
-        select::best(pool, |member, target| Some(pool.own_rank(member, target)))
+        pool.best(|member, target| Some(pool.potential(member, target)))
     }
 }
 
-/// Draws cells without replacement, each with a chance in proportion to its potential.
+/// Draws cells without replacement, each with a probability in proportion to its potential.
 ///
-/// The draw is Efraimidis and Spirakis's (2006): rank by potential over an exponential variate.
+/// The draw is that of [Efraimidis and Spirakis (2006)](https://doi.org/10.1016/j.ipl.2005.11.003): rank by potential over an exponential variate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Roulette;
 
 impl Allocator for Roulette {
     fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
-        let wheel = pool.stream().split(1);
-        select::best(pool, |member, target| {
-            let waiting_time = -wheel.uniform(pool.key(member, target)).ln();
-            Some(pool.rank(member, target, pool.potential(member, target) / waiting_time.max(1e-9)))
+        let draws = pool.stream().split(1);
+        pool.best(|member, target| {
+            let exponential = -draws.uniform(pool.key(member, target)).ln();
+            Some(pool.potential(member, target) / exponential.max(1e-9))
         })
+    }
+
+    fn is_stochastic(&self) -> bool {
+        true
     }
 }
 

@@ -1,7 +1,8 @@
 //! What an allocator sees of one step.
 
-use crate::neighbourhood::Counts;
-use crate::{Cell, Landscape, Stream, TransitionRule};
+use super::select;
+use crate::rule::draw_key;
+use crate::{Cell, Landscape, Stream};
 
 /// Cells that compete for the same quotas in one step: those of one zone and, in scope `All`, of one class.
 ///
@@ -19,11 +20,11 @@ pub struct Pool<'a> {
     pub(crate) quotas: &'a [u64],
     /// For each target, the cells that become it in the whole simulation, over every pool.
     pub(crate) totals: &'a [u64],
-    pub(crate) rule: &'a dyn TransitionRule,
-    pub(crate) neighbours: &'a [Counts],
+    /// For each target, that of each member. It is empty if the rule is plain.
+    pub(crate) potentials: &'a [Vec<f32>],
     pub(crate) start: &'a Landscape,
     pub(crate) landscape: &'a Landscape,
-    pub(crate) chance: Stream,
+
     pub(crate) ties: Stream,
     pub(crate) stream: Stream,
     pub(crate) is_last_step: bool,
@@ -49,7 +50,7 @@ impl Pool<'_> {
         self.quotas
     }
 
-    /// Whether this is the last chance to fill these quotas.
+    /// Whether this is the last step in which to fill these quotas.
     pub fn is_last_step(&self) -> bool {
         self.is_last_step
     }
@@ -64,7 +65,7 @@ impl Pool<'_> {
         self.start
     }
 
-    /// Chance for the allocator's own use, fresh for each step.
+    /// Random draws for the allocator's own use, new for each step.
     pub fn stream(&self) -> Stream {
         self.stream
     }
@@ -89,15 +90,21 @@ impl Pool<'_> {
     /// The rule's result: zero or more, and the same each time it is asked within a step.
     #[inline]
     pub fn potential(&self, member: usize, target: usize) -> f32 {
-        let share = self.neighbours.get(target).map_or(0.0, |counts| counts.share(self.cell(member)));
-        let chance = self.chance.uniform(self.key(member, target));
-        self.rule.potential(self.suitability(member, target), share, chance).max(0.0)
+        self.potentials
+            .get(target)
+            .map_or_else(|| self.suitability(member, target), |potentials| potentials[member])
     }
 
-    /// Keys random draws by cell, so that they do not depend on what else is in the pool.
+    /// Fills the quotas with the members of highest `score(member, target)`, and gives them best first. A member that two
+    /// targets want goes to the higher score, and `None` is never taken. Members that score zero follow in order of
+    /// suitability, and ties break by seeded draws. [`Ranked`](super::Ranked) is this with the potential as the score.
+    pub fn best(&self, score: impl Fn(usize, usize) -> Option<f32> + Sync) -> Vec<Pick> {
+        select::best(self, |member, target| Some(self.rank(member, target, score(member, target)?)))
+    }
+
     #[inline]
     pub(crate) fn key(&self, member: usize, target: usize) -> u64 {
-        (target as u64) << 32 | u64::from(self.cell(member))
+        draw_key(self.cell(member), target)
     }
 
     /// The [`Pool::rank`] of a member's potential as the rule gives it.
@@ -106,7 +113,7 @@ impl Pool<'_> {
         self.rank(member, target, self.potential(member, target))
     }
 
-    /// A number that orders by `potential`, by suitability where that is zero, and then by chance.
+    /// A number that orders by `potential`, by suitability where that is zero, and then by a random draw.
     #[inline]
     pub(crate) fn rank(&self, member: usize, target: usize, potential: f32) -> u64 {
         // The bits of a float that is not negative order as the float does, and leave the top bit free.

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Pick, Pool};
 
-/// Fills the quotas greedily, highest `rank(member, target)` first. `None` is never taken.
+/// Fills the quotas greedily, highest `rank(member, target)` first, and gives the picks in that order. `None` is never taken.
 pub(super) fn best(pool: &Pool<'_>, rank: impl Fn(usize, usize) -> Option<u64> + Sync) -> Vec<Pick> {
     let mut left = pool.quotas().to_vec();
     // A target can lose to the others at most what they take, so it never looks further down than this.
@@ -14,9 +14,6 @@ pub(super) fn best(pool: &Pool<'_>, rank: impl Fn(usize, usize) -> Option<u64> +
     let mut bids = Vec::new();
     for target in (0..left.len()).filter(|&target| left[target] > 0) {
         let top = top(pool.size(), depth, |member| rank(member, target));
-        if left[target] == depth as u64 {
-            return top.into_iter().map(|(_, member)| Pick { member: member as usize, target }).collect();
-        }
         bids.extend(top.into_iter().map(|(rank, member)| (rank, member, target as u8)));
     }
     bids.par_sort_unstable();

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::{Error, Result, apportion};
 
-/// The chance that a cell goes from each class to each other in one year.
+/// The probability that a cell goes from each class to each other in one year.
 ///
 /// ```
 /// use ca_core::Markov;
@@ -45,22 +45,22 @@ impl Markov {
         }
         let mut annual = Array2::zeros((classes, classes));
         for (table, years) in intervals {
-            let root = root(&to_chances(table.mapv(|cells| cells as f64)), f64::from(*years));
+            let root = root(&to_probabilities(table.mapv(|cells| cells as f64)), f64::from(*years));
             for class in (0..classes).filter(|&class| table.row(class).iter().any(|&cells| cells > 0)) {
                 annual.row_mut(class).scaled_add(f64::from(*years), &root.row(class));
             }
         }
-        Ok(Self { annual: to_chances(annual) })
+        Ok(Self { annual: to_probabilities(annual) })
     }
 
-    /// The yearly chances, `[from, to]`. Rows add up to 1.
+    /// The yearly probabilities, `[from, to]`. Rows add up to 1.
     pub fn annual(&self) -> ArrayView2<'_, f64> {
         self.annual.view()
     }
 
-    /// The chances `[from, to]` over `years`. Rows add up to 1.
+    /// The probabilities `[from, to]` over `years`. Rows add up to 1.
     pub fn over(&self, years: u16) -> Array2<f64> {
-        (0..years).fold(Array2::eye(self.annual.nrows()), |chances, _| chances.dot(&self.annual))
+        (0..years).fold(Array2::eye(self.annual.nrows()), |probabilities, _| probabilities.dot(&self.annual))
     }
 
     /// Class totals `years` after `totals`, in whole cells with the same sum.
@@ -79,7 +79,7 @@ impl Markov {
 }
 
 /// Scales rows to 1, dropping negative entries. An empty row stays where it is.
-fn to_chances(mut table: Array2<f64>) -> Array2<f64> {
+fn to_probabilities(mut table: Array2<f64>) -> Array2<f64> {
     table.mapv_inplace(|entry| entry.max(0.0));
     for (class, mut row) in table.rows_mut().into_iter().enumerate() {
         match row.sum() {
@@ -90,10 +90,10 @@ fn to_chances(mut table: Array2<f64>) -> Array2<f64> {
     table
 }
 
-/// `chances^(1 / years)`, by the binomial series in `chances - I`.
-fn root(chances: &Array2<f64>, years: f64) -> Array2<f64> {
-    let identity = Array2::eye(chances.nrows());
-    let change = chances - &identity;
+/// `probabilities^(1 / years)`, by the binomial series in `probabilities - I`.
+fn root(probabilities: &Array2<f64>, years: f64) -> Array2<f64> {
+    let identity = Array2::eye(probabilities.nrows());
+    let change = probabilities - &identity;
     let (mut sum, mut term) = (identity.clone(), identity.clone());
     for order in (1..=500).map(f64::from) {
         term = term.dot(&change) * ((1.0 / years - order + 1.0) / order);
@@ -102,7 +102,11 @@ fn root(chances: &Array2<f64>, years: f64) -> Array2<f64> {
             break;
         }
     }
-    to_chances(if term.iter().all(|entry| entry.abs() < 1e-4) { sum } else { identity + change / years })
+    to_probabilities(if term.iter().all(|entry| entry.abs() < 1e-4) {
+        sum
+    } else {
+        identity + change / years
+    })
 }
 
 #[cfg(test)]
@@ -111,7 +115,7 @@ mod tests {
     use ndarray::array;
 
     #[test]
-    fn unequal_intervals_at_one_pace_give_that_pace() {
+    fn unequal_intervals_at_one_rate_give_that_rate() {
         let chain = Markov::fit(&[(array![[900, 100], [0, 7]], 1), (array![[729, 271], [0, 7]], 3)]).unwrap();
         assert!((chain.annual()[(0, 1)] - 0.1).abs() < 1e-9);
     }
@@ -123,7 +127,7 @@ mod tests {
     }
 
     #[test]
-    fn classes_that_swap_have_no_root_and_still_give_chances() {
+    fn classes_that_swap_have_no_root_and_still_give_probabilities() {
         let chain = Markov::fit(&[(array![[0, 10], [10, 0]], 4)]).unwrap();
         assert_eq!(chain.annual(), array![[0.75, 0.25], [0.25, 0.75]]);
     }

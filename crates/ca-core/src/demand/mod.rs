@@ -1,15 +1,17 @@
 //! How many cells change.
 
 mod count;
-mod course;
+
 pub(crate) mod flows;
 mod markov;
+pub(crate) mod milestones;
+pub(crate) mod nearest;
 mod network;
 
 pub use count::{apportion, class_totals, cross_table};
-pub use course::Course;
 pub use markov::Markov;
 use ndarray::Array2;
+pub use nearest::Goal;
 
 use crate::Scope;
 

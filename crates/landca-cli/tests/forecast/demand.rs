@@ -54,7 +54,7 @@ fn projections_match_sums_by_hand_over_unequal_intervals() {
 }
 
 #[test]
-fn land_that_flickers_between_maps_is_not_growth() {
+fn classification_noise_is_not_growth() {
     let past = [(2000, 1000), (2001, 2000), (2002, 1000), (2003, 2000), (2004, 1000)];
     assert_eq!(projected(&past, Projection::Markov, Scope::Urban, 2010), 1000);
 }
@@ -81,11 +81,7 @@ fn a_table_is_met_at_each_date_interpolated_between_and_extrapolated_beyond() {
     for scope in ["urban", "all"] {
         assert_says(&city.run(&format!("{TO_2030} --scope {scope}")), &["extrapolated after 2028"]);
         for (year, gain) in [(2024, 400), (2028, 2400), (2030, 3400), (2022, 200), (2026, 1400)] {
-            let slack = if scope == "all" && year % 4 == 2 && year < 2030 { 3 } else { 0 };
-            assert!(
-                city.count(&format!("out/steps/{year}.tif"), URBAN).abs_diff(now + gain) <= slack,
-                "{scope} {year}"
-            );
+            assert_eq!(city.count(&format!("out/steps/{year}.tif"), URBAN), now + gain, "{scope} {year}");
         }
         assert_eq!(city.bytes("out/steps/2030.tif"), city.bytes("out/simulated.tif"));
     }
@@ -189,4 +185,22 @@ fn forecast_demand_in_a_validation_owes_nothing_to_the_scored_map() {
     std::fs::copy(city.path("landuse_2015.tif"), city.path("landuse_2020.tif")).unwrap();
     let unchanged: Vec<_> = maps().iter().zip(&before).map(|(now, then)| now == then).collect();
     assert_eq!(unchanged, [true, true, true, false, false]);
+}
+
+#[test]
+fn urban_is_all_urban_classes_and_zones_of_one_name_are_one() {
+    let city = City::new();
+    let study = city.study.replace("name = \"forest\"", "name = \"yards\", role = \"urban\"");
+    let zones = "[zones]\nfile = 'plans/districts.tif'\nnames = { 0 = 'All', 1 = 'all' }";
+    city.write("study.toml", &format!("{study}\n{zones}\n[demand.2030]\nurban.All = 70000")).run(TO_2030);
+    assert_eq!(city.count("out/simulated.tif", URBAN) + city.count("out/simulated.tif", 20.0), 70_000);
+}
+
+#[test]
+fn a_forecast_from_an_earlier_map_is_the_one_that_validation_scored() {
+    let city = City::new();
+    city.with("[simulation]\nallocator = 'patches'\ncosts.forest.urban = 0.5\n[[protected]]\nfile = 'plans/green_belt.tif'\nfrom = 2015");
+    city.run("validate . --from 2010 --to 2020 --model logistic --demand study --out scored");
+    city.run("forecast . --from 2010 --to 2020 --model logistic");
+    assert!(city.bytes("out/simulated.tif") == city.bytes("scored/simulated.tif"));
 }

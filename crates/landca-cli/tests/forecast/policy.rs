@@ -6,7 +6,7 @@ use landca::core::{
     Cell, Constraints, Driver, History, Landscape, Progress, Scope, Stream, SuitabilityModel, Surface, Zones,
     synthetic_city,
 };
-use landca::models::{AllocatorKind, ModelSettings, Null, Preset, Recipe, Rule};
+use landca::models::{AllocatorKind, AutomatonSettings, ModelSettings, Null, Preset, Rule};
 use landca::{Amount, Forecast, Incentive, Method, Outlook, OutlookSettings, Protected, Scenario, Total};
 use ndarray::{Array2, Zip};
 
@@ -42,7 +42,7 @@ fn no_allocator_changes_a_protected_cell_makes_a_forbidden_change_or_misses_a_zo
                 draw(1000 * key + (row / 8 * 8 + col / 8) as u64, 5) == 0
             });
             let until = (draw(key + 1, 3) > 0).then(|| from + draw(key + 2, 6) as i32);
-            Arc::new(Protected { name: String::new(), cells: cells(inside), from: Some(from), until })
+            Arc::new(Protected::new("", cells(inside)).during(Some(from), until))
         };
         let mut scenario = Scenario { protected: vec![area(10), area(20)], ..Scenario::new("") };
         let mut wanted = Vec::new();
@@ -73,8 +73,10 @@ fn no_allocator_changes_a_protected_cell_makes_a_forbidden_change_or_misses_a_zo
             AllocatorKind::Threshold,
             AllocatorKind::Patches,
         ][case as usize / 2 % 4];
-        let recipe =
-            Recipe { allocator, ..[Rule::Plain, Rule::Mscnn, Rule::DeepCa][draw(2, 3) as usize].into() };
+        let recipe = AutomatonSettings {
+            allocator,
+            ..[Rule::Plain, Rule::Mscnn, Rule::DeepCa][draw(2, 3) as usize].into()
+        };
         let result = forecast(&city, settings, &Method::ready("", Null::Share(scope)).with_recipe(recipe));
 
         let mut map = start.to_owned();
@@ -102,12 +104,7 @@ fn no_allocator_changes_a_protected_cell_makes_a_forbidden_change_or_misses_a_zo
 #[test]
 fn protection_holds_from_its_first_year_to_its_last_and_no_longer() {
     let city = synthetic_city(SIDE, 1).unwrap();
-    let west = Protected {
-        name: String::new(),
-        cells: cells(|_, col| col < 32),
-        from: Some(2023),
-        until: Some(2025),
-    };
+    let west = Protected::new("", cells(|_, col| col < 32)).during(Some(2023), Some(2025));
     let mut settings = OutlookSettings::new(2027);
     settings.scenarios[0].protected.push(Arc::new(west));
     let result = forecast(&city, settings, &Method::ready("", Null::Constant(Scope::Urban)));
@@ -121,12 +118,7 @@ fn a_policy_that_touches_nothing_changes_nothing() {
     let city = synthetic_city(SIDE, 1).unwrap();
     let built = city.map(2020).unwrap().mapv(|class| class == URBAN);
     let idle = Scenario {
-        protected: vec![Arc::new(Protected {
-            name: String::new(),
-            cells: built,
-            from: Some(2024),
-            until: Some(2027),
-        })],
+        protected: vec![Arc::new(Protected::new("", built).during(Some(2024), Some(2027)))],
         ..Scenario::new("idle")
     };
     for rule in [Rule::Plain, Rule::Mscnn] {
@@ -148,14 +140,7 @@ fn an_incentive_and_a_new_road_draw_growth_only_once_they_arrive() {
     let roads: &Driver = city.drivers().iter().find(|driver| driver.name() == "distance_to_roads").unwrap();
     let only_north = Array2::from_shape_fn((SIDE, SIDE), |(row, _)| if row < 32 { 0.0 } else { 1e5 });
     let north = cells(|row, _| row < 32);
-    let incentive = Incentive {
-        name: String::new(),
-        cells: north,
-        factor: 50.0,
-        classes: vec![URBAN],
-        from: Some(2026),
-        until: None,
-    };
+    let incentive = Incentive::new("", north, 50.0).during(Some(2026), None);
     let scenarios = vec![
         Scenario::new(""),
         Scenario { incentives: vec![Arc::new(incentive)], ..Scenario::new("incentive") },

@@ -26,7 +26,7 @@ fn steps_give_that_many_maps_and_an_earlier_forecasts_maps_do_not_linger() {
         (10, vec!["---Belt".to_owned()])
     );
     city.write("out/steps/mine.txt", "kept")
-        .with("[simulation]\nsteps = 4")
+        .with("[simulation]\nsteps = '4'")
         .run("forecast . --to 2030 --model logistic");
     assert_eq!(
         names_in(&city, "out/steps"),
@@ -69,7 +69,7 @@ fn a_stored_model_gives_the_same_map_and_serves_a_city_with_one_map() {
     assert_says(&other.refuse("forecast . --to 2030 --model logistic"), &["one map shows no change"]);
     assert_says(
         &other.write("study.toml", &one_map).refuse("forecast . --to 2030 --model model.landca"),
-        &["[demand.2030]"],
+        &["one map shows no rate of change"],
     );
 }
 

@@ -1,14 +1,14 @@
 //! The keys that change a model's rule, allocator and steps.
 
-use ca_core::Neighbourhood;
-use ca_models::{AllocatorKind, Recipe, Rule};
+use ca_core::{AllocatorKind, AutomatonSettings, Legend, Neighbourhood, Rule};
 use toml::Value;
 
+use super::classes;
 use crate::StudyError;
 use crate::study::section::{Section, number};
 
 pub(super) const KEYS: &[&str] =
-    &["rule", "allocator", "neighbourhood", "floor", "k", "threshold", "top_up", "steps"];
+    &["rule", "allocator", "neighbourhood", "floor", "k", "threshold", "top_up", "steps", "costs", "weights"];
 
 const RULES: [(&str, Rule); 7] = [
     ("plain", Rule::Plain),
@@ -27,9 +27,13 @@ const ALLOCATORS: [(&str, AllocatorKind); 4] = [
     ("patches", AllocatorKind::Patches),
 ];
 
-/// `recipe` with the changes that `section` asks for.
-pub(super) fn adjust(recipe: Recipe, section: &Section) -> Result<Recipe, StudyError> {
-    let recipe = section.choice("rule", &RULES)?.map_or(recipe, Recipe::from);
+/// `base` with the changes that `section` asks for.
+pub(super) fn adjust(
+    base: AutomatonSettings,
+    section: &Section,
+    legend: &Legend,
+) -> Result<AutomatonSettings, StudyError> {
+    let base = section.choice("rule", &RULES)?.map_or(base, AutomatonSettings::from);
     let is_none = |value: &Value| value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("none"));
     let shapes = "the odd side of a window from 3 to 1001, `{ moore = 3 }`, `{ von-neumann = 2 }`, `{ rings = [3, 2, 1] }` or \"none\"";
     let neighbourhood = section.parse("neighbourhood", shapes, |value| match value {
@@ -44,14 +48,50 @@ pub(super) fn adjust(recipe: Recipe, section: &Section) -> Result<Recipe, StudyE
     let k = section.parse("k", "a number or \"none\"", |value| {
         if is_none(value) { Some(None) } else { number(value).map(Some) }
     })?;
-    let adjusted = Recipe {
-        neighbourhood: neighbourhood.unwrap_or(recipe.neighbourhood),
-        floor: section.parse("floor", "a number", number)?.unwrap_or(recipe.floor),
-        k: k.unwrap_or(recipe.k),
-        allocator: section.choice("allocator", &ALLOCATORS)?.unwrap_or(recipe.allocator),
-        threshold: section.parse("threshold", "a number", number)?.unwrap_or(recipe.threshold),
-        top_up: section.get("top_up", "true or false")?.unwrap_or(recipe.top_up),
-        steps: section.get("steps", "a whole number")?.unwrap_or(recipe.steps),
+    let by_class = |value: &Value| {
+        value
+            .as_table()?
+            .iter()
+            .map(|(class, value)| Some((class.clone(), number(value)?)))
+            .collect::<Option<Vec<_>>>()
+    };
+    let by_pair = |value: &Value| {
+        value
+            .as_table()?
+            .iter()
+            .map(|(from, row)| Some((from.clone(), by_class(row)?)))
+            .collect::<Option<Vec<_>>>()
+    };
+    let indexed = |named: Vec<(String, f64)>| -> Result<Vec<(u8, f64)>, StudyError> {
+        let each = named.iter().map(|(name, value)| {
+            Ok(Vec::from_iter(classes(name, legend, section)?.into_iter().map(|class| (class, *value))))
+        });
+        Ok(each.collect::<Result<Vec<_>, StudyError>>()?.concat())
+    };
+    let weights = section
+        .parse("weights", "a table such as { urban = 1, forest = 0.2 }", by_class)?
+        .map(indexed)
+        .transpose()?;
+    let mut costs = None;
+    for (from, row) in
+        section.parse("costs", "a table such as { forest = { urban = 0.8 } }", by_pair)?.into_iter().flatten()
+    {
+        let row = indexed(row)?;
+        for from in classes(&from, legend, section)? {
+            costs.get_or_insert_with(Vec::new).extend(row.iter().map(|&(to, cost)| (from, to, cost)));
+        }
+    }
+    let adjusted = AutomatonSettings {
+        neighbourhood: neighbourhood.unwrap_or(base.neighbourhood),
+        floor: section.parse("floor", "a number", number)?.or(base.floor),
+        k: k.unwrap_or(base.k),
+        allocator: section.choice("allocator", &ALLOCATORS)?.unwrap_or(base.allocator),
+        threshold: section.parse("threshold", "a number", number)?.or(base.threshold),
+        top_up: section.get("top_up", "true or false")?.or(base.top_up),
+        steps: section.get("steps", "a whole number")?.or(base.steps),
+        costs: costs.unwrap_or(base.costs),
+        weights: weights.unwrap_or(base.weights),
+        ..base
     };
     adjusted.check().map_err(|error| section.invalid(error))?;
     Ok(adjusted)

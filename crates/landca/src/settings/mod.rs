@@ -1,19 +1,20 @@
 //! The tables of a study file that say how to run it.
 
 mod automaton;
+mod forecast;
 mod model;
 mod simulation;
 
 use ca_core::{Constraints, Scope, Year};
 use ca_models::{Device, Preset};
 
+use forecast::ForecastSpec;
 pub(crate) use model::Models;
 pub(crate) use simulation::{Simulation, classes};
 
-use crate::forecast::settings::ForecastSpec;
 use crate::study::error::Problems;
 use crate::study::section::Section;
-use crate::{DemandSource, Invocation, Method, Result, Study, StudyError, TrialSettings};
+use crate::{DemandSource, Invocation, Method, Result, Study, StudyError, Trial, TrialSettings};
 
 /// Choices for one run, which override the study file.
 #[derive(Clone, Debug)]
@@ -24,6 +25,8 @@ pub struct Options {
     pub scope: Option<Scope>,
     /// The seed of every random draw. The default is 1.
     pub seed: u64,
+    /// How many times a trial runs each method, with seeds from `seed` up. The default is 1.
+    pub seeds: u32,
     /// Where networks run.
     pub device: Device,
     /// Whether a [trial](Study::trial) fits on the period that it scores.
@@ -32,6 +35,8 @@ pub struct Options {
     pub demand: DemandSource,
     /// How a program was asked for the run, so that `run.json` can repeat it.
     pub invocation: Option<Invocation>,
+    #[doc(hidden)]
+    pub non_exhaustive: (),
 }
 
 impl Default for Options {
@@ -44,6 +49,8 @@ impl Default for Options {
             in_sample: false,
             demand: DemandSource::Observed,
             invocation: None,
+            seeds: 1,
+            non_exhaustive: (),
         }
     }
 }
@@ -95,45 +102,66 @@ impl Study {
     /// If there is no such method, a setting is wrong, or its file cannot be used.
     pub fn method(&mut self, name: Option<&str>, options: &Options) -> Result<Method> {
         let (settings, scope) = (self.run_settings()?, self.scope(options)?);
-        Ok(settings.models.choose(name)?.build(self, &settings.simulation, scope, options)?)
+        Ok(settings.models.choose(name)?.build(self, &settings, scope, options)?)
     }
 
-    /// Reads the files of every method that the study describes.
-    pub(crate) fn check_methods(&mut self, problems: &mut Problems) {
-        let (Ok(settings), options) = (self.run_settings(), Options::default()) else { return };
+    /// Every method that the study describes, and whose files can be read.
+    pub(crate) fn all_methods(&mut self, problems: &mut Problems) -> Vec<Method> {
+        let (Ok(settings), options) = (self.run_settings(), Options::default()) else { return Vec::new() };
         let scope = settings.simulation.scope.unwrap_or_default();
-        for name in settings.models.names() {
-            let choice = settings.models.choose(name);
-            problems
-                .keep(choice.and_then(|choice| choice.build(self, &settings.simulation, scope, &options)));
-        }
+        let build = |name| {
+            settings.models.choose(name).and_then(|choice| choice.build(self, &settings, scope, &options))
+        };
+        settings.models.names().map(build).filter_map(|method| problems.keep(method)).collect()
     }
 
-    /// The settings of [`Study::trial`], and notes on them.
-    pub(crate) fn trial_settings(
-        &self,
-        from: Year,
-        to: Year,
-        options: &Options,
-    ) -> Result<(TrialSettings, Vec<String>)> {
-        let simulation = self.run_settings()?.simulation;
-        // An area that was declared after the start is news from the future.
-        let (known, later): (Vec<_>, Vec<_>) =
-            self.protected.iter().partition(|area| area.from.is_none_or(|year| year <= from));
-        let in_force = known.into_iter().filter(|area| area.until.is_none_or(|year| year > from));
-        let protected =
-            in_force.map(|area| area.cells.clone()).reduce(|all, cells| all | cells).map(Into::into);
+    /// The trial that simulates from the map of `from` to that of `to`, under the policy of the study's baseline. The files
+    /// that this reads are added to [`Study::inputs`].
+    ///
+    /// # Errors
+    /// As [`Trial::new`], or if the study's settings are wrong.
+    pub fn trial(&mut self, from: Year, to: Year, options: &Options) -> Result<Trial> {
+        let mut outlook = self.outlook_settings(to, options)?;
+        let zones = outlook.zones.filter(|_| options.demand != DemandSource::Observed);
         let settings = TrialSettings {
-            scope: self.scope(options)?,
+            scope: outlook.scope,
             seed: options.seed,
+            seeds: options.seeds,
             in_sample: options.in_sample,
-            calibrate_from: simulation.calibrate_from,
-            constraints: Constraints { protected, allow: simulation.allow, zones: None },
+            calibrate_from: outlook.calibrate_from,
+            constraints: Constraints { protected: None, allow: outlook.allow, zones },
+            quantity: options.demand,
+            scenario: outlook.scenarios.swap_remove(0),
+            unbounded: self.unbounded.clone(),
             ..TrialSettings::new(from, to)
         };
-        let ignored = later
-            .iter()
-            .map(|area| format!("Protected area `{}` was ignored: it starts after {from}.", area.name));
-        Ok((settings, ignored.collect()))
+        Ok(Trial::new(&self.history, settings)?)
+    }
+
+    /// Forgets all that was not known in `year`: later maps, later versions of drivers, and protected areas made from later
+    /// maps. A forecast then starts from that year's map, as a trial does.
+    ///
+    /// # Errors
+    /// If that year has no map.
+    pub fn until(mut self, year: Year) -> Result<Self> {
+        self.history.map(year)?;
+        self.history = self.history.until(year);
+        self.protected.retain(|area| area.known_from <= Some(year));
+        Ok(self)
+    }
+
+    /// Every period between two maps that is as long as `from` to `to`, and has a map before it to learn from.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn periods_like(&self, from: Year, to: Year) -> Result<Vec<(Year, Year)>> {
+        let (years, length) = (self.history.years(), to.saturating_sub(from));
+        let periods = years.iter().skip(1).map(|&start| (start, start.saturating_add(length)));
+        let periods: Vec<_> = periods.filter(|(start, end)| end > start && years.contains(end)).collect();
+        if periods.is_empty() {
+            let expected = format!("the time between two of the maps {years:?}, other than the first");
+            return Err(ca_core::Error::setting("the period", format!("{length} years"), expected).into());
+        }
+        Ok(periods)
     }
 }

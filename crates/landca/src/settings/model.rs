@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ca_core::{Scope, Surface};
-use ca_models::{FittedModel, ModelSettings, Null, Preset, Rule};
+use ca_core::{AutomatonSettings, FitNote, Legend, Scope, Surface, Transitions};
+use ca_models::{FittedModel, ModelSettings, Null, Preset};
 use serde_json::json;
 use toml::Value;
 
-use super::{Options, Simulation, automaton};
+use super::{Options, RunSettings, automaton};
 use crate::study::error::Problems;
 use crate::study::section::Section;
 use crate::study::source::Source;
@@ -49,7 +49,7 @@ impl Models {
         // Without a kind, `[model]` is for whichever is run, and is checked then.
         let main = models.main.table.contains_key("kind").then_some(None);
         for name in models.variants.keys().map(|name| Some(name.as_str())).chain(main) {
-            problems.keep(models.choose(name).and_then(|choice| choice.check()));
+            problems.keep(models.choose(name).and_then(|choice| choice.check(study.history.legend())));
         }
         problems.into_result().map(|()| models)
     }
@@ -103,8 +103,8 @@ impl Models {
 
 impl Choice {
     /// Checks all that can be checked without reading a file.
-    fn check(&self) -> Result<(), StudyError> {
-        automaton::adjust(Rule::Plain.into(), &self.section)?;
+    fn check(&self, legend: &Legend) -> Result<(), StudyError> {
+        automaton::adjust(Default::default(), &self.section, legend)?;
         match self.kind.as_str() {
             "raster" => self
                 .section
@@ -136,14 +136,16 @@ impl Choice {
     pub(super) fn build(
         self,
         study: &mut Study,
-        simulation: &Simulation,
+        settings: &RunSettings,
         scope: Scope,
         options: &Options,
     ) -> Result<Method, StudyError> {
-        self.check()?;
-        let described = |mut method: Method| {
-            method.model = json!({ "kind": self.kind, "settings": self.section.table });
-            method.named(&self.name)
+        self.check(study.history.legend())?;
+        let described = |method: Method| {
+            method
+                .with_record("kind", self.kind.as_str())
+                .with_record("settings", json!(self.section.table))
+                .named(&self.name)
         };
         let method = match (self.kind.as_str(), self.section.text("file")?) {
             ("raster", _) => described(Method::ready("", self.raster(study, scope)?)),
@@ -153,11 +155,46 @@ impl Choice {
                 Method::from(self.settings(options.preset)?.on(options.device.clone())).named(&self.name)
             }
         };
-        let recipe = automaton::adjust(
-            automaton::adjust(method.recipe().clone(), &simulation.section)?,
-            &self.section,
-        )?;
-        Ok(method.with_recipe(recipe))
+        let legend = study.history.legend();
+        let transitions =
+            Transitions::new(scope, legend).map_err(|error| StudyError::invalid("[classes]", error))?;
+        let (automaton, inactive) = self.automaton(method.recipe().clone(), settings, &transitions)?;
+
+        // A key of `[simulation]` is for every method, so it is enough that one has a use for it.
+        let mut unused_by_all: Vec<_> = inactive.iter().map(|(key, _)| key.clone()).collect();
+        for choice in settings.models.names().flat_map(|name| settings.models.choose(name)) {
+            let base = choice.settings(options.preset).map(|settings| settings.recipe()).unwrap_or_default();
+            let (_, inactive) = choice.automaton(base, settings, &transitions)?;
+            unused_by_all.retain(|key| inactive.iter().any(|(other, _)| other == key));
+        }
+        let refusal = |(key, error): (String, ca_core::Error)| {
+            let shared = Some(&settings.simulation.section).filter(|_| unused_by_all.contains(&key));
+            [Some(&self.section), shared]
+                .into_iter()
+                .flatten()
+                .find(|section| section.table.contains_key(&key))
+                .map(|section| section.invalid(error))
+        };
+        Problems(inactive.into_iter().filter_map(refusal).collect()).into_result()?;
+        Ok(method.with_recipe(automaton))
+    }
+
+    /// `base` as `[simulation]` and then its own table change it, and the keys that were left with no effect.
+    fn automaton(
+        &self,
+        base: AutomatonSettings,
+        settings: &RunSettings,
+        transitions: &Transitions,
+    ) -> Result<(AutomatonSettings, Vec<(String, ca_core::Error)>), StudyError> {
+        let adjust = |base, section| automaton::adjust(base, section, transitions.legend());
+        let mut adjusted =
+            [&settings.simulation.section, &self.section].into_iter().try_fold(base, adjust)?;
+        let keyed = |error| match &error {
+            ca_core::Error::NoEffect { name, .. } => Some((name.clone(), error)),
+            _ => None,
+        };
+        let inactive = adjusted.clear_inactive(transitions).into_iter().filter_map(keyed).collect();
+        Ok((adjusted, inactive))
     }
 
     fn raster(&self, study: &mut Study, scope: Scope) -> Result<Surface, StudyError> {
@@ -192,18 +229,14 @@ impl Choice {
                 fitted.scope()
             )));
         }
-        let [width, height] = study.history.grid().cell_size();
-        let (ours, theirs) = ((width * height).sqrt(), fitted.cell_size());
-        let mut method = Method::from(fitted.on(options.device.clone()));
-        method.notes.push(format!("The model was read from {file}, and not trained."));
-        method.notes.extend(((ours / theirs - 1.0).abs() > 0.1).then(|| {
-            format!("It was fitted on cells of {theirs:.0} m, and these are {ours:.0} m, so its windows cover other distances.")
-        }));
-        method.model["file"] = file.as_str().into();
+        let name = format!("{} ({})", self.name, fitted.kind());
+        let method = Method::from(fitted.on(options.device.clone()))
+            .with_note(FitNote::Stored(file.clone()))
+            .with_record("file", file.as_str());
         let mut layers = study.layers();
         layers.record.files.extend([file]);
         let record = layers.record;
         study.absorb(record)?;
-        Ok(if self.section.name == "[model]" { method } else { method.named(&self.name) })
+        Ok(if self.section.name == "[model]" { method } else { method.named(name) })
     }
 }

@@ -1,7 +1,6 @@
 //! The `[simulation]` table.
 
 use ca_core::{Legend, Scope, Year};
-use ca_models::Rule;
 
 use super::automaton;
 use crate::StudyError;
@@ -12,13 +11,12 @@ pub(crate) struct Simulation {
     pub(crate) scope: Option<Scope>,
     pub(crate) allow: Option<Vec<(u8, u8)>>,
     pub(crate) calibrate_from: Option<Year>,
-    pub(crate) steps: Option<usize>,
 }
 
 impl Simulation {
     pub(super) fn parse(section: Section, legend: &Legend) -> Result<Self, StudyError> {
         section.allow(&[&["scope", "allow", "calibrate_from"], automaton::KEYS])?;
-        automaton::adjust(Rule::Plain.into(), &section)?;
+        automaton::adjust(Default::default(), &section, legend)?;
         let pairs =
             section.parse("allow", "a list of pairs, such as [[\"forest\", \"farmland\"]]", |value| {
                 value
@@ -39,7 +37,7 @@ impl Simulation {
             scope: section.choice("scope", &[("urban", Scope::Urban), ("all", Scope::All)])?,
             allow: allow.transpose()?,
             calibrate_from: section.year("calibrate_from")?,
-            steps: section.get("steps", "a whole number")?,
+
             section,
         })
     }

@@ -4,25 +4,16 @@ use std::io::BufRead;
 use std::path::Path;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+
 use sha2::{Digest, Sha256};
 
 use super::error::{Result, StudyError};
-
-/// A file that was read, and what it held.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Input {
-    /// As the study file writes it, with forward slashes.
-    pub path: String,
-    /// The SHA-256 of its bytes, in lower-case hexadecimal.
-    pub sha256: String,
-}
+use crate::Input;
 
 /// The checksum of each of `files`, which are relative to `folder`.
 pub(crate) fn checksums(folder: &Path, files: impl IntoIterator<Item = String>) -> Result<Vec<Input>> {
     let input = |path: String| match sha256(&folder.join(&path)) {
-        Ok(sha256) => Ok(Input { path, sha256 }),
+        Ok(sha256) => Ok(Input::new(path, sha256)),
         Err(cause) => Err(StudyError::invalid(&path, format!("cannot be read to its end: {cause}"))),
     };
     Vec::from_iter(files).into_par_iter().map(input).collect()

@@ -20,6 +20,8 @@ const OVERLAP_SAMPLES: usize = 10_000;
 pub(crate) struct Record {
     /// Each phrase, with the layers that it is true of.
     notes: Vec<(String, Vec<String>)>,
+    /// The phrases that are likely to show a mistake.
+    doubtful: BTreeSet<String>,
     /// Relative to the study's folder, as the study writes them.
     pub(crate) files: BTreeSet<String>,
 }
@@ -35,6 +37,15 @@ impl Record {
 
     /// The notes as sentences.
     pub(crate) fn adjustments(&self) -> Vec<String> {
+        self.sentences(|_| true)
+    }
+
+    /// Those of them that are likely to show a mistake.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        self.sentences(|phrase| self.doubtful.contains(phrase))
+    }
+
+    fn sentences(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
         let sentence = |(phrase, subjects): &(String, Vec<String>)| {
             let mut text = format!("{} {phrase}.", subjects[0]);
             text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
@@ -43,7 +54,7 @@ impl Record {
             }
             text
         };
-        self.notes.iter().map(sentence).collect()
+        self.notes.iter().filter(|(phrase, _)| is_wanted(phrase)).map(sentence).collect()
     }
 }
 
@@ -186,6 +197,12 @@ impl Layers<'_> {
     /// Notes an adjustment: `phrase` follows the file's name.
     pub(super) fn note(&mut self, source: &Source, phrase: &str) {
         self.record.note(format!("{} ({})", source.name, source.file), phrase);
+    }
+
+    /// Notes an adjustment that is likely to be a mistake.
+    pub(super) fn warn(&mut self, source: &Source, phrase: &str) {
+        self.note(source, phrase);
+        self.record.doubtful.insert(phrase.to_owned());
     }
 
     /// How many cells of the study area `test` holds for, and how many there are.

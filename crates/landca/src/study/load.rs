@@ -13,8 +13,8 @@ use super::layers::{Layers, Record};
 use super::maps::{self, Boundary, MapSpec};
 use super::section::Section;
 use super::source::Source;
-use super::{Protected, Study, document};
-use crate::memory::{self, Job};
+use super::{Study, document};
+use crate::{Protected, Workload};
 
 /// The newest form of the study file.
 const VERSION: i64 = 1;
@@ -71,8 +71,8 @@ pub(super) fn load_from(
         }
     };
     let versions = drivers.iter().map(|driver| driver.versions.len()).sum();
-    let job = Job { cells: grid.cell_count(), maps: maps.len(), drivers: versions, targets: 1 };
-    problems.keep(memory::check(job).map_err(|error| crate::StudyError::invalid("[maps]", error)))?;
+    let workload = Workload::new(grid.cell_count(), maps.len(), versions);
+    problems.keep(workload.check().map_err(|error| crate::StudyError::invalid("[maps]", error)))?;
     let mut layers = Layers { folder, place: &place, grid: &grid, area: None, record: Record::default() };
     if let Some(phrase) = maps::describe_units(&place, &grid) {
         layers.record.note("the grid".to_owned(), &phrase);
@@ -103,8 +103,14 @@ pub(super) fn load_from(
     let protected =
         protected.iter().filter_map(|section| problems.keep(layers.protected(section, &maps))).collect();
 
-    let record = layers.record;
     let legend = classes?.into_legend(&mut dated);
+    let unbounded = inside.and_then(|_| {
+        let add = |all: History, spec: &MapSpec| {
+            all.with_map(spec.year, spec.read_unbounded(&mut layers, &legend).ok()?).ok()
+        };
+        maps.iter().try_fold(History::new(grid.clone(), legend.clone()), add)
+    });
+    let record = layers.record;
     let history =
         dated.into_iter().try_fold(History::new(grid, legend), |all, (year, map)| all.with_map(year, map));
     let history = history.and_then(|maps| drivers.into_iter().try_fold(maps, History::with_driver));
@@ -116,6 +122,8 @@ pub(super) fn load_from(
         georeference: place,
         protected,
         adjustments: record.adjustments(),
+        warnings: record.warnings(),
+        unbounded,
         inputs: Vec::new(),
         settings: top.table.into_iter().filter(|(key, _)| SETTINGS.contains(&key.as_str())).collect(),
     };
@@ -173,15 +181,19 @@ impl Layers<'_> {
         if let Some((from, until)) = from.zip(until).filter(|(from, until)| from > until) {
             return Err(section.invalid(format!("`from` is {from}, after `until`, {until}; swap them")));
         }
-        if let Some(year) = later_map(&source, maps, self.folder).filter(|&year| from <= Some(year)) {
+        let known_from = later_map(&source, maps, self.folder);
+        if let Some(year) = known_from.filter(|&year| from <= Some(year)) {
             from = Some(year + 1);
             self.note(&source, &format!("is made from the map of {year}, so it protects only after {year}"));
         }
         let (mut cells, outside) = (self.mask(&source)?, section.flag("outside")?);
         cells.mapv_inplace(|inside| inside != outside);
         if self.count(&cells, |&protected| protected).0 == 0 {
-            self.note(&source, "protects no mapped cell; check its `values` and its position");
+            self.warn(&source, "protects no mapped cell; check its `values` and its position");
         }
-        Ok(Protected { name: section.text("name")?.unwrap_or_else(|| source.stem()), cells, from, until })
+        let mut area =
+            Protected::new(section.text("name")?.unwrap_or_else(|| source.stem()), cells).during(from, until);
+        area.known_from = known_from;
+        Ok(area)
     }
 }

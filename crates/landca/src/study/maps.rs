@@ -116,7 +116,7 @@ impl MapSpec {
         Ok(Self { year, source, form: Form::parse(&section)?, reclass: Reclass::parse(&section)? })
     }
 
-    /// The map as indices into `legend`. Codes in `nodata`, and cells not `inside`, are holes.
+    /// The map as indices into `legend`. Codes in `nodata`, and cells not `inside`, are nodata.
     pub(super) fn read(
         &self,
         layers: &mut Layers<'_>,
@@ -125,20 +125,7 @@ impl MapSpec {
         inside: Option<&Array2<bool>>,
     ) -> Result<Array2<u8>> {
         let source = &self.source;
-        let mut kept = None;
-        let mut coded = match layers.open(source)? {
-            Opened::Vector(vector) => {
-                layers.vector_codes(source, &vector, |values| self.codes_of_features(values, legend))?
-            }
-            Opened::Raster(mut raster) => {
-                kept = self.tagged_class(&raster, legend);
-                if kept.is_some() {
-                    raster = raster.with_nodata(None);
-                }
-                let classes = self.form.apply(raster, self.year).within(&source.name)?;
-                layers.raster_codes(source, &self.reclass.apply(classes))?
-            }
-        };
+        let (mut coded, kept) = self.codes(layers, legend)?;
         if let Some(inside) = inside {
             coded = coded.within(inside.view()).within(&source.name)?;
         }
@@ -172,6 +159,35 @@ impl MapSpec {
             );
         }
         Ok(map)
+    }
+
+    /// The map with no boundary. Codes that are no class are nodata.
+    pub(super) fn read_unbounded(&self, layers: &mut Layers<'_>, legend: &Legend) -> Result<Array2<u8>> {
+        Ok(self.codes(layers, legend)?.0.into_map(|code| legend.index_of(code).unwrap_or(NODATA)))
+    }
+
+    /// The study's codes, and the [tagged class](Self::tagged_class) if there is one.
+    fn codes(
+        &self,
+        layers: &mut Layers<'_>,
+        legend: &Legend,
+    ) -> Result<(ca_io::CodeMap, Option<(f64, i64)>)> {
+        let source = &self.source;
+        let mut kept = None;
+        let coded = match layers.open(source)? {
+            Opened::Vector(vector) => {
+                layers.vector_codes(source, &vector, |values| self.codes_of_features(values, legend))?
+            }
+            Opened::Raster(mut raster) => {
+                kept = self.tagged_class(&raster, legend);
+                if kept.is_some() {
+                    raster = raster.with_nodata(None);
+                }
+                let classes = self.form.apply(raster, self.year).within(&source.name)?;
+                layers.raster_codes(source, &self.reclass.apply(classes))?
+            }
+        };
+        Ok((coded, kept))
     }
 
     /// The file's nodata value and its class's code, if the study lists it as land. Dropping it would take a whole

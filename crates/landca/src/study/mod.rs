@@ -20,16 +20,17 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use ca_core::{History, Year};
+use ca_core::History;
 use ca_io::Georeference;
-use ndarray::Array2;
 
-pub use check::{Checkup, DriverRange, MapChange, check};
+pub use check::{Checkup, check};
 use error::Problems;
 pub use error::StudyError;
 pub use init::{Draft, init};
-pub use input::Input;
+
 use layers::{Layers, Record};
+
+use crate::{Dataset, Input, Options, Protected};
 
 /// Everything that a study file lists, read and aligned to the grid of its earliest map.
 ///
@@ -56,7 +57,7 @@ pub struct Study {
     pub title: String,
     /// The folder that paths are relative to. Empty for the current one.
     pub folder: PathBuf,
-    /// The maps and drivers of every date. Holes in drivers are NaN.
+    /// The maps and drivers of every date. Nodata in drivers is NaN.
     pub history: History,
     /// Where the grid lies.
     pub georeference: Georeference,
@@ -64,25 +65,16 @@ pub struct Study {
     pub protected: Vec<Protected>,
     /// Each thing that was resampled, assumed or found missing, as a sentence.
     pub adjustments: Vec<String>,
+    /// Those of the adjustments that are likely to be mistakes.
+    pub warnings: Vec<String>,
     /// The study file and every file read for it, sidecars included, by path.
     pub inputs: Vec<Input>,
     /// The tables that say how to run it, as written: `model`, `models`, `simulation`, `demand`, `zones`,
     /// `incentives`, `scenarios` and `forecast`.
     pub(crate) settings: toml::Table,
     pub(crate) seconds_to_read: f64,
-}
-
-/// An area whose cells may not change.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Protected {
-    /// Its name, or else that of its file.
-    pub name: String,
-    /// True for its cells, indexed `(row, column)`.
-    pub cells: Array2<bool>,
-    /// The first year of protection, if there is one.
-    pub from: Option<Year>,
-    /// The last year of protection, if there is one.
-    pub until: Option<Year>,
+    /// If there is a boundary, the maps without it.
+    pub(crate) unbounded: Option<History>,
 }
 
 impl Study {
@@ -98,6 +90,23 @@ impl Study {
         Ok(Self { inputs, seconds_to_read: began.elapsed().as_secs_f64(), ..study })
     }
 
+    /// Its maps and drivers, with the record of its files and of a run with these `options`.
+    ///
+    /// # Errors
+    /// If the georeference no longer fits the history.
+    pub fn dataset(&self, options: &Options) -> crate::Result<Dataset> {
+        let mut dataset = Dataset::new(&self.title, self.history.clone(), self.georeference.clone())?;
+        let sources = &mut dataset.sources;
+        sources.folder = self.folder.clone();
+        sources.inputs = self.inputs.clone();
+        sources.adjustments = self.adjustments.clone();
+        sources.settings = serde_json::json!(self.settings);
+        sources.seconds_to_read = self.seconds_to_read;
+        sources.device = Some(options.device.name().to_owned());
+        sources.invocation = options.invocation.clone();
+        Ok(dataset)
+    }
+
     /// A reader of further layers onto the grid. Hand its `record` to [`Study::absorb`] afterwards.
     pub(crate) fn layers(&self) -> Layers<'_> {
         let area = self.history.years().first().and_then(|&year| self.history.map(year).ok());
@@ -108,8 +117,10 @@ impl Study {
     /// Adds what a reader of layers noted to the adjustments and inputs.
     pub(crate) fn absorb(&mut self, mut record: Record) -> Result<(), StudyError> {
         record.files.retain(|path| self.inputs.iter().all(|input| input.path != *path));
-        for note in record.adjustments() {
-            self.adjustments.extend((!self.adjustments.contains(&note)).then_some(note));
+        for (known, found) in
+            [(&mut self.adjustments, record.adjustments()), (&mut self.warnings, record.warnings())]
+        {
+            known.extend(Vec::from_iter(found.into_iter().filter(|sentence| !known.contains(sentence))));
         }
         self.inputs.extend(input::checksums(&self.folder, record.files)?);
         Ok(())

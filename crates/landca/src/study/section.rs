@@ -44,9 +44,10 @@ impl Section {
         Problems(unknown.map(problem).collect()).into_result()
     }
 
-    /// The value of `key`, if it is set. `expected` completes "must be".
+    /// The value of `key`, if it is set. `expected` completes "must be". A number or truth may be in quotes.
     pub(crate) fn get<T: DeserializeOwned>(&self, key: &str, expected: &str) -> Result<Option<T>> {
-        self.parse(key, expected, |value| value.clone().try_into().ok())
+        let unquoted = |value: &Value| value.as_str()?.trim().parse::<Value>().ok()?.try_into().ok();
+        self.parse(key, expected, |value| value.clone().try_into().ok().or_else(|| unquoted(value)))
     }
 
     /// As [`Section::get`], for a value that `parse` accepts.

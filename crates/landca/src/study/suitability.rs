@@ -2,7 +2,6 @@
 
 use ndarray::Array2;
 
-use super::check::drivers::MARKERS;
 use super::error::Result;
 use super::layers::Layers;
 use super::source::{Opened, Source};
@@ -29,7 +28,7 @@ impl Layers<'_> {
         let mut layers =
             (0..targets).map(|target| self.quantity(&of_target(target))).collect::<Result<Vec<_>>>()?;
         let lowest = layers.iter().flatten().fold(0.0f32, |lowest, &value| lowest.min(value));
-        if MARKERS.contains(&lowest) || lowest < -1e6 {
+        if ca_study::NODATA_MARKERS.contains(&lowest) || lowest < -1e6 {
             let problem = format!(
                 "{} holds {lowest}, which looks like untagged nodata; add `nodata = {lowest}`",
                 source.file
@@ -40,9 +39,15 @@ impl Layers<'_> {
             layers.iter_mut().for_each(|layer| *layer -= lowest);
             self.note(source, &format!("goes down to {lowest}, so all its values were raised by as much"));
         }
-        let (holes, _) = self.count(&layers[0], |value| value.is_nan());
-        if holes > 0 {
-            self.note(source, &format!("has no value in {holes} mapped cells, which count as 0"));
+        let (missing, cells) = self.count(&layers[0], |value| value.is_nan());
+        if missing == cells {
+            return Err(source.invalid(format!(
+                "{} has no value in the study area; check its position and nodata",
+                source.file
+            )));
+        }
+        if missing > 0 {
+            self.note(source, &format!("has no value in {missing} mapped cells, which count as 0"));
         }
         Ok(layers)
     }

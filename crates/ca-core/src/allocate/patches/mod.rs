@@ -72,8 +72,10 @@ impl Allocator for PatchGrower {
             let goal = picks.len() + quota as usize;
             if let Some((classes, observed)) = self.targets.get(target) {
                 let patches = sizes::draw(observed, quota, pool.totals[target]);
-                let members = Site::new(pool, target, classes, [&before, &now], &mut taken).lay(&patches);
-                picks.extend(members.into_iter().map(|member| Pick { member, target }));
+                let mut laid = Site::new(pool, target, classes, [&before, &now], &mut taken).lay(&patches);
+                // Earlier picks are dated earlier, and the largest patches should not all come first.
+                laid.sort_by_cached_key(|patch| std::cmp::Reverse(pool.own_rank(patch[0], target)));
+                picks.extend(laid.into_iter().flatten().map(|member| Pick { member, target }));
             }
             // Where patches find no room, demand is still met.
             if picks.len() < goal {

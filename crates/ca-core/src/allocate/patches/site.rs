@@ -35,9 +35,9 @@ impl<'a> Site<'a> {
         Self { pool, target, classes, maps, taken, laid: HashSet::new(), room: HashMap::new() }
     }
 
-    /// The members of `patches`, which come largest first. Each grows in the best place of its kind that has room
+    /// The members of each of `patches`, which come largest first. Each grows in the best place of its kind that has room
     /// for it, or else of the other kind.
-    pub(super) fn lay(mut self, patches: &[Observed]) -> Vec<usize> {
+    pub(super) fn lay(mut self, patches: &[Observed]) -> Vec<Vec<usize>> {
         let quota = self.pool.quotas()[self.target] as usize;
         let ranked = [false, true].map(|kind| {
             best(self.pool, self.target, SEEDS * quota, |member| self.is_outlying(member) == kind)
@@ -76,7 +76,7 @@ impl<'a> Site<'a> {
                     self.laid.insert(self.pool.cell(member));
                 }
                 owed -= grown.len();
-                members.extend(grown);
+                members.push(grown);
             }
             owed += planned.map(|patch| patch.cells as usize).sum::<usize>();
         }

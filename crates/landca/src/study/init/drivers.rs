@@ -8,7 +8,6 @@ use super::found::Found;
 use super::names::is_terrain;
 use super::quoted;
 use super::values::Kind;
-use crate::study::check::drivers::doubts;
 use crate::study::drivers::DriverSpec;
 use crate::study::{Study, document};
 
@@ -62,9 +61,9 @@ pub(super) fn draft(study: &Study, files: &[Found], left_out: &mut Vec<String>) 
             Err(error) => entry.doubt = Some(format!("Left out, as {error}")),
         }
     }
-    for doubt in doubts(&history) {
-        let entry = entries.iter_mut().find(|entry| entry.name == doubt.driver);
-        entry.into_iter().for_each(|entry| entry.doubt = Some(format!("This {}", doubt.phrase)));
+    for (driver, doubt) in ca_study::driver_doubts(&history).into_iter().flatten() {
+        let entry = entries.iter_mut().find(|entry| entry.name == driver);
+        entry.into_iter().for_each(|entry| entry.doubt = Some(format!("This {}", doubt.to_string())));
     }
     entries.sort_by_key(|entry| entry.doubt.is_some());
     let used: Vec<_> =

@@ -3,6 +3,15 @@
 use super::*;
 use crate::{Checkup, check};
 
+fn warnings(checkup: &Checkup) -> Vec<String> {
+    checkup.warnings.iter().map(ToString::to_string).collect()
+}
+
+/// With a model that needs no change to learn from.
+fn checked_constant(folder: &Folder, study: &str) -> Checkup {
+    checked(folder, &format!("model = 'constant'\n{study}"))
+}
+
 fn checked(folder: &Folder, study: &str) -> Checkup {
     check(folder.write("study.toml", study).path("study.toml"))
 }
@@ -36,23 +45,25 @@ fn a_missing_first_map_does_not_hide_the_other_problems() {
 fn a_study_needs_change_and_for_urban_scope_an_urban_class() {
     assert_says(
         &checked(&Folder::new("1 2", "1 2"), BASE).problems[0].to_string(),
-        &["nothing to learn from"],
+        &["no change to learn from"],
     );
     let (folder, rural) = (Folder::new("1 2", "2 2"), BASE.replace("\"urban\"", "\"open\""));
     assert_says(&checked(&folder, &rural).problems[0].to_string(), &["no class is urban"]);
-    assert!(checked(&folder, &format!("{rural}[simulation]\nscope = 'all'")).problems.is_empty());
+    assert!(checked_constant(&folder, &format!("{rural}[simulation]\nscope = 'all'")).problems.is_empty());
 }
 
 #[test]
-fn change_is_counted_and_flicker_pointed_out() {
+fn change_is_counted_and_noise_pointed_out() {
     let folder = Folder::new("1 1 2 3 -1", "2 3 1 3 1");
-    let checkup =
-        checked(folder.grid("c.asc", "1 1 2 3 1"), &BASE.replace("[classes]", "2020 = 'c.asc'\n[classes]"));
+    let checkup = checked_constant(
+        folder.grid("c.asc", "1 1 2 3 1"),
+        &BASE.replace("[classes]", "2020 = 'c.asc'\n[classes]"),
+    );
     let change = checkup.changes[0];
     assert_eq!((change.cells, change.changed, change.urban_gained, change.urban_lost), (4, 3, 1, 1));
     assert_says(
-        &checkup.warnings.concat(),
-        &["Urban land flickers", "100% of the cells that change from 2000 to 2010"],
+        &warnings(&checkup).concat(),
+        &["Urban land is lost", "100% of the cells that change from 2000 to 2010"],
     );
 }
 
@@ -70,9 +81,12 @@ fn useless_and_leaking_drivers_are_pointed_out_and_honest_ones_are_not() {
     let study = BASE.to_owned() + &names.map(|name| format!("[[drivers]]\nfile = '{name}.asc'\n")).concat();
     let expected =
         ["`twin` says the same as `honest`", "`flat` is 4 ", "`copy` predicts", "add `nodata = 65535`"];
-    let Checkup { warnings, drivers, .. } = checked(&folder, &study);
+    let checkup = checked(&folder, &study);
+    let (warnings, drivers) = (warnings(&checkup), checkup.drivers);
     assert_eq!((drivers[0].min, drivers[0].mean, drivers[0].max), (0.0, 14.5 * 14.5, 29.0 * 29.0));
     assert_eq!(warnings.len(), expected.len(), "{warnings:?}");
     warnings.iter().zip(expected).for_each(|(warning, part)| assert_says(warning, &[part]));
-    assert_eq!(checked(&folder, &study.replace("'copy.asc'", "'copy.asc'\nyear = 2010")).warnings.len(), 3);
+    let dated = self::warnings(&checked(&folder, &study.replace("'copy.asc'", "'copy.asc'\nyear = 2010")));
+    assert_eq!(dated.len(), 4);
+    assert_says(&dated[3], &["`copy` is first known in 2010", "dropped from every fit"]);
 }

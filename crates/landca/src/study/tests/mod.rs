@@ -5,6 +5,7 @@ mod drafting;
 mod drivers;
 mod forms;
 mod maps;
+mod random;
 
 use std::path::{Path, PathBuf};
 

@@ -1,0 +1,105 @@
+//! The files of `forecast`.
+
+use ca_core::{NODATA, Progress, Role};
+use ca_study::{Dataset, Forecast, ScenarioResult};
+use ndarray::{ArrayView2, Zip};
+use serde_json::json;
+
+use super::{Result, ResultFolder, Staged};
+use crate::reports;
+
+impl ResultFolder {
+    /// Writes `simulated.tif`, `suitability.tif`, a map for each step, `run.json`, the report and, if the model can
+    /// be stored, `model.landca`, for a forecast of `dataset`. Each scenario but the first has a folder of maps.
+    ///
+    /// # Errors
+    /// If a file cannot be written, or `progress` cancels.
+    pub fn write_forecast(
+        &self,
+        dataset: &Dataset,
+        forecast: &Forecast,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        let (staged, outlook) = (self.stage(progress)?, &forecast.outlook);
+        let (settings, folders) = (outlook.settings(), folders(forecast));
+        staged.suitability(dataset, outlook.transitions(), &forecast.suitability)?;
+        if let Some(bytes) = forecast.fit.model.to_bytes() {
+            staged.bytes("model.landca", bytes)?;
+        }
+        let mut record = json!(forecast);
+        record["command"] = json!("forecast");
+        for (number, (future, folder)) in forecast.results().iter().zip(&folders).enumerate() {
+            staged.future(folder, dataset, forecast, future)?;
+            let scenario = &mut record["scenarios"][number];
+            scenario["map"] = json!(format!("{folder}simulated.tif"));
+            for (number, step) in future.steps.iter().enumerate() {
+                scenario["steps"][number]["map"] = json!(format!("{folder}steps/{}.tif", step.label()));
+            }
+        }
+        staged.page(&reports::forecast(dataset, forecast)?)?;
+        staged.finish(dataset, settings.seed, forecast.seconds, record)
+    }
+}
+
+impl Staged<'_> {
+    fn future(
+        &self,
+        folder: &str,
+        dataset: &Dataset,
+        forecast: &Forecast,
+        future: &ScenarioResult,
+    ) -> Result<()> {
+        let start = forecast.outlook.start();
+        self.map(&format!("{folder}simulated.tif"), dataset, future.simulated.view())?;
+        let mut map = start.map().to_owned();
+        for step in &future.steps {
+            step.apply(&mut map);
+            self.map(&format!("{folder}steps/{}.tif", step.label()), dataset, map.view())?;
+        }
+        let band = |file: &str, name: &str, values: ArrayView2<'_, f32>| -> Result<()> {
+            Ok(ca_io::write_bands(
+                self.path(&format!("{folder}{file}"))?,
+                &dataset.georeference,
+                &[(name, values)],
+            )?)
+        };
+        if let Some(chances) = &future.chances {
+            band("urban_chance.tif", "probability of being urban", chances.urban.view())?;
+            band("urban_year.tif", "likely year", chances.year.view())?;
+        }
+        let where_mapped = |class: u8, value: f32| if class == NODATA { f32::NAN } else { value };
+        if let Some(unfamiliar) = &future.unfamiliar {
+            let counts = Zip::from(&map)
+                .and(&unfamiliar.drivers)
+                .map_collect(|&class, &count| where_mapped(class, count.into()));
+            band("unfamiliar.tif", "drivers out of range", counts.view())?;
+        }
+        let urban = start.legend().classes_of(Role::Urban);
+        if !folder.is_empty() && !urban.is_empty() {
+            let is_urban = |class: u8| f32::from(urban.contains(class));
+            let both = Zip::from(&map).and(&forecast.baseline().simulated);
+            let difference =
+                both.map_collect(|&own, &base| where_mapped(own, is_urban(own) - is_urban(base)));
+            band("difference.tif", "urban here less urban in the baseline", difference.view())?;
+        }
+        Ok(())
+    }
+}
+
+/// Each scenario's folder, with its slash. They differ even where file names ignore case.
+fn folders(forecast: &Forecast) -> Vec<String> {
+    let mut folders = vec![String::new()];
+    for future in &forecast.results()[1..] {
+        let letters = future
+            .name
+            .chars()
+            .take(40)
+            .map(|letter| if letter.is_alphanumeric() || letter == '_' { letter } else { '-' });
+        let name: String = letters.collect();
+        let is_taken =
+            folders.iter().any(|other| other.to_lowercase() == format!("scenarios/{name}/").to_lowercase());
+        let number = if is_taken || name.is_empty() { format!("+{}", folders.len()) } else { String::new() };
+        folders.push(format!("scenarios/{name}{number}/"));
+    }
+    folders
+}

@@ -1,0 +1,73 @@
+//! The end of a report: what was run, on what.
+
+use crate::{Page, Table, grouped};
+use serde_json::{Value, json};
+
+use ca_study::Dataset;
+
+/// The notes, the adjustments to the inputs, the `(name, record)` of each method, and the files read.
+pub(super) fn inputs_and_settings<'a>(
+    page: &mut Page,
+    dataset: &Dataset,
+    seed: u64,
+    notes: impl IntoIterator<Item = impl ToString>,
+    methods: impl IntoIterator<Item = (&'a str, &'a ca_core::Method)>,
+) {
+    let grid = dataset.history.grid();
+    let [width, height] = grid.cell_size().map(|size| grouped(size, 1));
+    let years: Vec<_> = dataset.history.years().iter().map(ToString::to_string).collect();
+    page.section("Inputs and settings")
+        .notes("Notes", notes.into_iter().map(|note| note.to_string()))
+        .notes("Adjustments to the inputs", &dataset.sources.adjustments);
+    page.settings(
+        "Run",
+        [
+            ("landca", env!("CARGO_PKG_VERSION").to_owned()),
+            ("seed", seed.to_string()),
+            ("device", dataset.sources.device.clone().unwrap_or_else(|| "not recorded".to_owned())),
+            ("rows × columns", format!("{} × {}", grid.rows(), grid.cols())),
+            ("cell size", format!("{width} × {height} m")),
+            ("maps", years.join(", ")),
+        ],
+    );
+    for (name, method) in methods {
+        let record = json!(method);
+        let mut settings = flattened("", &record["model"]);
+        settings.extend(flattened("automaton", &record["automaton"]));
+        page.settings(&format!("Settings of {name}"), settings);
+    }
+    if dataset.sources.inputs.is_empty() {
+        return;
+    }
+    page.settings("Settings in the study file", flattened("", &dataset.sources.settings));
+
+    let mut files = Table::new(
+        "Input files",
+        "Every file that was read. `run.json` has their full checksums.",
+        ["file", "start of SHA-256"],
+    );
+    for input in &dataset.sources.inputs {
+        files.row([input.path.as_str().into(), input.sha256.chars().take(16).collect::<String>().into()]);
+    }
+    page.table(files);
+}
+
+/// Nested settings as dotted names and plain values.
+fn flattened(name: &str, value: &Value) -> Vec<(String, String)> {
+    let text = match value {
+        Value::Object(members) => {
+            let within = |key: &str| match (name, key) {
+                ("", "settings") => String::new(),
+                ("", _) => key.to_owned(),
+                _ => format!("{name}.{key}"),
+            };
+            return members.iter().flat_map(|(key, value)| flattened(&within(key), value)).collect();
+        }
+        Value::Null => return Vec::new(),
+        Value::String(text) => text.clone(),
+        // Seven digits read better than seventeen, which `run.json` keeps.
+        Value::Number(number) if number.is_f64() => (number.as_f64().unwrap_or(f64::NAN) as f32).to_string(),
+        other => other.to_string().replace(',', ", "),
+    };
+    vec![(name.to_owned(), text)]
+}

@@ -1,0 +1,171 @@
+//! The page of `validate`.
+
+use crate::{Bar, Chart, Map, Page, Panel, Ramp, Series};
+use ca_core::Scope;
+use ca_features::Influence;
+use ndarray::{Array2, ArrayView2};
+
+use super::{run, skill, tables, verdict};
+use ca_study::{Attempt, Dataset, Evaluation, Result, Trial};
+
+/// Only the most influential drivers get a response curve, and only the first parts a training curve.
+const MAX_CURVES: usize = 24;
+
+pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<Page> {
+    let (trial, attempt, (from, to)) = (&evaluation.trial, evaluation.best(), evaluation.trial.period());
+    let subtitle = format!("Validation of {}, {from} to {to}", attempt.name);
+    let mut page = verdict::page(dataset, subtitle, trial, format!("{from} to {to}"));
+    page.label("model", &attempt.name);
+
+    let (tone, headline) = verdict::headline("The model", attempt.verdict.standing, attempt, trial);
+    let sentences = [attempt.verdict.to_string()].into_iter().chain(verdict::warnings(evaluation));
+    page.verdict(tone, &headline, sentences.chain([verdict::NULLS.to_owned()]));
+    verdict::facts(&mut page, trial, attempt);
+    verdict::explain_test(&mut page, trial);
+
+    land_maps(&mut page, trial, &[(format!("Simulated {to}"), attempt)])?;
+    let mut panels = vec![Panel::from(outcomes("Hits and misses".to_owned(), trial, attempt)?)];
+    if let Some(detail) = &attempt.detail {
+        panels.push(suitability(trial, attempt, &detail.suitability)?);
+        panels.extend(steps(trial, &detail.steps)?.map(Panel::from));
+    }
+    page.maps(panels);
+
+    page.section("Skill")
+        .chart(skill::chart(evaluation, ""))
+        .table(skill::table(std::slice::from_ref(evaluation)));
+    page.chart(Chart::toc("Total operating characteristic", &[(&attempt.name, &attempt.toc)]));
+    page.chart(skill::near_misses(&[attempt], ""));
+    if let Some(reliability) = &attempt.reliability {
+        page.chart(Chart::reliability("Reliability", reliability));
+    }
+    if let Some(detail) = &attempt.detail {
+        drivers(&mut page, &detail.influences);
+    }
+    tables::sections(&mut page, trial, &[("simulated", attempt)], "")?;
+    training(&mut page, attempt);
+
+    let (first, last) = trial.calibration();
+    let period = format!("The calibration period is {first} to {last}.");
+    let notes = evaluation.notes().into_iter().map(|note| note.to_string()).chain([period]);
+    run::inputs_and_settings(
+        &mut page,
+        dataset,
+        trial.seed(),
+        notes,
+        [(attempt.name.as_str(), &attempt.method)],
+    );
+    Ok(page)
+}
+
+/// The start and observed maps beside a choice of titled simulations and, in scope `All`, their changes alone.
+pub(super) fn land_maps(page: &mut Page, trial: &Trial, attempts: &[(String, &Attempt)]) -> Result<()> {
+    let (grid, legend, (from, to)) = (trial.start().grid(), trial.start().legend(), trial.period());
+    let later = |title: &str, map: ArrayView2<'_, u8>| match trial.scope() {
+        Scope::Urban => Map::growth(title, grid, legend, trial.start_map(), map),
+        Scope::All => Map::classes(title, grid, legend, map),
+    };
+    let simulated = attempts.iter().map(|(title, attempt)| later(title, attempt.simulated.view()));
+    page.section("Maps").text(
+        "The maps move together. Click one and scroll, pinch, or press + and − to zoom. Drag or use the arrows to pan.",
+    );
+    page.maps([
+        Map::classes(format!("Start {from}"), grid, legend, trial.start_map())?.into(),
+        later(&format!("Observed {to}"), trial.observed())?.into(),
+        Panel::choice(simulated.collect::<Result<Vec<_>, _>>()?),
+    ]);
+    if trial.scope() == Scope::All {
+        let change = |title: &str, map| {
+            Map::change(format!("{title}: change only"), grid, legend, trial.start_map(), map)
+        };
+        let simulated = attempts.iter().map(|(title, attempt)| change(title, attempt.simulated.view()));
+        let simulated = Panel::choice(simulated.collect::<Result<Vec<_>, _>>()?);
+        page.maps([change(&format!("Observed {to}"), trial.observed())?.into(), simulated]);
+    }
+    Ok(())
+}
+
+pub(super) fn outcomes(title: String, trial: &Trial, attempt: &Attempt) -> Result<Map> {
+    let outcomes = trial.comparison(attempt.simulated.view())?.outcomes();
+    Ok(Map::outcomes(title, trial.start().grid(), outcomes.view())?
+        .caption("A miss changed but was not simulated; a false alarm is the reverse."))
+}
+
+fn suitability(trial: &Trial, attempt: &Attempt, layers: &[Array2<f32>]) -> Result<Panel> {
+    let (start, from) = (trial.start(), trial.period().0);
+    let meaning = if attempt.fit.model.is_probability() { "probability" } else { "score" };
+    let caption = match trial.scope() {
+        Scope::Urban => {
+            format!("The model's {meaning} of being built on, as of {from}. Blank land cannot change.")
+        }
+        Scope::All => format!("The model's {meaning} of becoming or staying this class, as of {from}."),
+    };
+    let maps = trial.transitions().target_names().iter().zip(layers).map(|(name, layer)| {
+        let map =
+            Map::quantity(format!("Suitability for {name}"), start.grid(), layer.view(), Ramp::FromZero)?;
+        Ok(map.caption(&caption))
+    });
+    Ok(Panel::choice(maps.collect::<Result<Vec<_>>>()?))
+}
+
+/// Nothing for a single step, which the simulated map already shows.
+fn steps(trial: &Trial, steps: &[ca_study::Step]) -> Result<Option<Map>> {
+    if steps.len() < 2 {
+        return Ok(None);
+    }
+    let (start, cols) = (trial.start(), trial.start_map().ncols());
+    let mut step_of = vec![0u16; start.grid().cell_count()];
+    for (number, step) in (1..=u16::MAX).zip(steps) {
+        step.changes.iter().for_each(|change| step_of[change.cell as usize] = number);
+    }
+    let names: Vec<_> = (1..=steps.len()).map(|number| format!("step {number}")).collect();
+    let step = |row, col| usize::from(step_of[row * cols + col]).checked_sub(1);
+    let map = Map::timeline("Change step by step", start.grid(), start.legend(), start.map(), &names, step)?;
+    Ok(Some(map.caption("The order in which the simulation changed cells. Steps are not years.")))
+}
+
+fn drivers(page: &mut Page, influences: &[Influence]) {
+    if influences.is_empty() {
+        return;
+    }
+    let mut influences: Vec<_> = influences.iter().collect();
+    influences.sort_by(|a, b| b.importance.unwrap_or(-1.0).total_cmp(&a.importance.unwrap_or(-1.0)));
+    page.section("Drivers").text(
+        "A response curve shows the model's mean suitability for change if a driver had each value everywhere, \
+         all else being as it is. The curves share one scale, so a flat one means little effect. They describe \
+         the model, not cause and effect.",
+    );
+    let bars = influences.iter().map(|own| Bar::new(&own.driver, own.importance));
+    page.chart(Chart::bars("Influence of each driver", "fall in AUC when shuffled", bars).caption(
+        "Near or below 0, the model gains nothing from the driver. Drivers that mirror each other share their \
+         influence, or hide it.",
+    ));
+    let most =
+        influences.iter().flat_map(|own| &own.response).map(|point| point.suitability).fold(0.0, f32::max);
+    for Influence { driver, is_category, response, .. } in influences.into_iter().take(MAX_CURVES) {
+        let (title, label) = (format!("Response to {driver}"), "mean suitability");
+        let points = response.iter().map(|point| (f64::from(point.value), f64::from(point.suitability)));
+        page.chart(if *is_category {
+            Chart::bars(title, label, points.map(|(code, mean)| Bar::new(format!("category {code}"), mean)))
+        } else {
+            Chart::lines(title, driver, label, [Series::new("", points)]).reaching(0.0).reaching(most.into())
+        });
+    }
+}
+
+fn training(page: &mut Page, attempt: &Attempt) {
+    let curves: Vec<_> = attempt.fit.curves.iter().filter(|curve| curve.training.len() > 1).collect();
+    if curves.is_empty() {
+        return;
+    }
+    page.section("Training").text(
+        "Loss should fall and level off. If it rises on held-out samples while it falls on the others, the model \
+         has begun to learn noise.",
+    );
+    if curves.len() > MAX_CURVES {
+        page.text(format!("These are the first {MAX_CURVES} of {} curves.", curves.len()));
+    }
+    for curve in curves.into_iter().take(MAX_CURVES) {
+        page.chart(Chart::training(format!("Training: {}", curve.name), curve));
+    }
+}

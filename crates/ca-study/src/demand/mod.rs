@@ -1,0 +1,71 @@
+//! How much land each class is to have, by date and zone.
+
+mod figures;
+mod note;
+mod rates;
+mod trajectory;
+mod zone;
+
+use ca_core::Year;
+pub use note::DemandNote;
+pub(crate) use rates::cross_table_outside;
+use serde::Serialize;
+pub(crate) use trajectory::{Goals, Pattern, Trajectory};
+
+/// How the past is carried forward, where no [`Total`] says otherwise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Projection {
+    /// Each class keeps its past yearly rates of the changes that are allowed: a [`Markov`](ca_core::Markov) chain.
+    #[default]
+    Markov,
+    /// Urban land keeps the slope of the least-squares line through its past totals, or through its allowed gains if
+    /// that is less.
+    Trend,
+}
+
+/// What a [`Total`] counts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Amount {
+    /// Cells of the grid.
+    Cells(f64),
+    /// Land, in square metres.
+    SquareMetres(f64),
+    /// People, who each need [`DemandSettings::land_per_person`]. If they need less than there is, nothing is built.
+    People(f64),
+}
+
+/// The total, not the gain, that some classes are to have at a date.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Total {
+    /// The date.
+    pub year: Year,
+    /// The zone's position in [`Zones::names`](ca_core::Zones::names), or `None` for the whole area.
+    pub zone: Option<u16>,
+    /// Class indices. Several classes share the total in proportion to their size.
+    pub classes: Vec<u8>,
+    /// The total.
+    pub amount: Amount,
+}
+
+/// The demand of a forecast. The default is a Markov chain over the whole area and all its maps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct DemandSettings {
+    /// Totals that are met exactly. Between their dates and beyond the last, totals lie on straight lines as far as land allows.
+    /// Either all are for zones, or none is.
+    pub figures: Vec<Total>,
+    /// What gives the totals of a zone that has no figure.
+    pub projection: Projection,
+    /// The first year that the projection learns from. By default, that of the first map.
+    pub since: Option<Year>,
+    /// Whether each zone is projected by itself. Figures for zones imply it.
+    pub by_zone: bool,
+    /// Square metres of urban land for each person. By default, as at the start, if a figure gives the people then.
+    pub land_per_person: Option<f64>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub non_exhaustive: (),
+}

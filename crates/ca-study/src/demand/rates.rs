@@ -1,0 +1,129 @@
+//! How fast land changed in the past, counting only the changes that are allowed.
+
+use ca_core::{Cell, History, Markov, NODATA, Result, Role, Transitions, Year, cross_table, row_major};
+use ndarray::{Array2, ArrayView2};
+
+/// The cells that went `[from, to]` by class between the maps of `period`, among `cells` or else everywhere, and
+/// outside any `protected` area.
+pub(crate) fn cross_table_outside(
+    history: &History,
+    period: (Year, Year),
+    cells: Option<&[Cell]>,
+    protected: Option<ArrayView2<'_, bool>>,
+) -> Result<Array2<u64>> {
+    let (before, after) = (history.map(period.0)?, history.map(period.1)?);
+    if cells.is_none() && protected.is_none() {
+        return cross_table(before, after, history.legend());
+    }
+    let (before, after, protected) = (row_major(before), row_major(after), protected.map(row_major));
+    let classes = history.legend().classes().len();
+    let mut table = Array2::zeros((classes, classes));
+    let count = |cell: usize| {
+        let pair = [before[cell], after[cell]];
+        if !pair.contains(&NODATA) && protected.as_ref().is_none_or(|protected| !protected[cell]) {
+            table[pair.map(usize::from)] += 1;
+        }
+    };
+    match cells {
+        Some(cells) => cells.iter().map(|&cell| cell as usize).for_each(count),
+        None => (0..before.len()).for_each(count),
+    }
+    Ok(table)
+}
+
+/// One zone's past, on its unprotected land.
+#[derive(Clone, Debug)]
+pub(super) struct Rates {
+    /// From the first map to the last, so that a cell whose class is in doubt is not a gain again and again.
+    whole: Array2<u64>,
+    /// The cross table of each interval between maps, with its length in years.
+    intervals: Vec<(Array2<u64>, u32)>,
+    transitions: Transitions,
+}
+
+impl Rates {
+    /// `table` gives the cross table of a period. There must be two `years` or more.
+    pub(super) fn measure(
+        years: &[Year],
+        transitions: &Transitions,
+        table: impl Fn((Year, Year)) -> Result<Array2<u64>>,
+    ) -> Result<Self> {
+        let interval = |&[from, to]: &[Year; 2]| Ok((table((from, to))?, to.abs_diff(from)));
+        Ok(Self {
+            whole: table((years[0], years[years.len() - 1]))?,
+            intervals: years.array_windows().map(interval).collect::<Result<_>>()?,
+            transitions: transitions.clone(),
+        })
+    }
+
+    fn is_urban(&self, class: usize) -> bool {
+        self.transitions.legend().classes()[class].role == Role::Urban
+    }
+
+    /// By class, the cells of `table` that became urban by an allowed change.
+    fn allowed_gains(&self, table: &Array2<u64>) -> Vec<f64> {
+        let is_gain = |from: usize, to: usize| {
+            !self.is_urban(from) && self.is_urban(to) && self.transitions.allows(from as u8, to as u8)
+        };
+        let gain = |from| {
+            (0..table.ncols()).filter(|&to| is_gain(from, to)).map(|to| table[(from, to)] as f64).sum()
+        };
+        (0..table.nrows()).map(gain).collect()
+    }
+
+    fn net_gain(&self, table: &Array2<u64>) -> f64 {
+        let net = |class: usize| table.column(class).sum() as f64 - table.row(class).sum() as f64;
+        (0..table.nrows()).filter(|&class| self.is_urban(class)).map(net).sum()
+    }
+
+    /// Whether there is less urban land on the last map than on the first.
+    pub(super) fn is_shrinking(&self) -> bool {
+        self.net_gain(&self.whole) < 0.0
+    }
+
+    /// The cells built in `years`, if each class of `have` keeps its yearly rate of becoming urban. Where the maps show
+    /// losses too, the rates are scaled down so that they give no more than the net gain of the past.
+    pub(super) fn urban_gain(&self, have: &[u64], years: u32) -> f64 {
+        let gains = self.allowed_gains(&self.whole);
+        let scale = (self.net_gain(&self.whole) / gains.iter().sum::<f64>().max(1.0)).clamp(0.0, 1.0);
+        let past_years: u32 = self.intervals.iter().map(|(_, years)| years).sum();
+        let built = |class: usize| {
+            let kept = 1.0 - scale * gains[class] / self.whole.row(class).sum().max(1) as f64;
+            have[class] as f64 * (1.0 - kept.powf(f64::from(years) / f64::from(past_years)))
+        };
+        (0..have.len()).map(built).sum()
+    }
+
+    /// The urban cells gained in a year: the least-squares slope of the urban totals, or of the allowed gains if less.
+    pub(super) fn urban_slope(&self) -> f64 {
+        let slope = |gain: &dyn Fn(&Array2<u64>) -> f64| {
+            let mut points = vec![(0.0, 0.0)];
+            for (table, years) in &self.intervals {
+                let (year, total) = points[points.len() - 1];
+                points.push((year + f64::from(*years), total + gain(table)));
+            }
+            let middle = points.iter().map(|(year, _)| year).sum::<f64>() / points.len() as f64;
+            let spread: f64 = points.iter().map(|(year, _)| (year - middle).powi(2)).sum();
+            points.iter().map(|(year, total)| (year - middle) * total).sum::<f64>() / spread
+        };
+        slope(&|table| self.net_gain(table)).min(slope(&|table| self.allowed_gains(table).iter().sum()))
+    }
+
+    /// The yearly chain between classes. A change that is not allowed counts as staying, and so does as much of the
+    /// reverse change, or a city whose maps confuse it with water would be projected to drown.
+    pub(super) fn chain(&self) -> Result<Markov> {
+        let mut intervals = self.intervals.clone();
+        for (table, _) in &mut intervals {
+            for (from, to) in ndarray::indices(table.dim()) {
+                if from != to && !self.transitions.allows(from as u8, to as u8) {
+                    let barred = std::mem::take(&mut table[(from, to)]);
+                    let reverse = barred.min(table[(to, from)]);
+                    table[(from, from)] += barred;
+                    table[(to, from)] -= reverse;
+                    table[(to, to)] += reverse;
+                }
+            }
+        }
+        Markov::fit(&intervals)
+    }
+}

@@ -1,0 +1,267 @@
+//! Demand worked out for every zone and any date.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ca_core::{
+    Cell, Census, Constraints, Error, Goal, Landscape, Markov, Result, Role, Supply, Transitions, Year, Zones,
+};
+use ndarray::Array2;
+
+use super::figures::{self, Series};
+use super::rates::{Rates, cross_table_outside};
+use super::zone::ZoneDemand;
+use super::{Amount, DemandNote, DemandSettings, Total};
+use crate::OutlookSettings;
+
+/// The goal of each label, in each zone.
+pub(crate) type Goals = Vec<Vec<Goal>>;
+
+/// The change between labels that totals do not show, such as forest and farmland trading places.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    /// The cells that went `[from, to]`.
+    pub(crate) table: Array2<u64>,
+    pub(crate) years: u32,
+}
+
+impl Pattern {
+    /// That of a period of `history`. With one target, or no period, it is empty.
+    pub(crate) fn of(
+        history: &ca_core::History,
+        period: Option<(Year, Year)>,
+        transitions: &Transitions,
+    ) -> Result<Self> {
+        let labels = transitions.groups().len();
+        Ok(match period.filter(|_| transitions.targets().len() > 1) {
+            Some(period) => Self {
+                table: cross_table_outside(history, period, None, None)?,
+                years: period.1.abs_diff(period.0),
+            },
+            None => Self { table: Array2::zeros((labels, labels)), years: 1 },
+        })
+    }
+
+    /// What it would be over another number of `years`, by a Markov chain.
+    pub(crate) fn over(&self, years: u32) -> Result<Array2<f64>> {
+        let table = self.table.mapv(|cells| cells as f64);
+        if years == self.years {
+            return Ok(table);
+        }
+        let sizes = table.sum_axis(ndarray::Axis(1)).insert_axis(ndarray::Axis(1));
+        Ok(Markov::fit(&[(self.table.clone(), self.years)])?.over(years as u16) * sizes)
+    }
+}
+
+/// The totals that a scenario asks for at any moment after the start.
+#[derive(Clone, Debug)]
+pub(crate) struct Trajectory {
+    /// The years that have figures.
+    pub(crate) dates: Vec<Year>,
+    /// The zones, if demand is counted in each.
+    pub(crate) zones: Option<Zones>,
+    pub(crate) notes: Vec<DemandNote>,
+    start: Year,
+    /// The land at the start, less what the baseline has protected by then.
+    supply: Supply,
+    by_zone: Vec<ZoneDemand>,
+}
+
+impl Trajectory {
+    /// A run may miss figures that are not `required`, where too little land is left.
+    pub(crate) fn new(
+        start: &Landscape,
+        settings: &OutlookSettings,
+        needs: &DemandSettings,
+        required: bool,
+    ) -> Result<Self> {
+        let first = start.year();
+        let by_zone = needs.by_zone || needs.figures.iter().any(|figure| figure.zone.is_some());
+        let no_zones = || Error::setting("by_zone", true, "false, as there are no zones");
+        let zones = by_zone.then(|| settings.zones.clone().ok_or_else(no_zones)).transpose()?;
+        // Every scenario projects from the baseline's land, so that its policy moves growth and does not lessen it.
+        let protected = settings.scenarios[0].protected_throughout((first - 1, first + 1));
+        let constraints = Constraints { protected, zones: zones.clone(), allow: settings.allow.clone() };
+        let supply = Supply::new(start, settings.scope, &constraints)?;
+        let (transitions, protected) =
+            (supply.transitions(), constraints.protected.as_ref().map(|cells| cells.view()));
+        let census = Census::take(start, zones.as_ref(), None)?;
+        let held = protected.map(|cells| Census::take(start, zones.as_ref(), Some(cells))).transpose()?;
+        let unprotected = held.map_or_else(|| census.cells.clone(), |held| &census.cells - &held.cells);
+
+        let figures = figures::usable(needs, transitions, census.cells.nrows())?;
+        let dates =
+            BTreeSet::from_iter(figures.iter().map(|figure| figure.year).filter(|&year| year > first));
+        let dates = Vec::from_iter(dates);
+        let mut own_figures = vec![Vec::new(); census.cells.nrows()];
+        figures.iter().for_each(|&figure| own_figures[usize::from(figure.zone.unwrap_or(0))].push(figure));
+        let past: Vec<_> =
+            start.past().years().into_iter().filter(|&year| needs.since <= Some(year)).collect();
+        let members = zones.as_ref().map(members);
+        let has_chain = transitions.targets().len() > 1;
+
+        let zone_demand = |(zone, own): (usize, &Vec<&Total>)| {
+            let series = Series::new(needs, own, zone, &census, first)?;
+            if series.is_empty() && past.len() < 2 && census.cells.row(zone).sum() > 0 {
+                return Err(nothing_to_project(needs, start, settings.to));
+            }
+            let has_unnamed = transitions
+                .targets()
+                .iter()
+                .flat_map(|target| target.iter())
+                .any(|class| series.at(class, first + 1).is_none());
+            let cells = members.as_ref().map(|members| &members[zone][..]);
+            let measure = || {
+                Rates::measure(&past, transitions, |period| {
+                    cross_table_outside(start.past(), period, cells, protected)
+                })
+            };
+            let rates = (past.len() > 1 && (series.is_empty() || has_chain && has_unnamed))
+                .then(measure)
+                .transpose()?;
+            let demand = ZoneDemand {
+                zone,
+                start: first,
+                have: census.cells.row(zone).to_vec(),
+                unprotected: unprotected.row(zone).to_vec(),
+                series,
+                is_required: required,
+                projection: needs.projection,
+                chain: rates.as_ref().filter(|_| has_chain).map(Rates::chain).transpose()?,
+                rates,
+            };
+            demand.check_rising(&dates, &supply).map(|()| demand)
+        };
+        let by_zone = own_figures
+            .iter()
+            .enumerate()
+            .map(|own| zone_demand(own).map_err(|error| in_zone(error, zones.as_ref(), own.0)));
+        let by_zone = by_zone.collect::<Result<_>>()?;
+
+        let notes = notes_on_figures(needs, &figures, (first, settings.to), transitions);
+        let mut trajectory = Self { dates, zones, notes, start: first, supply, by_zone };
+        trajectory.add_notes_on_zones(needs, &past);
+        Ok(trajectory)
+    }
+
+    /// The goals at each of `moments`, which are in years and after the start.
+    pub(crate) fn goals(&self, moments: &[f64]) -> Result<Vec<Goals>> {
+        let years = BTreeSet::from_iter(
+            moments.iter().flat_map(|moment| [moment.floor() as Year, moment.ceil() as Year]),
+        );
+        let of_year = |year: Year| -> Result<Goals> {
+            if year == self.start {
+                let totals = self.supply.totals();
+                return Ok(totals
+                    .outer_iter()
+                    .map(|zone| zone.iter().map(|&cells| Goal::Remainder(cells)).collect())
+                    .collect());
+            }
+            let goals = |own: &ZoneDemand| {
+                own.goals(year, &self.supply).map_err(|error| in_zone(error, self.zones.as_ref(), own.zone))
+            };
+            self.by_zone.iter().map(goals).collect()
+        };
+        let by_year =
+            years.into_iter().map(|year| Ok((year, of_year(year)?))).collect::<Result<BTreeMap<_, _>>>()?;
+        let of_moment = |moment: &f64| {
+            let [earlier, later] = [moment.floor(), moment.ceil()].map(|year| &by_year[&(year as Year)]);
+            let between = |(earlier, &later): (&Goal, &Goal)| {
+                let cells = (earlier.cells() as f64 * (1.0 - moment.fract())
+                    + later.cells() as f64 * moment.fract())
+                .round() as u64;
+                match later {
+                    _ if moment.fract() == 0.0 => later,
+                    Goal::Remainder(_) => Goal::Remainder(cells),
+                    _ => Goal::Named(cells),
+                }
+            };
+            earlier
+                .iter()
+                .zip(later)
+                .map(|(earlier, later)| earlier.iter().zip(later).map(between).collect())
+                .collect()
+        };
+        Ok(moments.iter().map(of_moment).collect())
+    }
+
+    /// The names of some zones, if there are any. The whole area has none.
+    pub(crate) fn names_of(&self, zones: impl IntoIterator<Item = usize>) -> Option<Vec<String>> {
+        let zones = Some(Vec::from_iter(zones)).filter(|zones| !zones.is_empty())?;
+        Some(zones.into_iter().filter_map(|zone| Some(self.zones.as_ref()?.names()[zone].clone())).collect())
+    }
+
+    fn add_notes_on_zones(&mut self, needs: &DemandSettings, past: &[Year]) {
+        let zones = |test: &dyn Fn(&ZoneDemand) -> bool| {
+            self.names_of(self.by_zone.iter().filter(|own| test(own)).map(|own| own.zone))
+        };
+        let is_projected =
+            |own: &ZoneDemand| own.series.is_empty() && own.have.iter().any(|&cells| cells > 0);
+        let notes = [
+            zones(&is_projected)
+                .map(|zones| DemandNote::Projected(zones, needs.projection, (past[0], self.start))),
+            zones(&|own| is_projected(own) && own.rates.as_ref().is_some_and(Rates::is_shrinking))
+                .map(DemandNote::Shrinking),
+            zones(&|own| own.series.has_falling_population).map(DemandNote::FallingPopulation),
+        ];
+        self.notes.extend(notes.into_iter().flatten());
+    }
+}
+
+/// On the figures of `needs`, of which some are `used`, in a run from `first` to `last`.
+fn notes_on_figures(
+    needs: &DemandSettings,
+    used: &[&Total],
+    (first, last): (Year, Year),
+    transitions: &Transitions,
+) -> Vec<DemandNote> {
+    let mut ends = BTreeMap::new();
+    for figure in used.iter().filter(|figure| figure.year > first) {
+        let end = ends.entry((figure.zone, &figure.classes)).or_insert(figure.year);
+        *end = figure.year.max(*end);
+    }
+    let is_past = |figure: &&Total| {
+        figure.year < first || (figure.year == first && !matches!(figure.amount, Amount::People(_)))
+    };
+    let urban_classes = transitions.legend().classes_of(Role::Urban).iter().count();
+    let is_partial =
+        |figure: &&Total| transitions.targets().len() == 1 && figure.classes.len() < urban_classes;
+    let notes = [
+        ends.into_values().min().filter(|&end| end < last).map(DemandNote::Extrapolated),
+        used.iter().any(is_past).then_some(DemandNote::PastFigures(first)),
+        (used.len() < needs.figures.len()).then_some(DemandNote::OutOfScope),
+        used.iter().any(is_partial).then_some(DemandNote::MetInSum),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+/// The cells of each zone.
+fn members(zones: &Zones) -> Vec<Vec<Cell>> {
+    let mut members = vec![Vec::new(); zones.names().len()];
+    (0..).zip(zones.cells()).for_each(|(cell, &zone)| members[usize::from(zone)].push(cell));
+    members
+}
+
+fn in_zone(error: Error, zones: Option<&Zones>, zone: usize) -> Error {
+    match (error, zones.map(|zones| zones.names()[zone].clone())) {
+        (Error::Demand { class, shortfall, cause, .. }, zone) => {
+            Error::Demand { class, zone, shortfall, cause }
+        }
+        (Error::Setting { name, value, expected }, Some(zone)) => {
+            Error::Setting { name, value: format!("{value} in zone {zone}"), expected }
+        }
+        (error, _) => error,
+    }
+}
+
+fn nothing_to_project(needs: &DemandSettings, start: &Landscape, last: Year) -> Error {
+    match (needs.since, &start.past().years()[..]) {
+        (Some(since), [.., before, _]) => {
+            Error::setting("since", since, format!("{before} or earlier, to span two maps"))
+        }
+        _ => Error::setting(
+            "demand",
+            "not set",
+            format!("given as figures, for {last} or any later year, as one map shows no rate of change"),
+        ),
+    }
+}

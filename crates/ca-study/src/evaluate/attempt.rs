@@ -1,0 +1,222 @@
+//! One method's run on a trial.
+
+use std::time::Instant;
+
+use ca_core::{AllocatorKind, Fit, Legend, Method, ModelSource, Progress, Provenance, Result, Stage};
+use ca_features::{Influence, influences};
+use ca_metrics::{Interval, Reliability, Scores, Toc};
+use ndarray::{Array2, CowArray, Ix2};
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use super::verdict::Tally;
+use super::{NullScore, Protocol, Trial, Verdict, blocks};
+use crate::extrapolation::TrainingRange;
+use crate::runner::{self, Run, Runner, Steps, Timeline};
+use crate::seconds::timed;
+use crate::{DemandGap, Note, Seconds, Step};
+
+/// A method's simulation of a [`Trial`], and its scores. It serialises as in `metrics.json`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The method's name.
+    pub name: String,
+    /// The model, with its notes and training curves.
+    pub fit: Fit,
+    /// The final map: class indices, with nodata where the start map has it.
+    pub simulated: Array2<u8>,
+    /// How it compares with the observed map.
+    pub scores: Scores,
+    /// A 95% spatial block bootstrap interval for the figure of merit.
+    pub fom_interval: Option<Interval>,
+    /// How it stands against the best null model.
+    pub verdict: Verdict,
+    /// How well suitability alone ranks the cells that changed, with the AUC.
+    pub toc: Toc,
+    /// How well suitability serves as a probability of change, if the model says that it is one.
+    pub reliability: Option<Reliability>,
+    /// How far the simulation fell short of its demand. Only the threshold allocator without top-up can.
+    pub demand_gap: Option<DemandGap>,
+    /// Where the time went.
+    pub seconds: Seconds,
+    /// What [`Trial::validate`] keeps and [`Trial::compare`] does not.
+    pub detail: Option<Detail>,
+    /// The method, with its settings.
+    pub method: Method,
+    /// What was assumed or found doubtful in this run, the notes of the fit included.
+    pub notes: Vec<Note>,
+    legend: Legend,
+    pub(super) tally: Tally,
+}
+
+impl Attempt {
+    /// The figure of merit of all its runs together. With one seed, it is that of [`Attempt::scores`].
+    pub fn fom(&self) -> Option<f64> {
+        self.tally.fom()
+    }
+
+    /// The figure of merit under each seed.
+    pub fn fom_by_seed(&self) -> &[f64] {
+        &self.tally.foms
+    }
+
+    /// The final map in the user's codes, with `nodata` where it has none.
+    pub fn codes(&self, nodata: i64) -> Array2<i64> {
+        self.legend.decode(self.simulated.view(), nodata)
+    }
+}
+
+impl Serialize for Attempt {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut record = json!(self.scores);
+        record["model"] = json!(self.name);
+        record["fom_interval"] = json!(self.fom_interval);
+        record["fom_by_seed"] = json!(self.fom_by_seed());
+        record["verdict"] = json!(self.verdict);
+        record["verdict"]["sentence"] = json!(self.verdict.to_string());
+        record["auc"] = json!(self.toc.auc);
+        record["reliability"] = json!(self.reliability);
+        record["demand_gap"] = json!(self.demand_gap);
+        record["influences"] = json!(self.detail.as_ref().map(|detail| &detail.influences));
+        record["notes"] = json!(self.notes);
+        record.serialize(serializer)
+    }
+}
+
+/// The bulkier results of an [`Attempt`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Detail {
+    /// Suitability at the start, one raster for each target, NaN where it was not asked. In scope `Urban`,
+    /// scores that are probabilities are scaled to add up to the demand.
+    pub suitability: Vec<Array2<f32>>,
+    /// The steps of the automaton: one, unless the method has several.
+    pub steps: Vec<Step>,
+    /// What each driver did for the model, judged on the scored period.
+    pub influences: Vec<Influence>,
+}
+
+/// What the methods of one evaluation share.
+#[derive(Clone, Copy)]
+pub(super) struct Conditions<'a> {
+    /// Under spatial blocks, the cells between those that a fit sees and those that it predicts.
+    pub(super) gap: usize,
+    pub(super) is_detailed: bool,
+    pub(super) progress: Progress<'a>,
+}
+
+impl Trial {
+    pub(super) fn attempt(
+        &self,
+        method: &Method,
+        nulls: &[NullScore],
+        conditions: Conditions<'_>,
+    ) -> Result<Attempt> {
+        let (start, seed, progress) = (self.start(), self.seed(), conditions.progress);
+        let mut seconds = Seconds::default();
+        let (fit, mut notes) = timed(&mut seconds.fit, || self.fit(method, seed, conditions))?;
+        let (model, is_trained) = (fit.model.as_ref(), matches!(method.source(), ModelSource::Learned(_)));
+        let has_learned = is_trained || matches!(model.provenance(), Provenance::Trained(_));
+        let influences = timed(&mut seconds.score, || match conditions.is_detailed && has_learned {
+            true => influences(model, start, self.observed(), self.scope(), seed, progress),
+            false => Ok(Vec::new()),
+        })?;
+        let (run, suitability) = self.simulate(method, &fit, seed, &mut seconds, progress)?;
+
+        let scoring = Instant::now();
+        progress.report(Stage::Scoring, 0, 1)?;
+        let maps = self.comparison(run.map.view())?;
+        let (scores, blocks) = (maps.scores(start.grid())?, maps.blocks());
+        let of_change = self.suitability_for_change(&suitability);
+        let toc = maps.toc(of_change.view())?;
+        let reliability = model.is_probability().then(|| maps.reliability(of_change.view()).ok()).flatten();
+        drop(of_change);
+        let detail = conditions.is_detailed.then_some(Detail { suitability, steps: run.steps, influences });
+
+        notes.extend(run.notes);
+        notes.extend(
+            (!has_learned && model.provenance() == Provenance::Unknown).then_some(Note::MadeElsewhere),
+        );
+        let has_patches = method.recipe().allocator == AllocatorKind::Patches;
+        notes.extend(
+            (has_patches && self.protocol() == Protocol::SpatialBlocks)
+                .then_some(Note::PatchesFromScoredPeriod),
+        );
+        let range = TrainingRange::of(method, Some(&self.task(&self.history, seed)?))?;
+        let beyond = range.beyond(&Timeline::new(&self.outlook, 0, Steps::Undated)?)?;
+        notes.extend(beyond.map(|found| Note::Extrapolation(found.cells)));
+        notes.extend(runner::notes(method, &fit, &self.history));
+        seconds.score += scoring.elapsed().as_secs_f64();
+
+        let mut tally = Tally::new(blocks, is_trained);
+        let fom_interval = tally.blocks.figure_of_merit(seed);
+        for seed in (1..self.seeds()).map(|more| seed.wrapping_add(more.into())) {
+            let (fit, _) = timed(&mut seconds.fit, || self.fit(method, seed, conditions))?;
+            let (run, _) = self.simulate(method, &fit, seed, &mut seconds, progress)?;
+            tally.add(&self.comparison(run.map.view())?.blocks())?;
+        }
+        let best = NullScore::best(nulls);
+        Ok(Attempt {
+            name: method.name().to_owned(),
+            verdict: Verdict::new((method.name(), &tally), (best.name, &best.tally), true, seed)?,
+            demand_gap: (run.gap.placed < run.gap.demanded).then_some(run.gap),
+            simulated: run.map,
+            method: method.clone(),
+            legend: start.legend().clone(),
+            fit,
+            scores,
+            fom_interval,
+            toc,
+            reliability,
+            seconds,
+            detail,
+            notes,
+            tally,
+        })
+    }
+
+    fn fit(&self, method: &Method, seed: u64, conditions: Conditions<'_>) -> Result<(Fit, Vec<Note>)> {
+        match (method.source(), self.protocol()) {
+            (ModelSource::Ready(model), _) => Ok((Fit::new(model.clone()), Vec::new())),
+            (ModelSource::Learned(learner), Protocol::SpatialBlocks) => {
+                blocks::fit(self, learner.as_ref(), seed, conditions)
+            }
+            (ModelSource::Learned(learner), _) => {
+                Ok((learner.fit(&self.task(&self.history, seed)?, conditions.progress)?, Vec::new()))
+            }
+        }
+    }
+
+    /// The run of a fitted model, as a forecast would make it, and its suitability at the start.
+    fn simulate(
+        &self,
+        method: &Method,
+        fit: &Fit,
+        seed: u64,
+        seconds: &mut Seconds,
+        progress: Progress<'_>,
+    ) -> Result<(Run, Vec<Array2<f32>>)> {
+        let task = self.task(&self.history, seed)?;
+        let mut runner = Runner::new(&self.outlook, method, fit.model.as_ref(), Some(&task), progress)?;
+        let timeline = Timeline::new(&self.outlook, 0, runner.steps().unwrap_or(Steps::Undated))?;
+        let mut surfaces = runner.surfaces(&timeline)?;
+        let run = runner.run(&timeline, &surfaces, seed)?;
+        *seconds = *seconds + runner.seconds;
+        let suitability = runner.into_suitability(surfaces.swap_remove(0), run.gap.demanded);
+        Ok((run, suitability))
+    }
+
+    /// With several targets, the share of a cell's suitability that is for others than its own.
+    fn suitability_for_change<'a>(&self, layers: &'a [Array2<f32>]) -> CowArray<'a, f32, Ix2> {
+        if let [layer] = layers {
+            return layer.view().into();
+        }
+        let share = ndarray::Zip::indexed(self.start_map()).par_map_collect(|place, &class| {
+            let all: f32 = layers.iter().map(|layer| layer[place]).sum();
+            let share = |own: usize| (all - layers[own][place]) / all.max(f32::MIN_POSITIVE);
+            self.transitions().target_of(class).map_or(f32::NAN, share)
+        });
+        share.into()
+    }
+}

@@ -1,0 +1,140 @@
+//! Simulating on from the latest map: demand, policy, scenarios and uncertainty.
+
+mod ensemble;
+mod outlook;
+mod result;
+
+use ca_core::{Fit, Method, ModelSource, Progress, Result};
+pub use ensemble::Chances;
+use ndarray::Array2;
+pub use outlook::{Outlook, OutlookSettings};
+pub use result::{LandSummary, ScenarioResult};
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use crate::extrapolation::TrainingRange;
+use crate::leaks::Growth;
+use crate::runner::{self, Runner, Steps, Timeline};
+use crate::seconds::timed;
+use crate::{Note, Seconds};
+
+/// Every scenario of an [`Outlook`], simulated with one model. It serialises without its rasters.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Forecast {
+    /// What was asked.
+    pub outlook: Outlook,
+    /// The method's name.
+    pub name: String,
+    /// The model, with its notes and training curves.
+    pub fit: Fit,
+    /// Suitability at the start, before any incentive: one raster for each target. In scope `Urban` it is NaN where
+    /// a cell can never change, and scores that are probabilities are scaled to add up to the baseline's demand.
+    pub suitability: Vec<Array2<f32>>,
+    results: Vec<ScenarioResult>,
+    /// What was assumed, left out or found doubtful, in any scenario. Warnings come first.
+    pub notes: Vec<Note>,
+    /// Where the time went.
+    pub seconds: Seconds,
+    /// The method, with its settings.
+    pub method: Method,
+}
+
+impl Forecast {
+    /// One for each scenario, in their order.
+    pub fn results(&self) -> &[ScenarioResult] {
+        &self.results
+    }
+
+    /// The result of the first scenario.
+    pub fn baseline(&self) -> &ScenarioResult {
+        &self.results[0]
+    }
+}
+
+impl Serialize for Forecast {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let settings = self.outlook.settings();
+        let record = json!({
+            "protocol": "forecast",
+            "scope": settings.scope,
+            "from": self.outlook.start().year(),
+            "to": settings.to,
+            "calibration": self.outlook.calibration(),
+            "demand": self.baseline().steps.iter().map(|step| step.changes.len()).sum::<usize>(),
+            "runs": settings.runs,
+            "zones": settings.zones.as_ref().map(|zones| zones.names()),
+            "method": self.method,
+            "scenarios": self.results,
+            "notes": self.notes,
+        });
+        record.serialize(serializer)
+    }
+}
+
+impl Outlook {
+    /// Fits the method's model, unless it is ready, and simulates every scenario.
+    ///
+    /// # Errors
+    /// As [`Outlook::check`], or if the model cannot be fitted or run, or `progress` cancels.
+    pub fn forecast(self, method: &Method, progress: Progress<'_>) -> Result<Forecast> {
+        self.check(method)?;
+        let mut seconds = Seconds::default();
+        let mut notes = Note::on_drivers(&self.history, self.start.year());
+        let fit = match (method.source(), &self.task) {
+            (ModelSource::Learned(learner), task) => {
+                let task = task.as_ref().expect("a learner with no task was refused");
+                let suspects = Growth::of(&self.history, task.period())?
+                    .map(|growth| growth.suspect_drivers())
+                    .transpose()?;
+                notes.extend(
+                    suspects.into_iter().flatten().map(|suspect| Note::Suspect(suspect, task.period())),
+                );
+                timed(&mut seconds.fit, || learner.fit(task, progress))?
+            }
+            (ModelSource::Ready(model), _) => Fit::new(model.clone()),
+        };
+        let range = TrainingRange::of(method, self.task.as_ref())?;
+        let mut runner = Runner::new(&self, method, fit.model.as_ref(), self.task.as_ref(), progress)?;
+        let (mut results, mut baseline) = (Vec::<ScenarioResult>::new(), None);
+        for number in 0..self.settings.scenarios.len() {
+            let timeline = Timeline::new(&self, number, runner.steps().unwrap_or(Steps::DatedYearly))?;
+            let surfaces = runner.surfaces(&timeline)?;
+            let run = runner.run(&timeline, &surfaces, self.settings.seed)?;
+            baseline.get_or_insert_with(|| (surfaces[0].clone(), run.gap.demanded));
+            let ensemble =
+                || ensemble::run(&runner, method, &timeline, &surfaces, run.gap.demanded, progress);
+            let chances = timed(&mut seconds.allocate, ensemble)?;
+            let result = timed(&mut seconds.score, || {
+                ScenarioResult::new(&timeline, &self.trajectories[number].notes, run, chances, &range)
+            })?;
+            notes.extend(result.notes.iter().filter_map(|note| match results.first() {
+                None => Some(note.clone()),
+                Some(first) => {
+                    (!first.notes.contains(note)).then(|| Note::Of(result.name.clone(), note.clone().into()))
+                }
+            }));
+            results.push(result);
+        }
+        seconds = seconds + runner.seconds;
+        let (surface, demanded) = baseline.expect("an outlook has a scenario");
+        let suitability = runner.into_suitability(surface, demanded);
+
+        notes.extend(
+            (results[0].chances.is_some() && !fit.model.is_probability()).then_some(Note::NotCalibrated),
+        );
+        notes.extend(runner::notes(method, &fit, &self.history));
+        notes.sort_by_key(|note| !note.is_warning());
+        let name = method.name().to_owned();
+        Ok(Forecast {
+            outlook: self,
+            name,
+            fit,
+            suitability,
+            results,
+            notes,
+            seconds,
+            method: method.clone(),
+        })
+    }
+}

@@ -1,0 +1,237 @@
+//! Layers that seem to know the change that they are used to predict.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+
+use ca_core::{
+    Cell, DriverKind, History, Landscape, NODATA, Progress, Result, Role, Scope, Stream, SuitabilityModel,
+    Transitions, Year, class_totals, row_major,
+};
+use ca_features::{Cover, Feature, FeatureMaps, Margin, Mask, Null, explained_variance, fit_classifier};
+use ndarray::{Array2, ArrayView2, Axis, concatenate};
+use serde::Serialize;
+
+/// About this many cells that grew are sampled, and twice as many that did not.
+const SAMPLES: u64 = 8000;
+/// With fewer of either than this, a good ranking may be luck.
+const FEWEST: usize = 30;
+/// A layer with no more values than this is read as categories, as a later map would be.
+const FEW_VALUES: usize = 32;
+/// A driver is suspect if, with it, under this share of the ranking errors of the start map remain,
+const ERRORS_LEFT: f64 = 0.65;
+/// and the start and end maps explain over this share of its variance;
+const EXPLAINED: f64 = 0.7;
+/// or, whatever they explain, if under this share remain.
+const ERRORS_LEFT_ALONE: f64 = 0.1;
+/// An area is suspect if it takes a null model's figure of merit above `1.3 · without + 0.02`.
+const AREA_LIFT: (f64, f64) = (1.3, 0.02);
+
+/// A layer that predicts a period's change better than anything known at its start is likely to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Suspect {
+    /// The undated driver of this name.
+    Driver(String),
+    /// The protected area of this name.
+    Protected(String),
+    /// The incentive of this name.
+    Incentive(String),
+    /// The boundary that the maps were cut to.
+    Boundary,
+}
+
+impl Display for Suspect {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Driver(name) => write!(f, "driver `{name}`"),
+            Self::Protected(name) => write!(f, "protected area `{name}`"),
+            Self::Incentive(name) => write!(f, "incentive `{name}`"),
+            Self::Boundary => f.write_str("the boundary"),
+        }
+    }
+}
+
+/// A sample of the land that became urban in a period, and of that which could have. With no urban class, it is of the
+/// class that gained most.
+pub(crate) struct Growth {
+    start: Landscape,
+    end: Landscape,
+    scope: Scope,
+    target: usize,
+    cells: Vec<Cell>,
+    grew: Vec<bool>,
+    /// The cells of the map that a sample stands for, if it did not grow and if it did.
+    weights: [f64; 2],
+}
+
+impl Growth {
+    /// `None` if there is too little to judge by.
+    pub(crate) fn of(history: &History, period: (Year, Year)) -> Result<Option<Self>> {
+        let (start, end, legend) =
+            (history.landscape(period.0)?, history.landscape(period.1)?, history.legend());
+        let (scope, target) = if legend.classes_of(Role::Urban).is_empty() {
+            let [before, after] = [&start, &end].map(|land| class_totals(land.map(), legend));
+            let most = (0..before.len()).max_by_key(|&class| after[class] as i64 - before[class] as i64);
+            (Scope::All, most.expect("a legend has a class"))
+        } else {
+            (Scope::Urban, 0)
+        };
+        let transitions = Transitions::new(scope, legend)?;
+        let (sources, classes) = (transitions.sources(), &transitions.targets()[target]);
+        let (before, after) = (row_major(start.map()), row_major(end.map()));
+        let outcomes = || {
+            let pairs = (0..).zip(before.iter().zip(&*after));
+            let open = pairs.filter(|(_, (from, to))| {
+                sources.contains(**from) && !classes.contains(**from) && **to != NODATA
+            });
+            open.map(|(cell, (_, &to)): (Cell, _)| (cell, classes.contains(to)))
+        };
+        let mut counts = [0u64; 2];
+        outcomes().for_each(|(_, grew)| counts[usize::from(grew)] += 1);
+        let weights = [counts[0] as f64 / (2 * SAMPLES) as f64, counts[1] as f64 / SAMPLES as f64]
+            .map(|weight| weight.max(1.0));
+        let (draws, shares) = (Stream::new(0, "leak test"), weights.map(|weight| (1.0 / weight) as f32));
+        let is_drawn = |&(cell, grew): &(Cell, bool)| draws.uniform(cell.into()) <= shares[usize::from(grew)];
+        let (cells, grew) = outcomes().filter(is_drawn).unzip();
+        drop((before, after));
+        Ok(counts.iter().all(|&count| count >= FEWEST as u64).then_some(Self {
+            start,
+            end,
+            scope,
+            target,
+            cells,
+            grew,
+            weights,
+        }))
+    }
+
+    /// The undated drivers that are suspect. One that merely tells where the city is, or where it can grow, passes.
+    pub(crate) fn suspect_drivers(&self) -> Result<Vec<Suspect>> {
+        let undated = self
+            .start
+            .past()
+            .drivers()
+            .iter()
+            .filter(|driver| driver.versions().all(|(year, _)| year.is_none()));
+        let undated = Vec::from_iter(undated);
+        if undated.is_empty() {
+            return Ok(Vec::new());
+        }
+        let before = self.shares(&self.start)?;
+        let known = before.mapv(f32::sqrt);
+        let errors = self.ranking_errors(known.view());
+        let mut suspects = Vec::new();
+        for driver in undated {
+            let columns = self.encode(self.start.driver(driver.name())?, driver.kind());
+            let left = self.ranking_errors(beside(&known, &columns).view()) / errors;
+            // A start map that leaves hardly an error gives no measure of what a driver adds.
+            if errors > 1e-3 && left < ERRORS_LEFT {
+                let both = beside(&before, &self.shares(&self.end)?);
+                let both = beside(&both, &both.mapv(f32::sqrt));
+                let is_explained = |column: ndarray::ArrayView1<'_, f32>| {
+                    explained_variance(both.view(), &column.to_vec()) > EXPLAINED
+                };
+                if left < ERRORS_LEFT_ALONE || columns.columns().into_iter().any(is_explained) {
+                    suspects.push(Suspect::Driver(driver.name().to_owned()));
+                }
+            }
+        }
+        Ok(suspects)
+    }
+
+    /// Those of `areas` that are suspect. Each has its cells and their factor, which is 0 where they are protected.
+    pub(crate) fn suspect_areas(
+        &self,
+        areas: Vec<(Suspect, ArrayView2<'_, bool>, f32)>,
+    ) -> Result<Vec<Suspect>> {
+        if areas.is_empty() {
+            return Ok(Vec::new());
+        }
+        let scores = Null::MultiScale(self.scope).predict(&self.start, &self.cells, Progress::NONE)?;
+        let without = self.figure_of_merit(&scores, |_| 1.0);
+        let lifts = |(_, area, factor): &(_, ArrayView2<'_, bool>, f32)| {
+            let inside = row_major(*area);
+            let with =
+                self.figure_of_merit(&scores, |cell| if inside[cell as usize] { *factor } else { 1.0 });
+            with > AREA_LIFT.0 * without + AREA_LIFT.1
+        };
+        Ok(areas.into_iter().filter(lifts).map(|area| area.0).collect())
+    }
+
+    /// That of ranking by `scores` times a `factor`, placing as much as grew where that is not 0.
+    fn figure_of_merit(&self, scores: &Array2<f32>, factor: impl Fn(Cell) -> f32) -> f64 {
+        let weight = |i: usize| self.weights[usize::from(self.grew[i])];
+        let grown =
+            |samples: &[usize]| samples.iter().filter(|&&i| self.grew[i]).count() as f64 * self.weights[1];
+        let mut order = Vec::from_iter(0..self.cells.len());
+        let observed = grown(&order);
+        order.retain(|&i| factor(self.cells[i]) > 0.0);
+        let ties = Stream::new(0, "ties");
+        order.sort_by_cached_key(|&i| {
+            std::cmp::Reverse((
+                (scores[(i, self.target)] * factor(self.cells[i])).to_bits(),
+                ties.bits(i as u64),
+            ))
+        });
+        let (demand, mut placed) = (grown(&order), 0.0);
+        order.retain(|&i| {
+            placed += weight(i);
+            placed <= demand
+        });
+        grown(&order) / (observed + demand - grown(&order))
+    }
+
+    /// The target's share, 0 to 1, around each sample at several scales.
+    fn shares(&self, land: &Landscape) -> Result<Array2<f32>> {
+        let mask = Mask::Is(Cover::targets(&Transitions::new(self.scope, land.legend())?)[self.target]);
+        let near = [Feature::Cell(mask), Feature::Count(mask, 1), Feature::Count(mask, 2)];
+        let features: Vec<_> =
+            near.into_iter().chain((1..=6).map(|level| Feature::Share(mask, level))).collect();
+        let sizes = ndarray::array![1.0, 8.0, 24.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0];
+        Ok((FeatureMaps::new(land, &features, 0)?.at(&self.cells)? / sizes).mapv_into(|share| share.max(0.0)))
+    }
+
+    /// A layer's value, scaled from 0 to 1, and its rank at each sample. Categories stand for their rates of growth.
+    fn encode(&self, layer: ArrayView2<'_, f32>, kind: DriverKind) -> Array2<f32> {
+        let layer = row_major(layer);
+        let mut values: Vec<f32> = self.cells.iter().map(|&cell| layer[cell as usize] + 0.0).collect();
+        let mut tallies = BTreeMap::<u32, [f32; 2]>::new();
+        for (value, &grew) in values.iter().zip(&self.grew) {
+            tallies.entry(value.to_bits()).or_default()[usize::from(grew)] += 1.0;
+        }
+        if kind == DriverKind::Category || tallies.len() <= FEW_VALUES {
+            // The rate of a rare category would give its own samples away.
+            for value in &mut values {
+                let [stayed, gained] = tallies[&value.to_bits()];
+                *value = if stayed + gained < FEWEST as f32 { f32::NAN } else { gained / (stayed + gained) };
+            }
+        }
+        let mut sorted: Vec<f32> = values.iter().copied().filter(|value| value.is_finite()).collect();
+        sorted.sort_by(f32::total_cmp);
+        let quantile = |percent: usize| sorted.get(sorted.len() * percent / 100).copied().unwrap_or(0.0);
+        let (low, median, high) = (quantile(1), quantile(50), quantile(99));
+        Array2::from_shape_fn((values.len(), 2), |(i, column)| {
+            let value = if values[i].is_finite() { values[i] } else { median };
+            match column {
+                0 => {
+                    (value.clamp(low, high) / 2.0 - low / 2.0)
+                        / (high / 2.0 - low / 2.0).max(f32::MIN_POSITIVE)
+                }
+                _ => sorted.partition_point(|&other| other < value) as f32 / values.len() as f32,
+            }
+        })
+    }
+
+    /// One less the AUC of a logistic regression of growth on `table`.
+    fn ranking_errors(&self, table: ArrayView2<'_, f32>) -> f64 {
+        let truth: Vec<_> = self.grew.iter().map(|&grew| (grew, 1.0)).collect();
+        let line = fit_classifier(table, &truth, Margin::Logistic, 0.01);
+        let scores = table.dot(&ndarray::aview1(&line[..table.ncols()]));
+        1.0 - ca_metrics::auc(&scores.to_vec(), &self.grew).unwrap_or(0.5)
+    }
+}
+
+fn beside(left: &Array2<f32>, right: &Array2<f32>) -> Array2<f32> {
+    concatenate![Axis(1), *left, *right]
+}

@@ -1,0 +1,61 @@
+//! Validation, forecasts and input checks for any land-change model, on arrays in memory. It needs no neural-network
+//! library and reads no file.
+//!
+//! ```
+//! use ca_core::{Method, Progress, Scope, synthetic_city};
+//! use ca_features::Null;
+//! use ca_study::{DemandSource, Outlook, OutlookSettings, Trial, TrialSettings};
+//!
+//! let city = synthetic_city(96, 1)?;
+//! let method = Method::ready("nearby", Null::Share(Scope::Urban));
+//! let settings = TrialSettings { quantity: DemandSource::Study, ..TrialSettings::new(2010, 2020) };
+//! let evaluation = Trial::new(&city, settings)?.validate(&method, Progress::NONE)?;
+//!
+//! // One runner serves both, so the map that was scored is the map that a forecast would have given.
+//! let forecast = Outlook::new(&city.until(2010), OutlookSettings::new(2020))?.forecast(&method, Progress::NONE)?;
+//! assert_eq!(forecast.baseline().simulated, evaluation.best().simulated);
+//! # Ok::<(), ca_core::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | hold maps and drivers with their place on the earth, and check them | [`Dataset`], [`Findings`] |
+//! | test a model on a period whose end is known | [`Trial`], [`Evaluation`], [`Verdict`] |
+//! | simulate the future | [`Outlook`], [`Forecast`] |
+//! | set demand and policy | [`Scenario`], [`DemandSettings`], [`Protected`], [`Incentive`] |
+//! | learn what a run assumed or doubts | [`Note`] |
+//!
+//! Rasters are indexed `(row, column)` with row 0 in the north. `ca-report` writes the results.
+
+mod check;
+mod dataset;
+mod demand;
+mod evaluate;
+mod extrapolation;
+mod forecast;
+mod leaks;
+mod memory;
+mod note;
+mod policy;
+mod runner;
+mod scenario;
+mod seconds;
+mod suitability;
+
+pub use ca_core::{Error, Result};
+pub use check::{DriverDoubt, DriverRange, Findings, MapChange, MapDoubt, NODATA_MARKERS, driver_doubts};
+pub use dataset::{Dataset, Input, Invocation, Sources};
+pub use demand::{Amount, DemandNote, DemandSettings, Projection, Total};
+pub use evaluate::{
+    Attempt, DemandSource, Detail, Evaluation, MeanScore, NullScore, Protocol, Skipped, Standing, Suspicion,
+    Trial, TrialSettings, Verdict, compare_over, mean_scores,
+};
+pub use extrapolation::Unfamiliar;
+pub use forecast::{Chances, Forecast, LandSummary, Outlook, OutlookSettings, ScenarioResult};
+pub use leaks::Suspect;
+pub use memory::Workload;
+pub use note::Note;
+pub use policy::{Incentive, Protected};
+pub use runner::{DemandGap, Step};
+pub use scenario::Scenario;
+pub use seconds::Seconds;

@@ -1,0 +1,186 @@
+//! The one way in which validations, null models and forecasts are simulated.
+
+mod run;
+mod timeline;
+mod weighted;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ca_core::{
+    Automaton, Cell, Constraints, Error, Fit, History, Method, ModelSource, NODATA, Progress, Provenance,
+    Reach, Result, SuitabilityModel, Supply, Surface, Task, Transitions, Year,
+};
+use ndarray::{Array2, Zip};
+pub(crate) use run::Run;
+pub use run::{DemandGap, Step};
+pub(crate) use timeline::{Simulation, Steps, Timeline};
+
+use crate::seconds::timed;
+use crate::{Note, Outlook, Seconds, Workload, suitability};
+
+/// Refuses, before any work, a method that cannot run on `history` or that has a setting with no effect.
+pub(crate) fn check(
+    method: &Method,
+    history: &History,
+    transitions: &Transitions,
+    task: Option<&Task>,
+) -> Result<()> {
+    method.recipe().check()?;
+    if let Some(inactive) = method.recipe().clone().clear_inactive(transitions).pop() {
+        return Err(inactive);
+    }
+    match (method.source(), task) {
+        (ModelSource::Learned(learner), Some(task)) => {
+            learner.check(task)?;
+            Workload::of(history, transitions.scope()).with_model(learner.memory(task)).check()?;
+        }
+        (ModelSource::Learned(_), None) => {
+            let expected = "a stored model or a raster, as one map shows no change to learn from";
+            return Err(Error::setting("model", method.name(), expected));
+        }
+        (ModelSource::Ready(model), _) => {
+            if let Provenance::Trained(record) = model.provenance()
+                && record.scope != transitions.scope()
+            {
+                let expected = format!("{}, for which {} was fitted", record.scope, method.name());
+                return Err(Error::setting("scope", transitions.scope(), expected));
+            }
+        }
+    }
+    method.automaton(task).map(drop)
+}
+
+/// The notes of a method and of its `fit`, for a run on `history`.
+pub(crate) fn notes(method: &Method, fit: &Fit, history: &History) -> Vec<Note> {
+    let mut notes = [&fit.notes, method.notes()].concat();
+    if let Provenance::Trained(record) = fit.model.provenance() {
+        notes.extend(record.notes(history));
+    }
+    notes.into_iter().map(Note::Fit).collect()
+}
+
+/// A fitted model and its automaton, ready to run any scenario of an outlook.
+pub(crate) struct Runner<'a> {
+    outlook: &'a Outlook,
+    method: &'a Method,
+    model: &'a dyn SuitabilityModel,
+    pub(crate) automaton: Automaton,
+    /// Suitability from the start map and each year's drivers, as the history has them.
+    surfaces: BTreeMap<Year, Arc<Surface>>,
+    pub(crate) seconds: Seconds,
+    progress: Progress<'a>,
+}
+
+impl<'a> Runner<'a> {
+    pub(crate) fn new(
+        outlook: &'a Outlook,
+        method: &'a Method,
+        model: &'a dyn SuitabilityModel,
+        task: Option<&Task>,
+        progress: Progress<'a>,
+    ) -> Result<Self> {
+        let automaton = method.automaton(task)?;
+        Ok(Self {
+            outlook,
+            method,
+            model,
+            automaton,
+            surfaces: BTreeMap::new(),
+            seconds: Seconds::default(),
+            progress,
+        })
+    }
+
+    /// The automaton's steps, if it takes any: the method's, or else the outlook's, or else years if it has neighbours.
+    pub(crate) fn steps(&self) -> Option<Steps> {
+        let equal = self.method.recipe().steps.or(self.outlook.settings.steps).map(Steps::Equal);
+        equal.or(self.automaton.rule.neighbourhood().map(|_| Steps::Yearly))
+    }
+
+    /// Suitability from the start map, for each epoch of `timeline`.
+    pub(crate) fn surfaces(&mut self, timeline: &Timeline<'_>) -> Result<Vec<Arc<Surface>>> {
+        let surface = |&year: &Year| {
+            let is_shared = !timeline.has_own_drivers(year);
+            if let Some(known) = self.surfaces.get(&year).filter(|_| is_shared) {
+                return Ok(known.clone());
+            }
+            let predict = || {
+                Surface::predict_from(
+                    self.model,
+                    &timeline.landscape(year)?,
+                    &scored_cells(self.outlook)?,
+                    self.progress,
+                )
+            };
+            let surface = Arc::new(timed(&mut self.seconds.predict, predict)?);
+            self.surfaces.extend(is_shared.then(|| (year, surface.clone())));
+            Ok(surface)
+        };
+        timeline.epochs.iter().map(surface).collect()
+    }
+
+    /// For each epoch, its surface or, if scores are to be taken again as the map changes, the model.
+    pub(crate) fn models<'s>(&self, surfaces: &'s [Arc<Surface>]) -> Vec<&'s dyn SuitabilityModel>
+    where
+        'a: 's,
+    {
+        let follows_map = self.model.reach() != Reach::Nowhere
+            && self.steps().is_some_and(|steps| steps != Steps::Equal(1));
+        surfaces.iter().map(|surface| if follows_map { self.model } else { surface.as_ref() }).collect()
+    }
+
+    /// The likeliest map of `timeline`.
+    pub(crate) fn run(
+        &mut self,
+        timeline: &Timeline<'_>,
+        surfaces: &[Arc<Surface>],
+        seed: u64,
+    ) -> Result<Run> {
+        let models = self.models(surfaces);
+        let simulation = Simulation {
+            automaton: &self.automaton,
+            models: &models,
+            costs: &self.method.recipe().costs,
+            seed,
+        };
+        timed(&mut self.seconds.allocate, || timeline.run(simulation, self.progress))
+    }
+
+    /// The baseline's `surface` at the start. With one target it is NaN where cells are always protected, and
+    /// probabilities are scaled to add up to the cells `demanded`.
+    pub(crate) fn into_suitability(mut self, surface: Arc<Surface>, demanded: u64) -> Vec<Array2<f32>> {
+        self.surfaces.clear();
+        let mut layers = Arc::unwrap_or_clone(surface).into_layers();
+        if let [layer] = &mut layers[..] {
+            if let Some(protected) =
+                self.outlook.settings.scenarios[0].protected_throughout(self.outlook.period())
+            {
+                Zip::from(&mut *layer)
+                    .and(&protected)
+                    .for_each(|score, &held| *score = if held { f32::NAN } else { *score });
+            }
+            if self.model.is_probability() && demanded > 0 {
+                suitability::match_to_gain(layer, demanded);
+            }
+        }
+        layers
+    }
+}
+
+/// The cells that have a suitability. With one target they are those that some scenario may build on; with several, all
+/// that have data, since each also has a score for staying as it is.
+fn scored_cells(outlook: &Outlook) -> Result<Vec<Cell>> {
+    let settings = &outlook.settings;
+    if outlook.transitions.targets().len() > 1 {
+        return Ok((0..)
+            .zip(outlook.start.map())
+            .filter(|(_, class)| **class != NODATA)
+            .map(|(cell, _)| cell)
+            .collect());
+    }
+    let protected = settings.scenarios.iter().map(|scenario| scenario.protected_throughout(outlook.period()));
+    let protected = protected.reduce(|all, own| Some(all? & own?)).flatten();
+    let constraints = Constraints { protected, allow: settings.allow.clone(), zones: None };
+    Ok(Supply::new(&outlook.start, settings.scope, &constraints)?.cells().to_vec())
+}

@@ -1,0 +1,109 @@
+//! The `[zones]` table.
+
+use ca_core::{NODATA, Zones};
+use ndarray::Zip;
+
+use crate::Study;
+use crate::study::error::Result;
+use crate::study::layers::{self, Layers};
+use crate::study::section::Section;
+use crate::study::source::Source;
+
+/// The zone of the land that is in no other.
+const OUTSIDE: &str = "outside";
+/// Demand is worked out, and reported, for each.
+const MAX_ZONES: usize = 5000;
+
+pub(super) struct ZoneSpec {
+    source: Source,
+    field: Option<String>,
+    /// What to call each code.
+    names: std::collections::BTreeMap<String, String>,
+}
+
+/// The zones, with the codes that they have in their file.
+pub(super) struct Districts {
+    pub(super) zones: Zones,
+    /// Each code of the file that is on the map, with its zone.
+    codes: Vec<(String, u16)>,
+    /// The codes and names of those that are not.
+    off_the_map: Vec<String>,
+    /// The attribute that they were read from, which may head their column in a table.
+    pub(super) field: Option<String>,
+}
+
+impl ZoneSpec {
+    pub(super) fn parse(section: Section) -> Result<Self> {
+        section.allow(&[&["names"], Source::KEYS])?;
+        let names = section.get("names", "a table such as { 1 = \"North\" }")?.unwrap_or_default();
+        Ok(Self { source: Source::parse(&section)?, field: section.text("field")?, names })
+    }
+
+    pub(super) fn read(&self, layers: &mut Layers<'_>, study: &Study) -> Result<Districts> {
+        let layers::ZoneLayer { labels: codes, mut cells } = layers.zones(&self.source)?;
+        let (file, count) = (&self.source.file, codes.len());
+        if !(1..=MAX_ZONES).contains(&count) {
+            return Err(self
+                .source
+                .invalid(format!("{file} has {count} zones on the grid; it needs 1 to {MAX_ZONES}")));
+        }
+        let mut names = codes.clone();
+        for (code, name) in &self.names {
+            let unknown =
+                || self.source.invalid(format!("{file} has no zone `{code}`; remove it from `names`"));
+            names[ca_io::match_labels(&[code], &codes)[0].ok_or_else(unknown)?].clone_from(name);
+        }
+        let mut has_land = vec![false; usize::from(layers::ZoneLayer::NONE) + 1];
+        for map in study.history.years().into_iter().flat_map(|year| study.history.map(year)) {
+            Zip::from(&cells)
+                .and(map)
+                .for_each(|&zone, &class| has_land[usize::from(zone)] |= class != NODATA);
+        }
+        let outside = (usize::from(layers::ZoneLayer::NONE), (OUTSIDE.to_owned(), OUTSIDE.to_owned()));
+        let (mut zone_names, mut known, mut off_the_map) = (Vec::<String>::new(), Vec::new(), Vec::new());
+        let mut zone_of = vec![0; has_land.len()];
+        for (index, (code, name)) in codes.into_iter().zip(names).enumerate().chain([outside]) {
+            if !has_land[index] {
+                off_the_map.extend([code, name]);
+                continue;
+            }
+            // Codes of one name are one zone.
+            let zone = zone_names
+                .iter()
+                .position(|other| other.trim().to_lowercase() == name.trim().to_lowercase())
+                .unwrap_or(zone_names.len());
+            zone_names.extend((zone == zone_names.len()).then_some(name));
+            zone_of[index] = zone as u16;
+            known.push((code, zone as u16));
+        }
+        cells.mapv_inplace(|index| zone_of[usize::from(index)]);
+        let zones = Zones::new(zone_names, cells).map_err(|error| self.source.invalid(error))?;
+        Ok(Districts { zones, codes: known, off_the_map, field: self.field.clone() })
+    }
+}
+
+fn is_same(name: &str, other: &str) -> bool {
+    ca_io::label(name).to_lowercase() == ca_io::label(other).to_lowercase()
+}
+
+impl Districts {
+    /// The position of the zone with this name or code, or else what is wrong.
+    pub(super) fn find(districts: Option<&Self>, label: &str) -> Result<u16, String> {
+        let Self { zones, codes, off_the_map, .. } = districts.ok_or_else(|| {
+            format!("it has a figure for zone `{label}`, but the study has no zones; add [zones]")
+        })?;
+        let known = || zones.names().iter().zip(0..).chain(codes.iter().map(|(code, zone)| (code, *zone)));
+        let found = known()
+            .find(|(name, _)| *name == label.trim())
+            .or_else(|| known().find(|(name, _)| is_same(name, label)));
+        found.map(|(_, zone)| zone).ok_or_else(|| {
+            if off_the_map.iter().any(|name| is_same(name, label)) {
+                return format!("zone `{label}` lies off the map, with no mapped cell; remove its figures");
+            }
+            let remedy = ca_core::suggest_name(label, zones.names().iter().map(String::as_str));
+            format!(
+                "there is no zone `{label}` on the map; remove it if it lies off the map, or else {remedy}"
+            )
+        })
+    }
+}
