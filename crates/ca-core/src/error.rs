@@ -112,6 +112,43 @@ pub enum Error {
         year: Year,
     },
 
+    /// A model file cannot be used.
+    #[error("not a usable landca model: {0}; fit the model again")]
+    DamagedModel(String),
+
+    /// A model file is from a later release.
+    #[error("the model file has format version {found}, but this landca reads up to {known}; upgrade landca")]
+    ModelVersion {
+        /// The file's version.
+        found: u32,
+        /// The latest that this release reads.
+        known: u32,
+    },
+
+    /// A model file holds a [`StoredModel`](crate::StoredModel) of this kind, and was read as something else.
+    #[error(
+        "the file holds `{0}`, a model whose code is in the program that stored it; load it there with \
+         `StoredModel::from_bytes` and that model's type"
+    )]
+    OwnModel(String),
+
+    /// A model file holds one of landca's models, and was read as a [`StoredModel`](crate::StoredModel).
+    #[error(
+        "the file holds one of landca's own models; load it with `FittedModel::from_bytes` of `ca-models`"
+    )]
+    BuiltInModel,
+
+    /// A map has a class that a stored model never saw.
+    #[error(
+        "the model was fitted on the classes {fitted:?}, and none is like `{class}`; give that class one of those names"
+    )]
+    UnknownClass {
+        /// The class in the map.
+        class: String,
+        /// The names of the model's classes.
+        fitted: Vec<String>,
+    },
+
     /// Urban growth was asked of a legend with no urban class.
     #[error("no class is urban; give one the role `urban`, or use scope `all`")]
     NoUrbanClass,

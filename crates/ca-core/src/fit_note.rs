@@ -51,6 +51,13 @@ pub enum FitNote {
     Stored(String),
     /// The sides, in metres, of the cells that the model was fitted on and of those that it is run on differ.
     OtherCellSize([f64; 2]),
+    /// A class has the code of one that the model was fitted on, but the name of none.
+    ClassMatchedByCode {
+        /// The class in the map.
+        class: String,
+        /// The class that the model takes it for.
+        fitted: String,
+    },
     /// A sentence from a learner of one's own.
     Other(String),
 }
@@ -60,7 +67,10 @@ impl FitNote {
     pub fn is_warning(&self) -> bool {
         match self {
             Self::Fold(_, note) => note.is_warning(),
-            _ => matches!(self, Self::DriverDropped { .. } | Self::OtherCellSize(_)),
+            _ => matches!(
+                self,
+                Self::DriverDropped { .. } | Self::OtherCellSize(_) | Self::ClassMatchedByCode { .. }
+            ),
         }
     }
 }
@@ -100,6 +110,11 @@ impl std::fmt::Display for FitNote {
                 f,
                 "The model was fitted on cells of {fitted:.0} m, and these are {now:.0} m, so its windows cover other \
                  distances."
+            ),
+            Self::ClassMatchedByCode { class, fitted } => write!(
+                f,
+                "The model knows no class `{class}`, and takes it for `{fitted}`, which had its code. If that is right, \
+                 give it that name."
             ),
             Self::Other(sentence) => f.write_str(sentence),
         }

@@ -24,6 +24,7 @@
 //! | describe a cell's surroundings | [`Neighbourhood`],  [`Patches`] |
 //! | derive a driver | [`distance_to`], [`density()`], [`slope`], [`aspect`] |
 //! | say how suitable land is | [`SuitabilityModel`], [`Surface`]; [`Learner`] and [`Task`] to fit one |
+//! | store a model of one's own | [`StoredModel`], [`TrainingRecord`] |
 //! | say how much changes | [`Demand`], [`Markov`], [`Constraints`], [`Supply`], [`Plan`] |
 //! | weigh neighbours, costs and random draws | [`TransitionRule`], [`ProductRule`] |
 //! | choose the cells | [`Allocator`]: [`Ranked`], [`Threshold`], [`Roulette`], [`PatchGrower`] |
@@ -59,6 +60,7 @@ mod landscape;
 mod learner;
 mod legend;
 mod model;
+mod model_file;
 mod neighbourhood;
 mod patches;
 mod plan;
@@ -68,6 +70,7 @@ mod rule;
 mod scope;
 mod spelling;
 mod stepper;
+mod stored_model;
 mod surface;
 mod synthetic;
 mod terrain;
@@ -96,6 +99,7 @@ pub use landscape::Landscape;
 pub use learner::{Fit, Learner, Task, TrainingCurve};
 pub use legend::{Class, ClassSet, Legend, NODATA, Role};
 pub use model::{Reach, SuitabilityModel, check_cells};
+pub use model_file::ModelFile;
 /// The version of `ndarray` that maps are given in.
 pub use ndarray;
 pub use neighbourhood::Neighbourhood;
@@ -109,6 +113,7 @@ pub use rule::{Candidates, ProductRule, TransitionRule};
 pub use scope::Scope;
 pub use spelling::{closest_name, suggest_name};
 pub use stepper::{Change, Stepper};
+pub use stored_model::StoredModel;
 pub use surface::Surface;
 pub use synthetic::{SyntheticCity, synthetic_city};
 pub use terrain::{aspect, slope};

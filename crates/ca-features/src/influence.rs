@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::HoldoutBlocks;
 
-/// About how many cells are judged.
-const JUDGED: f32 = 150_000.0;
+/// About how many cells are evaluated.
+const EVALUATED_CELLS: f32 = 150_000.0;
 /// The side of the squares that are shuffled. Whole squares keep a windowed model's inputs lifelike.
 const SQUARE: usize = 8;
 /// Points on the response curve of a quantity.
@@ -28,7 +28,7 @@ pub struct Influence {
     /// Whether the values of `response` are codes with no order.
     pub is_category: bool,
     /// How far the AUC falls when the driver is shuffled. Near or below 0, the model gains nothing from it.
-    /// `None` if the judged cells all changed, or none did.
+    /// `None` if the evaluated cells all changed, or none did.
     pub importance: Option<f64>,
     /// The model's mean score if the driver had each value, all else being as it is. Values rise.
     pub response: Vec<ResponsePoint>,
@@ -45,7 +45,7 @@ pub struct ResponsePoint {
 
 /// The permutation importance and response curve of each driver of `start`, for any model.
 ///
-/// They are judged on the change from `start` to the map `end`, in some of the blocks that a
+/// They are evaluated on the change from `start` to the map `end`, in some of the blocks that a
 /// [`Design::Focused`](crate::Design::Focused) sample with this `seed` holds out. A period that the model has not
 /// seen is better still. Drivers that mirror each other share their importance, or hide it.
 ///
@@ -79,8 +79,9 @@ pub fn influences(
     let transitions = Transitions::new(scope, start.legend())?;
     let outcome = |cell: usize| transitions.outcome(before[cell], after[cell]);
     let open = || (0..before.len()).filter(|&cell| outcome(cell).is_some());
-    let (count, blocks) = (open().count(), HoldoutBlocks::new(start.grid().shape(), seed));
-    let share = (JUDGED / count as f32).min(0.15);
+    let count = open().count();
+    let blocks = HoldoutBlocks::new(start.grid().shape(), seed);
+    let share = (EVALUATED_CELLS / count as f32).min(0.15);
     let cells: Vec<Cell> =
         open().map(|cell| cell as Cell).filter(|&cell| blocks.order(cell) <= share).collect();
     let changed: Vec<bool> = cells.iter().map(|&cell| outcome(cell as usize) == Some(true)).collect();
@@ -127,7 +128,8 @@ pub fn influences(
 
 /// A copy in which each square that holds one of `cells` is replaced by the square around another, at random.
 fn shuffle(layer: ArrayView2<'_, f32>, cells: &[Cell], stream: Stream) -> Array2<f32> {
-    let ((rows, cols), mut shuffled) = (layer.dim(), layer.to_owned());
+    let (rows, cols) = layer.dim();
+    let mut shuffled = layer.to_owned();
     let mut squares: Vec<_> =
         cells.iter().map(|&cell| (cell as usize / cols / SQUARE, cell as usize % cols / SQUARE)).collect();
     squares.sort_unstable();

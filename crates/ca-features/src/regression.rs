@@ -49,9 +49,10 @@ pub fn fit_classifier(
     let terms = |coefficients: &Array1<f64>| -> (f64, Vec<[f64; 3]>) {
         let sums = table.dot(&coefficients.slice(s![..width]).mapv(|c| c as f32));
         let term = |(&sum, &(side, weight)): (&f32, &(bool, f32))| {
-            let (sign, weight) = (if side { 1.0 } else { -1.0 }, f64::from(weight));
-            let [loss, slope, curve] = margin.at(sign * (f64::from(sum) + coefficients[width]));
-            [weight * loss, weight * sign * slope, weight * curve]
+            let sign = if side { 1.0 } else { -1.0 };
+            let weight = f64::from(weight);
+            let [loss, gradient, curvature] = margin.at(sign * (f64::from(sum) + coefficients[width]));
+            [weight * loss, weight * sign * gradient, weight * curvature]
         };
         let terms: Vec<_> = sums.iter().zip(truth).map(term).collect();
         (
@@ -99,7 +100,8 @@ pub fn explained_variance(table: ArrayView2<'_, f32>, values: &[f32]) -> f64 {
 
 /// Summed over fixed chunks in a fixed order, so that the thread count cannot change the result.
 fn derivatives(table: ArrayView2<'_, f32>, terms: &[[f64; 3]]) -> (Array1<f64>, Array2<f64>) {
-    let (width, chunk) = (table.ncols(), terms.len().div_ceil(16).max(1));
+    let width = table.ncols();
+    let chunk = terms.len().div_ceil(16).max(1);
     let parts = table.axis_chunks_iter(Axis(0), chunk).into_par_iter().zip(terms.par_chunks(chunk)).map(
         |(rows, terms)| {
             let mut padded = Array2::ones((terms.len(), width + 1));

@@ -15,7 +15,7 @@ pub enum Design {
     /// As in the papers: unchanged cells at random, a random split, and scores left as the sample has them.
     Plain,
     /// Half the unchanged cells come from within three cells of urban land, where the hard choices are, and
-    /// are weighted to undo that. Whole blocks are held out, and scores are scaled back to chances on the map.
+    /// are weighted to undo that. Whole blocks are held out, and scores are scaled back to probabilities on the map.
     Focused,
 }
 
@@ -31,11 +31,11 @@ pub enum Design {
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sampling {
-    /// How many cells to draw. If fewer exist, all are taken.
+    /// How many cells to draw, 20 to 5,000,000. If fewer exist, all are taken.
     pub samples: usize,
-    /// The share of them, 0 to 1, that changed.
+    /// The share of them that changed, 0.001 to 0.999.
     pub changed_share: f64,
-    /// The share of them, 0 to 1, held out to judge the fit.
+    /// The share of them held out for validation, 0 to 0.9.
     pub validation_share: f64,
     /// How they are drawn and split.
     pub design: Design,
@@ -130,6 +130,37 @@ impl Sampling {
         Error::check_range("validation_share", self.validation_share, 0.0..=0.9)
     }
 
+    /// How many training samples, and how many held-out ones, [`Sampling::draw`] gives for a `period` of `task`. It
+    /// draws none, so it is quick.
+    ///
+    /// # Errors
+    /// As [`Sampling::draw`].
+    pub fn count(&self, task: &Task, period: (Year, Year)) -> Result<[usize; 2]> {
+        self.check()?;
+        task.check_change(period)?;
+        let before = row_major(task.history().map(period.0)?);
+        let after = row_major(task.history().map(period.1)?);
+        let mut counts = [0; 2];
+        for (changed, asked) in [true, false].into_iter().zip(self.asked()) {
+            let is_of_kind =
+                |(from, to): &(&u8, &u8)| task.transitions().outcome(**from, **to) == Some(changed);
+            let drawn = before.iter().zip(&*after).filter(is_of_kind).take(asked).count();
+            counts = [counts[0] + drawn - self.held_out(drawn), counts[1] + self.held_out(drawn)];
+        }
+        Ok(counts)
+    }
+
+    /// The changed and the unchanged cells that the settings ask for.
+    fn asked(&self) -> [usize; 2] {
+        let changed = ((self.samples as f64 * self.changed_share).round() as usize)
+            .clamp(FEWEST, self.samples - FEWEST);
+        [changed, self.samples - changed]
+    }
+
+    fn held_out(&self, drawn: usize) -> usize {
+        ((drawn as f64 * self.validation_share).round() as usize).min(drawn - 1)
+    }
+
     /// Draws from the cells that have data at both ends of `period` and could change in `scope`.
     ///
     /// # Errors
@@ -138,13 +169,14 @@ impl Sampling {
         self.check()?;
         let transitions = Transitions::new(scope, history.legend())?;
         let (strata, sizes) = self.stratify(history, period, &transitions)?;
-        let (changed, stayed) = (sizes[0], sizes[1] + sizes[2]);
+        let changed = sizes[0];
+        let stayed = sizes[1] + sizes[2];
         if changed.min(stayed) < FEWEST {
             return Err(Error::NoChange { period, scope, changed, stayed });
         }
-        let asked = ((self.samples as f64 * self.changed_share).round() as usize)
-            .clamp(FEWEST, self.samples - FEWEST);
-        let (changes, stays) = (asked.min(changed), (self.samples - asked).min(stayed));
+        let asked = self.asked();
+        let changes = asked[0].min(changed);
+        let stays = asked[1].min(stayed);
         let near = (stays / 2).max(stays.saturating_sub(sizes[2])).min(sizes[1]);
         let counts = [changes, near, stays - near];
         let cells = pick(&strata, sizes, counts, Stream::new(seed, "sampling").split(period.0 as u64));
@@ -171,7 +203,7 @@ impl Sampling {
             stay_weight: stay_weight as f32,
             note: (cells.len() < self.samples).then_some(FitNote::FewSamples {
                 period,
-                asked: [asked, self.samples - asked],
+                asked,
                 drawn: [changes, stays],
             }),
             cells,
@@ -215,15 +247,14 @@ impl Sampling {
 
     /// Holds out the same share of changed and of unchanged cells, so that neither part lacks either.
     fn split(&self, cells: &[Cell], changed: &[bool], shape: (usize, usize), seed: u64) -> [Vec<usize>; 2] {
-        let (blocks, ties) = (HoldoutBlocks::new(shape, seed), Stream::new(seed, "validation cells"));
+        let blocks = HoldoutBlocks::new(shape, seed);
+        let ties = Stream::new(seed, "validation cells");
         let mut parts = [Vec::new(), Vec::new()];
         for kind in [true, false] {
             let mut order: Vec<usize> = (0..cells.len()).filter(|&i| changed[i] == kind).collect();
             let block = |cell| if self.design == Design::Focused { blocks.order(cell).to_bits() } else { 0 };
             order.sort_by_cached_key(|&i| (block(cells[i]), ties.bits(cells[i].into())));
-            let held_out =
-                ((order.len() as f64 * self.validation_share).round() as usize).min(order.len() - 1);
-            parts[0].extend(order.split_off(held_out));
+            parts[0].extend(order.split_off(self.held_out(order.len())));
             parts[1].extend(order);
         }
         parts.iter_mut().for_each(|part| part.sort_unstable());
@@ -262,7 +293,8 @@ fn pick(strata: &[u8], sizes: [usize; 3], counts: [usize; 3], stream: Stream) ->
         ranks.sort_unstable_by(|a, b| b.cmp(a));
         ranks
     });
-    let (mut seen, mut cells) = ([0; 4], Vec::new());
+    let mut seen = [0; 4];
+    let mut cells = Vec::new();
     for (cell, stratum) in strata.iter().map(|&stratum| usize::from(stratum)).enumerate() {
         if wanted[stratum].pop_if(|rank| *rank == seen[stratum]).is_some() {
             cells.push(cell as Cell);
@@ -282,6 +314,9 @@ mod tests {
         let all = Sampling::plain(1_000_000, 0.5, 0.0).draw(&city, (2000, 2010), Scope::Urban, 1).unwrap();
         let changes = all.changed.iter().filter(|&&changed| changed).count();
         assert!(all.note.is_some());
+        let task = Task::new(&city, 2010, 10, Scope::Urban, 1).unwrap();
+        let counts = Sampling::plain(1_000_000, 0.5, 0.0).count(&task, (2000, 2010)).unwrap();
+        assert_eq!(counts, [all.cells.len(), 0]);
         for sampling in [Sampling::focused(600), Sampling::plain(600, 0.25, 0.2)] {
             let samples = sampling.draw(&city, (2000, 2010), Scope::Urban, 1).unwrap();
             let total = |kind| {
@@ -296,6 +331,7 @@ mod tests {
             let odds = total(false) * samples.stay_weight / total(true);
             assert!((odds / ((all.cells.len() - changes) as f32 / changes as f32) - 1.0).abs() < 1e-3);
             assert_eq!((samples.training.len(), samples.validation.len()), (480, 120));
+            assert_eq!(sampling.count(&task, (2000, 2010)).unwrap(), [480, 120]);
             assert!(samples.cells.iter().all(|cell| all.cells.binary_search(cell).is_ok()));
         }
     }

@@ -1,6 +1,6 @@
 //! Ready-made lists of features of the map, to give a model beside the drivers.
 
-use ca_core::{Legend, Role, Scope, Transitions};
+use ca_core::{ClassSet, Legend, Role, Transitions};
 
 use crate::{Cover, Feature, Mask};
 
@@ -15,9 +15,9 @@ impl Cover {
 
     /// Each [target](Transitions::targets).
     pub fn targets(transitions: &Transitions) -> Vec<Self> {
-        match transitions.scope() {
-            Scope::Urban => vec![Self::URBAN],
-            Scope::All => Self::each_class(transitions.legend()).collect(),
+        match transitions.targets() {
+            [only] if *only == Self::URBAN.classes(transitions.legend()) => vec![Self::URBAN],
+            targets => targets.iter().flat_map(ClassSet::iter).map(Self::Class).collect(),
         }
     }
 

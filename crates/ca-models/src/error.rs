@@ -7,7 +7,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A setting is out of range, a driver is missing, or the work was cancelled.
+    /// A setting is out of range or has no effect, data are missing, a file is damaged, or the work was cancelled.
     #[error(transparent)]
     Core(#[from] ca_core::Error),
 
@@ -18,7 +18,6 @@ pub enum Error {
         what: String,
         /// The name given.
         name: String,
-
         /// Every known name.
         known: Vec<String>,
     },
@@ -56,29 +55,9 @@ pub enum Error {
     #[error("the backend failed: {0}; try device `cpu`")]
     Backend(String),
 
-    /// A model file cannot be used.
-    #[error("not a usable landca model: {0}; fit the model again")]
-    Damaged(String),
-
-    /// A model file is from a later release.
-    #[error("the model file has format version {found}, but this landca reads up to {known}; upgrade landca")]
-    Version {
-        /// The file's version.
-        found: u32,
-        /// The latest that this release reads.
-        known: u32,
-    },
-
-    /// A map has a class that a stored model never saw.
-    #[error(
-        "the model was fitted on the classes {fitted:?}, and none is like `{class}`; give that class one of those names"
-    )]
-    UnknownClass {
-        /// The class in the map.
-        class: String,
-        /// The names of the model's classes.
-        fitted: Vec<String>,
-    },
+    /// Several settings are wrong.
+    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    Several(Vec<ca_core::Error>),
 }
 
 impl Error {
@@ -89,7 +68,15 @@ impl Error {
     }
 
     pub(crate) fn damaged_unless(sound: bool, cause: &str) -> Result<()> {
-        if sound { Ok(()) } else { Err(Self::Damaged(cause.to_owned())) }
+        if sound { Ok(()) } else { Err(ca_core::Error::DamagedModel(cause.to_owned()).into()) }
+    }
+
+    pub(crate) fn unless_none(mut problems: Vec<ca_core::Error>) -> Result<()> {
+        match problems.len() {
+            0 => Ok(()),
+            1 => Err(problems.remove(0).into()),
+            _ => Err(Self::Several(problems)),
+        }
     }
 }
 

@@ -1,32 +1,48 @@
 //! A fitted model of any kind.
 
-use ca_features::Feature;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use ca_core::{
-    Cell, Landscape, Progress, Provenance, Reach, Scope, SuitabilityModel, TrainingRecord, Year, check_cells,
+    Cell, Landscape, Legend, ModelFile, Progress, Provenance, Reach, Scope, SuitabilityModel, TrainingRecord,
+    Transitions, Year, check_cells,
 };
-use ndarray::{Array2, Axis};
+use ca_features::Feature;
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
 
-use crate::file::{self, Header};
-use crate::method::{AnyScorer, Kind};
+use crate::kinds::Kind;
 use crate::net::tiles::Request;
-use crate::{AutomatonSettings, Device, Result, settings, translate};
+use crate::scorer::AnyScorer;
+use crate::{AutomatonSettings, Device, Preset, Result};
+
+/// The first value of a [`ModelFile`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub(crate) kind: String,
+    pub(crate) preset: Preset,
+    /// For the record only.
+    pub(crate) settings: serde_json::Value,
+    pub(crate) legend: Legend,
+    pub(crate) scope: Scope,
+    pub(crate) period: (Year, Year),
+    /// The side, in metres, of a square of a cell's area.
+    pub(crate) cell_size: f64,
+}
 
 /// What [`ModelSettings`](crate::ModelSettings) fit: weights, scaling, driver order and classes.
 ///
-/// It scores any landscape that has its drivers, matched by name, and its classes, matched by name or else by
-/// code. Scores run from 0 to 1.
+/// It scores any landscape that has its drivers, matched by name, and its classes, matched as
+/// [`TrainingRecord::predict_in_own_legend`] says. Scores run from 0 to 1.
 ///
 /// ```
 /// use ca_core::{Progress, Scope, SuitabilityModel, Task};
-/// use ca_models::{FittedModel, ModelSettings, Preset};
+/// use ca_models::{FittedModel, LogisticConfig, ModelSettings};
 ///
 /// let city = ca_core::synthetic_city(64, 1)?;
 /// let task = Task::new(&city, 2010, 10, Scope::Urban, 1)?;
-/// let model = ModelSettings::new("logistic", Preset::Default)?.fit_model(&task, Progress::NONE)?;
-/// let loaded = FittedModel::from_bytes(&model.to_bytes().unwrap_or_default())?;
+/// let model = ModelSettings::from(LogisticConfig::default()).fit_model(&task, Progress::NONE)?;
+/// let loaded = FittedModel::from_bytes(&model.to_bytes().expect("it can be stored"))?;
 ///
 /// let now = city.landscape(2010)?;
 /// assert_eq!(loaded.predict(&now, &[7, 900], Progress::NONE)?, model.predict(&now, &[7, 900], Progress::NONE)?);
@@ -34,15 +50,15 @@ use crate::{AutomatonSettings, Device, Result, settings, translate};
 /// ```
 #[derive(Clone)]
 pub struct FittedModel {
-    pub(crate) kind: &'static dyn Kind,
-    pub(crate) header: Header,
-    pub(crate) scorer: Arc<dyn AnyScorer>,
-    pub(crate) device: Device,
+    kind: Kind,
+    header: Header,
+    scorer: Arc<dyn AnyScorer>,
+    device: Device,
     record: TrainingRecord,
 }
 
 impl FittedModel {
-    pub(crate) fn new(kind: &'static dyn Kind, header: Header, scorer: Arc<dyn AnyScorer>) -> Self {
+    pub(crate) fn new(kind: Kind, header: Header, scorer: Arc<dyn AnyScorer>) -> Self {
         let mut record =
             TrainingRecord::new(header.legend.clone(), header.scope, header.period, header.cell_size);
         record.driver_ranges =
@@ -53,13 +69,16 @@ impl FittedModel {
     /// Reads what [`SuitabilityModel::to_bytes`] wrote, to run on the CPU.
     ///
     /// # Errors
-    /// If the bytes are damaged, or come from a later release.
+    /// If the bytes are damaged, come from a later release, or hold a [`StoredModel`](ca_core::StoredModel).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let mut contents = file::unseal(bytes)?;
-        let header: Header = file::take(&mut contents)?;
-        let kind = settings::kind(&header.kind)?;
-        let scorer = kind.load(contents, &ca_core::Transitions::new(header.scope, &header.legend)?)?;
-        Ok(Self::new(kind, header, scorer.into()))
+        let mut file = ModelFile::open(bytes)?;
+        if let Some(kind) = file.own_kind() {
+            return Err(ca_core::Error::OwnModel(kind).into());
+        }
+        let header: Header = file.read()?;
+        let kind = Kind::named(&header.kind)?;
+        let scorer = (kind.load)(file, &Transitions::new(header.scope, &header.legend)?)?;
+        Ok(Self::new(kind, header, scorer))
     }
 
     /// Predicts on `device`.
@@ -70,17 +89,18 @@ impl FittedModel {
 
     /// The kind's name.
     pub fn kind(&self) -> &'static str {
-        self.kind.name()
+        self.kind.name
     }
 
-    /// The settings it was fitted with, as a JSON object.
+    /// The settings that had an effect on its fit, as a JSON object.
     pub fn settings(&self) -> &serde_json::Value {
         &self.header.settings
     }
 
     /// The rule, allocator and steps that go with its preset.
+    #[doc(alias = "automaton_settings")]
     pub fn recipe(&self) -> AutomatonSettings {
-        settings::recipe(self.kind, self.header.preset)
+        self.kind.automaton(self.header.preset)
     }
 
     /// Which changes it learned.
@@ -125,16 +145,8 @@ impl SuitabilityModel for FittedModel {
         progress: Progress<'_>,
     ) -> ca_core::Result<Array2<f32>> {
         check_cells(landscape, cells)?;
-        let Header { legend, scope, .. } = &self.header;
-        if landscape.legend() == legend {
-            return Ok(self.scorer.score_on(&self.device, Request { landscape, cells, progress })?);
-        }
-        let matches = translate::matches(landscape.legend(), legend, *scope)?;
-        let landscape = &translate::landscape(landscape, legend, &matches)?;
-        let scores = self.scorer.score_on(&self.device, Request { landscape, cells, progress })?;
-        Ok(match scope {
-            Scope::Urban => scores,
-            Scope::All => scores.select(Axis(1), &matches.into_iter().map(usize::from).collect::<Vec<_>>()),
+        self.record.predict_in_own_legend(landscape, |landscape| {
+            Ok(self.scorer.score_on(&self.device, Request { landscape, cells, progress })?)
         })
     }
 
@@ -151,10 +163,7 @@ impl SuitabilityModel for FittedModel {
     }
 
     fn to_bytes(&self) -> Option<Vec<u8>> {
-        let mut contents = Vec::new();
-        file::append(&self.header, &mut contents);
-        self.scorer.store(&mut contents);
-        Some(file::seal(&contents))
+        Some(self.scorer.to_bytes(&self.header))
     }
 }
 

@@ -1,13 +1,30 @@
-//! What every method has to hand while it is being fitted.
+//! What every model is given while it is being fitted.
 
-use ca_core::{
-    Driver, FitNote, Landscape, Legend, Progress, Scope, Stream, Task, TrainingCurve, Transitions, Year,
-};
+use ca_core::{Driver, FitNote, Landscape, Progress, Scope, Stream, Task, TrainingCurve, Transitions, Year};
 use ca_features::{Feature, InputPlan, InputReader, Scaling};
 use ndarray::ArrayView2;
 
 use crate::net::{BurnEngine, Engine, Loss, Maps, Params, Phase, Readout, Shape, Stack, Training};
 use crate::{Design, Device, Result, Samples, Sampling};
+
+/// The tiles, trees or targets that estimates of memory take to be worked on at once. It is fixed, so that what is
+/// refused does not depend on the threads.
+pub(crate) const CONCURRENT_JOBS: usize = 4;
+
+/// How large a fit will be.
+pub(crate) struct Sizes {
+    pub(crate) samples: usize,
+    /// The samples that are not held out.
+    pub(crate) training: usize,
+    pub(crate) inputs: usize,
+}
+
+impl Sizes {
+    /// The bytes of the samples, and of this many `copies` of the table of their inputs.
+    pub(crate) fn memory(&self, copies: usize) -> usize {
+        self.samples * (64 + copies * self.inputs * size_of::<f32>())
+    }
+}
 
 pub(crate) struct Fitting<'a> {
     pub(crate) task: &'a Task,
@@ -20,10 +37,6 @@ pub(crate) struct Fitting<'a> {
 impl<'a> Fitting<'a> {
     pub(crate) fn new(task: &'a Task, device: &'a Device, progress: Progress<'a>) -> Self {
         Self { task, device, progress, notes: Vec::new(), curves: Vec::new() }
-    }
-
-    pub(crate) fn legend(&self) -> &'a Legend {
-        self.task.history().legend()
     }
 
     pub(crate) fn scope(&self) -> Scope {
@@ -60,11 +73,27 @@ impl<'a> Fitting<'a> {
 
     /// `features` and the drivers that were known in `year`. The other drivers are reported.
     pub(crate) fn input_plan(&mut self, features: Vec<Feature>, year: Year) -> InputPlan {
-        let (known, late): (Vec<&Driver>, _) =
-            self.task.history().drivers().iter().partition(|driver| driver.at(year).is_some());
-        let note = |driver: &&Driver| FitNote::DriverDropped { driver: driver.name().to_owned(), year };
-        self.notes.extend(late.iter().map(note));
-        InputPlan::new(features, known, self.transitions())
+        let late = self.task.history().drivers().iter().filter(|driver| driver.at(year).is_none());
+        self.notes
+            .extend(late.map(|driver| FitNote::DriverDropped { driver: driver.name().to_owned(), year }));
+        InputPlan::new(features, self.drivers(year), self.transitions())
+    }
+
+    /// The drivers that were known in `year`.
+    pub(crate) fn drivers(&self, year: Year) -> impl Iterator<Item = &'a Driver> + use<'a> {
+        self.task.history().drivers().iter().filter(move |driver| driver.at(year).is_some())
+    }
+
+    /// The sizes of a fit on `features` and the drivers, without drawing a sample.
+    pub(crate) fn sizes(
+        &self,
+        sampling: &Sampling,
+        period: (Year, Year),
+        features: Vec<Feature>,
+    ) -> Result<Sizes> {
+        let [training, validation] = sampling.count(self.task, period)?;
+        let inputs = InputPlan::new(features, self.drivers(period.0), self.transitions()).features().len();
+        Ok(Sizes { samples: training + validation, training, inputs })
     }
 
     /// Samples of the calibration period, and their inputs from `landscape`, which is its start.

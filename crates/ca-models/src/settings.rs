@@ -1,65 +1,64 @@
-//! Choosing a kind of model and its settings.
+//! A config of any kind, chosen and changed by name.
 
-use ca_core::{Fit, Learner, Progress, Task};
+use std::sync::Arc;
+
+use ca_core::{Fit, Learner, Progress, Task, TrainingRecord};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::file::Header;
+use crate::config::{AnyConfig, Table};
+use crate::fitted::Header;
 use crate::fitting::Fitting;
-use crate::kinds::KINDS;
-use crate::method::Kind;
-use crate::{AutomatonSettings, Device, Error, FittedModel, Result, Rule};
+use crate::kinds::{KINDS, Kind};
+use crate::review::Review;
+use crate::{AutomatonSettings, Device, Error, FittedModel, Result};
 
 /// A starting point for a model's settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Preset {
-    /// The method's architecture, with richer inputs and a plain rule, sized for two cores.
+    /// Not the published method: its kind of network, with other inputs, sample, training and rule, sized for two
+    /// cores.
     #[default]
     Default,
     /// The published settings and rule.
     Paper,
 }
 
-/// A kind of model with checked settings: a [`Learner`].
+/// The config of any kind of model, such as an [`AutoConfig`](crate::AutoConfig), with its device: a [`Learner`].
+///
+/// Make one from a config, or by the names that a study file uses. A setting that is changed from its preset must have
+/// an effect, or [`Learner::check`] and [`Learner::fit`] refuse it.
 ///
 /// ```
-/// use ca_core::{Progress, Scope, SuitabilityModel, Task};
+/// use ca_core::{Learner, Progress, Scope, Task};
 /// use ca_models::{ModelSettings, Preset};
 ///
-/// let city = ca_core::synthetic_city(64, 1)?;
+/// let task = Task::new(&ca_core::synthetic_city(64, 1)?, 2010, 10, Scope::Urban, 1)?;
 /// let settings = ModelSettings::new("ann", Preset::Default)?.with("epochs", 3)?;
-/// let fit = ca_core::Learner::fit(&settings, &Task::new(&city, 2010, 10, Scope::Urban, 1)?, Progress::NONE)?;
-/// assert_eq!(fit.curves[0].training.len(), 3);
+/// assert_eq!(settings.fit(&task, Progress::NONE)?.curves[0].training.len(), 3);
+///
+/// let with_adam = settings.clone().with("momentum", 0.9)?;
+/// assert!(matches!(with_adam.check(&task), Err(ca_core::Error::NoEffect { .. })));
 /// assert!(settings.with("epocs", 3).unwrap_err().to_string().contains("did you mean `epochs`"));
 /// # Ok::<(), ca_models::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct ModelSettings {
-    kind: &'static dyn Kind,
+    kind: Kind,
     preset: Preset,
+    config: Arc<dyn AnyConfig>,
+    /// What [`ModelSettings::with`] was given.
+    changes: Table,
     values: Value,
     device: Device,
-}
-
-pub(crate) fn kind(name: &str) -> Result<&'static dyn Kind> {
-    KINDS
-        .iter()
-        .copied()
-        .find(|kind| kind.name() == name)
-        .ok_or_else(|| Error::unknown("model", name, ModelSettings::kinds()))
-}
-
-/// The rule that a kind runs with, unless told otherwise.
-pub(crate) fn recipe(kind: &dyn Kind, preset: Preset) -> AutomatonSettings {
-    if preset == Preset::Paper { kind.paper_rule() } else { Rule::Plain }.into()
 }
 
 impl ModelSettings {
     /// The names of the kinds.
     pub fn kinds() -> impl Iterator<Item = &'static str> {
-        KINDS.iter().map(|kind| kind.name())
+        KINDS.iter().map(|kind| kind.name)
     }
 
     /// A preset of one of the [kinds](ModelSettings::kinds), on the CPU.
@@ -67,29 +66,38 @@ impl ModelSettings {
     /// # Errors
     /// If there is no such kind.
     pub fn new(kind: &str, preset: Preset) -> Result<Self> {
-        let kind = self::kind(kind)?;
-        Ok(Self { kind, preset, values: kind.settings(preset), device: Device::cpu() })
+        let kind = Kind::named(kind)?;
+        Ok(Self::of(kind, preset, (kind.preset)(preset)))
     }
 
-    /// Changes one setting, named as in a study file. Setting `epochs` also sets `least_steps` to 0, so that it
-    /// holds however few the samples are.
+    pub(crate) fn of(kind: Kind, preset: Preset, config: Arc<dyn AnyConfig>) -> Self {
+        let mut settings =
+            Self { kind, preset, config, changes: Table::new(), values: Value::Null, device: Device::cpu() };
+        settings.values = settings.active(&settings.review());
+        settings
+    }
+
+    /// Changes one setting, named as in a study file: by its field in the config, however deep. A number may be given
+    /// as text. `epochs` without `least_steps` is [`Training::with_epochs`](crate::Training::with_epochs).
     ///
     /// # Errors
     /// If this kind has no such setting, or the value is of the wrong type or out of range.
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Result<Self> {
-        let Some(slot) = self.values.get_mut(name) else {
-            let known = self.values.as_object().into_iter().flat_map(|values| values.keys());
-            return Err(Error::unknown(&format!("{} setting", self.kind.name()), name, known));
-        };
-        *slot = value.into();
+        if !self.table().contains_key(name) {
+            return Err(Error::unknown(&format!("{} setting", self.kind.name), name, self.names()));
+        }
+        let value = unquoted(value.into());
         // JSON has no NaN or infinity, and holds them as null.
-        let value = if slot.is_null() { "NaN or infinite".to_owned() } else { slot.to_string() };
-        self.kind.check(&self.values).map_err(|cause| Error::Value {
+        let shown = if value.is_null() { "NaN or infinite".to_owned() } else { value.to_string() };
+        self.changes.insert(name.to_owned(), value);
+        self.config = self.config.changed(&self.changes).map_err(|cause| Error::Value {
             name: name.to_owned(),
-            value,
+            value: shown,
             cause: cause.to_string(),
-        })??;
-        if name == "epochs" { self.with("least_steps", 0) } else { Ok(self) }
+        })?;
+        let review = self.review();
+        self.values = self.active(&review);
+        Error::unless_none(review.problems).map(|()| self)
     }
 
     /// Trains and predicts on `device`.
@@ -100,7 +108,7 @@ impl ModelSettings {
 
     /// The kind's name.
     pub fn kind(&self) -> &'static str {
-        self.kind.name()
+        self.kind.name
     }
 
     /// The preset that the settings started from.
@@ -108,38 +116,98 @@ impl ModelSettings {
         self.preset
     }
 
-    /// Every setting, as a JSON object.
+    /// The names that [`ModelSettings::with`] takes.
+    pub fn names(&self) -> Vec<String> {
+        self.table().keys().cloned().collect()
+    }
+
+    /// The settings as a JSON object, without those that the others leave with no effect.
     pub fn values(&self) -> &Value {
         &self.values
     }
 
+    /// Every setting that is out of range, or was changed and has no effect, whatever the task.
+    pub fn problems(&self) -> Vec<ca_core::Error> {
+        self.take_problems(&mut self.review(), &self.changes)
+    }
+
     /// The rule, allocator and steps that go with this preset.
+    #[doc(alias = "automaton_settings")]
     pub fn recipe(&self) -> AutomatonSettings {
-        recipe(self.kind, self.preset)
+        self.kind.automaton(self.preset)
     }
 
     /// Fits a model. As a [`Learner`], it also gives the notes and the training curves.
     ///
     /// # Errors
-    /// If there is too little change or too few dates to learn from, training diverges, or `progress` cancels.
+    /// If [`Learner::check`] fails, training diverges, or `progress` cancels.
     pub fn fit_model(&self, task: &Task, progress: Progress<'_>) -> Result<FittedModel> {
         self.fit_with(&mut Fitting::new(task, &self.device, progress))
     }
 
     fn fit_with(&self, fitting: &mut Fitting<'_>) -> Result<FittedModel> {
+        let (review, _) = self.dry_run(fitting.task)?;
         // From inside the pool, the many small parallel steps of training need not wait for a thread to wake.
-        let (task, scorer) = (fitting.task, rayon::scope(|_| self.kind.fit(&self.values, fitting))?.into());
-        let [width, height] = task.history().grid().cell_size();
-        let header = Header {
-            kind: self.kind.name().to_owned(),
-            preset: self.preset,
-            settings: self.values.clone(),
-            legend: task.history().legend().clone(),
-            scope: task.scope(),
-            period: task.period(),
-            cell_size: (width * height).sqrt(),
-        };
+        let scorer = rayon::scope(|_| self.config.fit(fitting))?;
+        let TrainingRecord { legend, scope, period, cell_size, .. } = TrainingRecord::of(fitting.task);
+        let kind = self.kind.name.to_owned();
+        let settings = self.active(&review);
+        let header = Header { kind, preset: self.preset, settings, legend, scope, period, cell_size };
         Ok(FittedModel::new(self.kind, header, scorer).on(self.device.clone()))
+    }
+
+    /// The review of the settings for `task`, and the bytes that it needs.
+    fn dry_run(&self, task: &Task) -> Result<(Review, usize)> {
+        let mut review = self.review();
+        Error::unless_none(self.take_problems(&mut review, &self.changes))?;
+        let bytes = self.config.dry_run(&Fitting::new(task, &self.device, Progress::NONE), &mut review)?;
+        // Naming a preset's own value is no mistake here, so that whatever `values` lists can be given back.
+        Error::unless_none(self.take_problems(&mut review, &Table::new()))?;
+        Ok((review, bytes))
+    }
+
+    fn review(&self) -> Review {
+        let mut review = Review::default();
+        self.config.review(&mut review);
+        review
+    }
+
+    /// The values out of range, and the inactive settings that are `named` or differ from the preset's.
+    fn take_problems(&self, review: &mut Review, named: &Table) -> Vec<ca_core::Error> {
+        let [ours, preset] = [&self.config, &(self.kind.preset)(self.preset)].map(|config| config.to_table());
+        let refused = review
+            .inactive
+            .iter()
+            .filter(|(name, _)| named.contains_key(*name) || ours[*name] != preset[*name])
+            .map(|(name, reason)| ca_core::Error::NoEffect {
+                name: (*name).to_owned(),
+                reason: reason.clone(),
+            });
+        review.problems.drain(..).chain(refused).collect()
+    }
+
+    /// Every setting. The preset is serialised with a config, but is not one.
+    fn table(&self) -> Table {
+        let mut table = self.config.to_table();
+        table.remove("preset");
+        table
+    }
+
+    fn active(&self, review: &Review) -> Value {
+        self.table().into_iter().filter(|(name, _)| !review.is_inactive(name)).collect()
+    }
+}
+
+/// `value` with each number in quotes made a number.
+fn unquoted(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(unquoted).collect(),
+        Value::String(text) => match (text.trim().parse::<i64>(), text.trim().parse::<f64>()) {
+            (Ok(whole), _) => whole.into(),
+            (_, Ok(real)) => real.into(),
+            _ => text.into(),
+        },
+        other => other,
     }
 }
 
@@ -147,19 +215,28 @@ impl Learner for ModelSettings {
     fn fit(&self, task: &Task, progress: Progress<'_>) -> ca_core::Result<Fit> {
         let mut fitting = Fitting::new(task, &self.device, progress);
         let mut fit = Fit::new(self.fit_with(&mut fitting)?);
-        (fit.notes, fit.curves) = (fitting.notes, fitting.curves);
+        fit.notes = fitting.notes;
+        fit.curves = fitting.curves;
         Ok(fit)
     }
 
+    fn check(&self, task: &Task) -> ca_core::Result<()> {
+        Ok(self.dry_run(task).map(drop)?)
+    }
+
+    /// It is 0 for a task that [`Learner::check`] refuses.
+    fn memory(&self, task: &Task) -> u64 {
+        self.dry_run(task).map_or(0, |(_, bytes)| bytes as u64)
+    }
+
     fn sample_radius(&self) -> usize {
-        // Deep-CA's fixed window is the widest among the kinds that have no such setting.
-        self.values["window"].as_u64().map_or(9, |window| window as usize / 2)
+        self.config.window() / 2
     }
 }
 
 impl std::fmt::Debug for ModelSettings {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.kind.name(), self.values)
+        write!(f, "{} {}", self.kind.name, self.values)
     }
 }
 

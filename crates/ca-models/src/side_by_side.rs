@@ -17,7 +17,8 @@ pub(crate) fn side_by_side<T: Send>(count: usize, job: impl Fn(usize) -> Result<
     let share = rayon::current_num_threads() / lanes;
     let pools = (0..lanes).map(|_| rayon::ThreadPoolBuilder::new().num_threads(share).build());
     let pools = pools.collect::<Result<Vec<_>, _>>().map_err(|error| Error::Backend(error.to_string()))?;
-    let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
+    let next = AtomicUsize::new(0);
+    let results = Mutex::new(Vec::new());
     let work = || {
         for index in
             std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < count)

@@ -7,6 +7,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::fitting::CONCURRENT_JOBS;
 use crate::linear;
 use crate::net::{Activation, Dense, Engine, Footprint, Layer, Maps, Native, Shape, Stack};
 use crate::{Result, Samples};
@@ -28,6 +29,21 @@ pub(crate) struct SvmSettings {
     pub(crate) budget: Option<usize>,
 }
 
+/// The most bytes that the exact solver keeps of the kernel matrix.
+const KERNEL_CACHE: usize = 500 << 20;
+
+impl SvmSettings {
+    /// About the bytes that fitting on a table of this shape, or predicting, takes.
+    pub(crate) fn memory(&self, samples: usize, features: usize) -> usize {
+        let vectors = self.budget.map_or(samples, |budget| budget.min(samples));
+        let solver = match self.budget {
+            Some(_) => 16 * vectors * samples + 128 * vectors * vectors,
+            None => 32 * samples * features + KERNEL_CACHE.min(4 * samples * samples),
+        };
+        12 * samples * features + solver.max(4 * CONCURRENT_JOBS * Native::BATCH * vectors)
+    }
+}
+
 impl Svm {
     /// Fits on the training rows of `features`, and scales on the held-out ones.
     pub(crate) fn fit(
@@ -38,7 +54,10 @@ impl Svm {
         stream: Stream,
         progress: ca_core::Progress<'_>,
     ) -> Result<Self> {
-        let origin = features.select(Axis(0), &samples.training).mean_axis(Axis(0)).unwrap_or_default();
+        let origin = features
+            .select(Axis(0), &samples.training)
+            .mean_axis(Axis(0))
+            .expect("there are training samples");
         let training = features.select(Axis(0), &samples.training) - &origin;
         // Half the inverse of the mean squared distance from the centre: the kernel spans the data's spread.
         let gamma = 0.5 / training.var_axis(Axis(0), 0.0).sum().max(1e-6);
@@ -120,7 +139,8 @@ impl Svm {
     }
 
     fn apply(&self, features: ArrayView2<'_, f32>) -> Array2<f32> {
-        let (machine, width) = (self.load(&Native), self.layers.weights().last().map_or(0, Dense::outputs));
+        let machine = self.load(&Native);
+        let width = self.layers.weights().last().expect("an SVM has a layer").outputs();
         let batches = features.axis_chunks_iter(Axis(0), Native::BATCH).into_par_iter().map(|rows| {
             machine(&Maps {
                 values: rows.iter().copied().collect(),
@@ -129,7 +149,7 @@ impl Svm {
             .values
         });
         Array2::from_shape_vec((features.nrows(), width), batches.collect::<Vec<_>>().concat())
-            .unwrap_or_default()
+            .expect("each row has every output")
     }
 }
 
@@ -152,7 +172,7 @@ fn exact(features: ArrayView2<'_, f32>, truth: &[(bool, f32)], gamma: f32, c: f6
         kernel_type: KernelType::Rbf,
         gamma: gamma.into(),
         c,
-        cache_size: 500.0,
+        cache_size: (KERNEL_CACHE >> 20) as f64,
         ..SvmParameter::default()
     };
     let model = libsvm_rs::train::svm_train(&problem, &parameters);
@@ -183,7 +203,8 @@ mod tests {
 
     #[test]
     fn the_two_layers_equal_the_kernel_formula() {
-        let (vectors, points) = (ndarray::array![[1.0, 2.0], [0.0, -1.0]], ndarray::array![[0.5, 0.5]]);
+        let vectors = ndarray::array![[1.0, 2.0], [0.0, -1.0]];
+        let points = ndarray::array![[0.5, 0.5]];
         let kernels = Svm::kernels(vectors.view(), 0.3).apply(points.view());
         assert!(
             (kernels[(0, 0)] - (-0.3f32 * 2.5).exp()).abs() < 1e-6

@@ -4,17 +4,18 @@ use ca_core::{Cell, Driver, DriverKind, History, Landscape, NODATA, Progress, Sc
 use ndarray::s;
 
 use crate::Device;
+use crate::config::Config;
 use crate::fitting::Fitting;
-use crate::method::{AnyScorer, Method, Scorer};
 use crate::net::Readout;
 use crate::net::tiles::Request;
+use crate::scorer::{AnyScorer, Scorer};
 
-/// A city a little wider than one tile, with nodata in its maps and a hole in a driver.
+/// A city a little wider than one tile, with nodata in its maps and in a driver.
 pub(crate) fn ragged_city() -> History {
     let city = ca_core::synthetic_city(136, 1).unwrap();
-    let mut holed = city.drivers()[0].at(2000).unwrap().to_owned();
-    holed.slice_mut(s![120..130, 3..9]).fill(f32::NAN);
-    let driver = Driver::timeless(city.drivers()[0].name(), DriverKind::Quantity, holed);
+    let mut values = city.drivers()[0].at(2000).unwrap().to_owned();
+    values.slice_mut(s![120..130, 3..9]).fill(f32::NAN);
+    let driver = Driver::timeless(city.drivers()[0].name(), DriverKind::Quantity, values);
     city.years().into_iter().fold(city.clone().with_driver(driver).unwrap(), |history, year| {
         let mut map = city.map(year).unwrap().to_owned();
         map.slice_mut(s![..6, 125..]).fill(NODATA);
@@ -22,13 +23,13 @@ pub(crate) fn ragged_city() -> History {
     })
 }
 
-pub(crate) fn fit<M: Method>(method: &M, history: &History, scope: Scope) -> M::Fitted {
-    let (task, device) = (Task::new(history, 2015, 5, scope, 1).unwrap(), Device::cpu());
-    method.check().unwrap();
-    method.fit(&mut Fitting::new(&task, &device, Progress::NONE)).unwrap()
+pub(crate) fn fit<C: Config>(config: &C, history: &History, scope: Scope) -> C::Fitted {
+    let task = Task::new(history, 2015, 5, scope, 1).unwrap();
+    let device = Device::cpu();
+    config.fit(&mut Fitting::new(&task, &device, Progress::NONE)).unwrap()
 }
 
-/// Compares both engines with `slow`, which gives raw outputs, at corners, edges, tile seams, nodata and holes.
+/// Compares both engines with `slow`, which gives raw outputs, at corners, edges, tile seams and nodata.
 pub(crate) fn assert_engines_agree(
     model: &impl Scorer,
     readout: Readout,

@@ -34,7 +34,8 @@ pub(super) fn tenure(landscape: &Landscape, cover: Cover) -> Result<Option<ByteL
         return Ok(None);
     }
     let (maps, cols): (Vec<_>, _) = (maps.into_iter().map(row_major).collect(), landscape.grid().cols());
-    let (classes, mut shares) = (cover.classes(landscape.legend()), Array2::zeros(landscape.grid().shape()));
+    let classes = cover.classes(landscape.legend());
+    let mut shares = Array2::zeros(landscape.grid().shape());
     shares
         .as_slice_mut()
         .expect("the array is in row-major order")
@@ -73,7 +74,8 @@ pub(super) fn growth_ratio(
 ) -> Vec<Arc<PyramidLevel>> {
     const RADIUS: usize = 3;
     const COUNTS: usize = (2 * RADIUS + 1).pow(2);
-    let (classes, (rows, cols)) = (cover.classes(landscape.legend()), earlier.dim());
+    let classes = cover.classes(landscape.legend());
+    let (rows, cols) = earlier.dim();
     let was = ByteLayer::of(earlier, earlier, |then, _| classes.contains(then));
     // 0 where the cell could not gain; else 1 more than its count of neighbours.
     let mut kinds = ByteLayer::of(landscape.map(), earlier, |_, then| !classes.contains(then));
@@ -97,7 +99,7 @@ pub(super) fn growth_ratio(
     let expected = PyramidLevel::pyramid((rows, cols), LEVELS, |row, values| {
         values.iter_mut().zip(kinds.row(row)).for_each(|(value, &kind)| *value = rates[usize::from(kind)]);
     });
-    // Half the map's mean gain on both sides keeps quiet country near zero, whatever the period's length.
+    // Half the map's mean gain on both sides keeps land without change near zero, whatever the period's length.
     let prior = 0.5 * tally.iter().map(|counts| counts[1]).sum::<u64>().max(1) as f32
         / tally[1..].iter().flatten().sum::<u64>().max(1) as f32;
     let ratio = |observed: f32, expected: f32| ((observed + prior) / (expected + prior)).ln();

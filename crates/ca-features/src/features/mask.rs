@@ -97,7 +97,9 @@ impl ByteLayer {
         test: impl Fn(u8, u8) -> bool + Sync + Copy,
     ) -> Self {
         const PIECE: usize = 1 << 16;
-        let (mut marks, a, b) = (Array2::zeros(a.dim()), row_major(a), row_major(b));
+        let mut marks = Array2::zeros(a.dim());
+        let a = row_major(a);
+        let b = row_major(b);
         let pieces = marks.as_slice_mut().expect("the array is in row-major order").par_chunks_mut(PIECE);
         pieces.zip(a.par_chunks(PIECE)).zip(b.par_chunks(PIECE)).for_each(|((marks, a), b)| {
             // A copy of its own, which the writes cannot alias.

@@ -175,9 +175,11 @@ impl<'a> FeatureMaps<'a> {
         let runs: Vec<&[Cell]> = cells.chunk_by(|a, b| b - a < 24 && a / cols == b / cols).collect();
         let mut table = Array2::zeros((self.sources.len(), cells.len()));
         table.outer_iter_mut().into_par_iter().zip(&self.sources).for_each(|(mut column, source)| {
-            let (mut slots, mut line) = (column.iter_mut(), Vec::new());
+            let mut slots = column.iter_mut();
+            let mut line = Vec::new();
             for run in &runs {
-                let (first, length) = (run[0], (run[run.len() - 1] - run[0]) as usize + 1);
+                let first = run[0];
+                let length = (run[run.len() - 1] - run[0]) as usize + 1;
                 line.resize(length, 0.0);
                 source.read(
                     (first / cols) as usize,
@@ -253,7 +255,8 @@ mod tests {
 
     #[test]
     fn counts_equal_those_of_a_neighbourhood() {
-        let (map, urban) = (random_map(), [1].into_iter().collect());
+        let map = random_map();
+        let urban = [1].into_iter().collect();
         let history = history(std::slice::from_ref(&map));
         for radius in [3, 7, 8, 20] {
             let moore = ca_core::Neighbourhood::moore(radius.into()).unwrap().share(map.view(), &urban);
@@ -299,8 +302,8 @@ mod tests {
             Feature::Sides(URBAN),
             Feature::Gap(URBAN, 5),
         ] {
-            let (expected, maps) =
-                (whole(&history, feature.clone()), FeatureMaps::new(&landscape, &[feature], 1).unwrap());
+            let expected = whole(&history, feature.clone());
+            let maps = FeatureMaps::new(&landscape, &[feature], 1).unwrap();
             for (row, col, length) in [(-3, -20, 5), (4, -2, 80), (12, 33, 1), (20, 68, 9), (5, 90, 3)] {
                 let mut values = vec![0.0; length];
                 maps.read_row(0, row, col, &mut values);

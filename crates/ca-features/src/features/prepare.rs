@@ -21,7 +21,8 @@ pub(super) fn sources<'a>(
             Feature::Since(Lookback::Whole, _) => u32::MAX,
             _ => lookback,
         };
-        let (feature, year) = (feature.innermost(), earlier_year(landscape, years));
+        let feature = feature.innermost();
+        let year = earlier_year(landscape, years);
         // In a short record, several lookbacks lead to one map.
         let source = match made.iter().find(|(known, since, _)| (*known, *since) == (feature, year)) {
             Some((.., source)) => source.clone(),

@@ -39,7 +39,8 @@ impl PyramidLevel {
     pub(super) fn read(&self, row: usize, span: Range<usize>, values: &mut [f32]) {
         let (rows, cols) = self.values.dim();
         let flat = self.values.as_slice().expect("the array is in row-major order");
-        let (factor, step) = (1usize << self.level, 0.5f32.powi(self.level.into()));
+        let factor = 1usize << self.level;
+        let step = 0.5f32.powi(self.level.into());
         // A map cell lies between the coarse centres `next - 1` and `next`, this far towards the latter.
         let locate = |place: usize| {
             let shifted = place + factor / 2;
@@ -78,8 +79,9 @@ fn halve((rows, cols): (usize, usize), read: &(dyn Fn(usize, &mut [f32]) + Sync)
     let bands =
         smooth.as_slice_mut().expect("the array is in row-major order").par_chunks_mut(BAND * half_cols);
     bands.enumerate().for_each(|(band, lines)| {
-        let (mut fine, mut blocks, mut across) =
-            (vec![0.0; 2 * half_cols], vec![0.0; half_cols + 4], vec![0.0; half_cols]);
+        let mut fine = vec![0.0; 2 * half_cols];
+        let mut blocks = vec![0.0; half_cols + 4];
+        let mut across = vec![0.0; half_cols];
         let top = band * BAND;
         for source in top.saturating_sub(2)..(top + BAND + 2).min(half_rows) {
             blocks.fill(0.0);

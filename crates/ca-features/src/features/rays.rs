@@ -41,11 +41,13 @@ impl ByteLayer {
     /// For each cell of a piece, `radius + 1` less its steps to the first mark along a point; 0 if none is that near.
     #[inline(never)]
     fn nearness(&self, row: usize, first: usize, (down, across): (isize, isize), radius: u8) -> [u8; PIECE] {
-        let (mut nearness, (rows, cols)) = ([0; PIECE], self.0.dim());
+        let mut nearness = [0; PIECE];
+        let (rows, cols) = self.0.dim();
         let flat = self.0.as_slice().expect("the array is in row-major order");
         for steps in 1..radius as isize + 1 {
             let Some(row) = row.checked_add_signed(down * steps).filter(|&row| row < rows) else { break };
-            let (line, start) = (&flat[row * cols..][..cols], first.wrapping_add_signed(across * steps));
+            let line = &flat[row * cols..][..cols];
+            let start = first.wrapping_add_signed(across * steps);
             let marks = line
                 .get(start..)
                 .and_then(<[u8]>::first_chunk)

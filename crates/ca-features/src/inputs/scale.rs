@@ -94,7 +94,9 @@ impl Scale {
                     }
                     let mut scaled = [self.low; LANES];
                     for piece in self.knots.windows(2) {
-                        let (from, to, slope) = (piece[0], piece[1], rise / (piece[1] - piece[0]));
+                        let from = piece[0];
+                        let to = piece[1];
+                        let slope = rise / (piece[1] - piece[0]);
                         for (scaled, &raw) in scaled.iter_mut().zip(&raw) {
                             let above = if raw > from { raw } else { from };
                             *scaled += (if above < to { above } else { to } - from) * slope;

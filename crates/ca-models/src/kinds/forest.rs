@@ -1,60 +1,101 @@
 //! A random forest, whose score is the mean of its leaves' shares.
 
-use ca_core::Stage;
-use ca_features::{Inputs, Scaling};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use ca_core::Stage;
+use ca_features::{Inputs, Scaling};
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::logistic::{baseline, baseline_inputs};
-use crate::InputSet;
-use crate::check::within;
+use crate::config::Config;
 use crate::fitting::Fitting;
-use crate::method::{Method, Scorer};
 use crate::net::tiles::Request;
 use crate::net::{Engine, Readout};
+use crate::review::Review;
+use crate::scorer::Scorer;
 use crate::trees::Binned;
 use crate::trees::random::{Growth, RandomTree};
-use crate::{Error, Preset, Result, Sampling};
+use crate::{Error, InputSet, LogisticConfig, Preset, Result, Sampling};
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Forest {
-    inputs: InputSet,
-    trees: usize,
-    depth: usize,
-    /// The fewest samples in a leaf.
-    leaf: usize,
-    /// The share of the inputs that each split may choose from.
-    input_share: f64,
+/// A random forest ([Breiman 2001](https://doi.org/10.1023/A:1010933404324)), split by the Gini index on inputs in 64
+/// bins of rank.
+///
+/// ```
+/// use ca_core::{Learner, Progress, Scope, Task};
+/// use ca_models::{ForestConfig, ModelSettings};
+///
+/// let mut config = ForestConfig::default();
+/// config.trees = 10;
+/// let task = Task::new(&ca_core::synthetic_city(64, 1)?, 2015, 5, Scope::Urban, 1)?;
+/// let fit = ModelSettings::from(config).fit(&task, Progress::NONE)?;
+/// assert!(fit.model.is_probability());
+/// # Ok::<(), ca_core::Error>(())
+/// ```
+#[doc(alias = "RandomForest")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ForestConfig {
+    /// The features of the map. Default: `Context`. Paper: distance to urban land.
+    pub inputs: InputSet,
+    /// How many trees, 1 to 5,000. Default: 60. Paper: 50.
+    pub trees: usize,
+    /// The most splits above a leaf, 1 to 100. Default: 14. Paper: 40.
+    pub depth: usize,
+    /// The fewest samples in a leaf, 1 to 100,000. Default: 25. Paper: 1.
+    pub leaf: usize,
+    /// The share of the inputs that each split may choose from, 0.001 to 1. Default: 0.3. Paper: 1.
+    pub input_share: f64,
+    /// As for [`LogisticConfig`].
     #[serde(flatten)]
-    sampling: Sampling,
+    pub sampling: Sampling,
+    #[serde(default)]
+    pub(super) preset: Preset,
 }
 
-pub(super) fn preset(preset: Preset) -> Forest {
-    let (inputs, sampling) = baseline(preset);
-    match preset {
-        Preset::Paper => Forest { inputs, trees: 50, depth: 40, leaf: 1, input_share: 1.0, sampling },
-        Preset::Default => Forest { inputs, trees: 60, depth: 14, leaf: 25, input_share: 0.3, sampling },
+impl Default for ForestConfig {
+    fn default() -> Self {
+        let LogisticConfig { inputs, sampling, preset, .. } = LogisticConfig::default();
+        Self { inputs, trees: 60, depth: 14, leaf: 25, input_share: 0.3, sampling, preset }
+    }
+}
+
+impl ForestConfig {
+    /// Fully grown trees on the inputs and sample of [`LogisticConfig::paper`], with Deep-CA's rule. None of the five
+    /// papers runs a forest.
+    pub fn paper() -> Self {
+        let LogisticConfig { inputs, sampling, preset, .. } = LogisticConfig::paper();
+        Self { inputs, trees: 50, depth: 40, leaf: 1, input_share: 1.0, sampling, preset }
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Fitted {
+pub(crate) struct Fitted {
     inputs: Inputs,
     labels: usize,
     trees: Vec<RandomTree>,
     readout: Readout,
 }
 
-impl Method for Forest {
+impl Config for ForestConfig {
     type Fitted = Fitted;
 
-    fn check(&self) -> Result<()> {
-        within("trees", self.trees, 1..=5000).and(within("depth", self.depth, 1..=100))?;
-        within("leaf", self.leaf, 1..=100_000).and(within("input_share", self.input_share, 0.001..=1.0))?;
-        Ok(self.sampling.check()?)
+    fn review(&self, review: &mut Review) {
+        review.within("trees", self.trees, 1..=5000);
+        review.within("depth", self.depth, 1..=100);
+        review.within("leaf", self.leaf, 1..=100_000);
+        review.within("input_share", self.input_share, 0.001..=1.0);
+        review.add(self.sampling.check());
+    }
+
+    fn dry_run(&self, fitting: &Fitting<'_>, review: &mut Review) -> Result<usize> {
+        let (features, _) = self.inputs.for_cell(fitting.transitions());
+        let sizes = fitting.sizes(&self.sampling, fitting.task.period(), features)?;
+        review.inactive_if(sizes.inputs == 1, "input_share", "with only one input");
+        // Splitting stops at pure nodes, so a tree is taken to have a quarter of the leaves that it could.
+        let leaves = (sizes.training / self.leaf / 4).min(1 << self.depth.min(32));
+        // A leaf has two nodes and a share of each label, both in the model and in its file.
+        Ok(sizes.memory(2) + self.trees * leaves * 2 * (32 + 4 * fitting.labels()))
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Fitted> {
@@ -62,7 +103,7 @@ impl Method for Forest {
         let (samples, reader) = fitting.prepare(
             &landscape,
             &self.sampling,
-            (baseline_inputs(self.inputs, fitting).0, Scaling::Rank),
+            (self.inputs.for_cell(fitting.transitions()).0, Scaling::Rank),
         )?;
         let table = Binned::new(reader.table(&samples.cells)?.view());
         let tried = (self.input_share * reader.inputs().len() as f64).ceil() as usize;
@@ -76,8 +117,8 @@ impl Method for Forest {
             )?;
             Ok(RandomTree::grow(&table, &samples, &growth, fitting.stream("forest").split(tree).rng()))
         });
-        let (trees, readout) =
-            (trees.collect::<Result<_>>()?, fitting.readout(true, &self.sampling, &samples));
+        let trees = trees.collect::<Result<_>>()?;
+        let readout = fitting.readout(true, &self.sampling, &samples);
         Ok(Fitted { inputs: reader.inputs().clone(), labels: growth.labels, trees, readout })
     }
 }

@@ -1,36 +1,42 @@
 //! GA-BP's search for initial weights and, if asked, for the drivers to keep.
 
-use ca_core::Stage;
-use ca_core::{FitNote, TrainingCurve};
+use ca_core::{FitNote, Stage, TrainingCurve};
 use ca_features::{Feature, InputReader};
 use rand::{Rng, RngExt};
 use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::check::within;
 use crate::fitting::{Fitting, rows};
-use crate::net::{Dense, Maps, Native, Stack, sigmoid};
+use crate::net::{Architecture, Dense, Maps, Native, Stack, sigmoid};
+use crate::review::Review;
 use crate::{Result, Samples};
 
 /// Fitness is measured on no more samples than this.
-const JUDGED: usize = 2000;
+const FITNESS_SAMPLES: usize = 2000;
 /// The fittest few pass on unchanged.
 const ELITE: usize = 2;
 
-/// A real-coded genetic algorithm: tournaments of three, blend crossover, normal mutation, elitism.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Search {
-    pub(super) population: usize,
-    generations: usize,
-    /// The chance that a child has two parents.
-    crossover: f64,
-    /// The chance that a gene mutates.
-    mutation: f64,
-    select_drivers: bool,
+/// The real-coded genetic algorithm of [GA-BP-CA](crate::GaBpConfig). Fitness is the mean squared error.
+///
+/// The paper gives only the population. The rest is ours: tournaments of three, blend crossover, normal mutation and two
+/// elites.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GeneticSearch {
+    /// The networks in a generation, 3 to 1,000. Default: 30.
+    pub population: usize,
+    /// How many generations, 1 to 100,000. Default: 100.
+    pub generations: usize,
+    /// The probability that a child has two parents. Default: 0.8.
+    pub crossover: f64,
+    /// The probability that a gene mutates. Default: 0.05.
+    pub mutation: f64,
+    /// Whether the search may also leave out drivers. Default: false.
+    pub select_drivers: bool,
 }
 
-impl Default for Search {
+impl Default for GeneticSearch {
     fn default() -> Self {
         Self { population: 30, generations: 100, crossover: 0.8, mutation: 0.05, select_drivers: false }
     }
@@ -48,12 +54,29 @@ struct Problem<'a> {
     samples: &'a Samples,
 }
 
-impl Search {
-    pub(super) fn check(&self) -> Result<()> {
-        within("population", self.population, ELITE + 1..=1000)?;
-        within("generations", self.generations, 1..=100_000)?;
-        within("crossover", self.crossover, 0.0..=1.0)?;
-        within("mutation", self.mutation, 0.0..=1.0)
+impl GeneticSearch {
+    pub(super) fn review(&self, review: &mut Review) {
+        review.within("population", self.population, ELITE + 1..=1000);
+        review.within("generations", self.generations, 1..=100_000);
+        for (name, probability) in [("crossover", self.crossover), ("mutation", self.mutation)] {
+            review.within(name, probability, 0.0..=1.0);
+            review.inactive_if(self.generations == 1, name, "with one generation");
+        }
+        let never_varies = self.generations > 1 && self.crossover == 0.0 && self.mutation == 0.0;
+        review.inactive_if(never_varies, "generations", "with neither `crossover` nor `mutation`");
+    }
+
+    /// The bytes of two generations of `network`.
+    pub(super) fn dry_run(
+        &self,
+        network: &Architecture,
+        fitting: &Fitting<'_>,
+        review: &mut Review,
+    ) -> usize {
+        let start = fitting.task.period().0;
+        let reason = format!("without a driver that is known in {start}, when calibration starts");
+        review.inactive_if(fitting.drivers(start).next().is_none(), "select_drivers", reason);
+        2 * self.population * network.parameters() * size_of::<f32>()
     }
 
     /// The fittest network found from the population `random(0)`, `random(1)`, ... Drivers that it leaves out
@@ -63,7 +86,7 @@ impl Search {
         fitting: &mut Fitting<'_>,
         samples: &Samples,
         reader: &mut InputReader<'_>,
-        random: impl Fn(u64) -> Result<Stack>,
+        random: impl Fn(u64) -> Stack,
     ) -> Result<Stack> {
         let mut drivers: Vec<(String, Vec<usize>)> = Vec::new();
         for (input, feature) in reader.inputs().features().enumerate().filter(|_| self.select_drivers) {
@@ -75,16 +98,16 @@ impl Search {
         }
         let table = reader.table(&samples.cells)?;
         let means = table.mean_axis(ndarray::Axis(0)).expect("there are samples").to_vec();
-        let problem = Problem { network: random(0)?, drivers, means, samples };
+        let problem = Problem { network: random(0), drivers, means, samples };
         let [training, validation] = [&samples.training, &samples.validation].map(|part| {
             let thinned: Vec<usize> =
-                part.iter().copied().step_by(part.len().div_ceil(JUDGED).max(1)).collect();
+                part.iter().copied().step_by(part.len().div_ceil(FITNESS_SAMPLES).max(1)).collect();
             (rows(table.view(), &thinned), thinned)
         });
         let mut rng = fitting.stream("genetic search").rng();
         let mut population = Vec::new();
         for member in 0..self.population {
-            let mut genes: Genes = random(member as u64)?
+            let mut genes: Genes = random(member as u64)
                 .weights()
                 .flat_map(|layer| [&layer.weights[..], &layer.bias].concat())
                 .collect();
@@ -117,13 +140,17 @@ impl Search {
     }
 
     fn breed(&self, ranked: &[(f32, Genes)], rng: &mut impl Rng) -> Genes {
-        let mut parent = || &ranked[(0..3).map(|_| rng.random_range(0..ranked.len())).min().unwrap_or(0)].1;
+        let mut parent = || {
+            &ranked
+                [(0..3).map(|_| rng.random_range(0..ranked.len())).min().expect("a tournament has entrants")]
+            .1
+        };
         let (mother, father) = (parent(), parent());
         let crossed = rng.random_bool(self.crossover);
         let gene = |(a, b): (&f32, &f32)| {
             let blend = if crossed { rng.random_range(-0.25..1.25f32) } else { 0.0 };
-            let jolt: f32 = if rng.random_bool(self.mutation) { StandardNormal.sample(rng) } else { 0.0 };
-            a + blend * (b - a) + 0.2 * jolt
+            let mutation: f32 = if rng.random_bool(self.mutation) { StandardNormal.sample(rng) } else { 0.0 };
+            a + blend * (b - a) + 0.2 * mutation
         };
         mother.iter().zip(father).map(gene).collect()
     }
@@ -136,11 +163,12 @@ impl Problem<'_> {
     }
 
     fn express(&self, genes: &[f32]) -> Stack {
-        let (mut left, mut silent) = (genes.iter().copied(), Some(self.dropped(genes)));
+        let mut genes_left = genes.iter().copied();
+        let mut dropped = Some(self.dropped(genes));
         self.network.map_weights(|layer| {
-            let mut weights: Vec<f32> = left.by_ref().take(layer.weights.len()).collect();
-            let mut bias: Vec<f32> = left.by_ref().take(layer.outputs()).collect();
-            for &input in silent.take().into_iter().flatten().flat_map(|(_, inputs)| inputs) {
+            let mut weights: Vec<f32> = genes_left.by_ref().take(layer.weights.len()).collect();
+            let mut bias: Vec<f32> = genes_left.by_ref().take(layer.outputs()).collect();
+            for &input in dropped.take().into_iter().flatten().flat_map(|(_, inputs)| inputs) {
                 let pairs = bias.iter_mut().zip(&mut weights[input * layer.outputs()..]);
                 pairs.for_each(|(bias, weight)| *bias += std::mem::take(weight) * self.means[input]);
             }
@@ -148,7 +176,7 @@ impl Problem<'_> {
         })
     }
 
-    /// Mean squared error. Each driver kept adds a thousandth, so that one that does nothing is let go.
+    /// Mean squared error. Each driver kept adds a thousandth, so that a useless one is dropped.
     fn error(&self, genes: &[f32], (inputs, positions): &(Maps, Vec<usize>)) -> f32 {
         let outputs = self.express(genes).load(&Native).run(&Native, inputs);
         let of_sample = |(outputs, (label, weight)): (&[f32], (u8, f32))| {

@@ -1,60 +1,83 @@
 //! Logistic regression: one for each class against the rest.
 
 use ca_core::Stage;
-use ca_features::{Feature, Scaling};
+use ca_features::{Margin, fit_classifier};
 use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
 use super::networks::Networks;
-use crate::InputSet;
-use crate::check::within;
+use crate::config::Config;
 use crate::fitting::Fitting;
-use crate::linear;
-use crate::method::Method;
 use crate::net::{Activation, Footprint, Layer, Stack};
-use crate::{Preset, Result, Sampling};
-use ca_features::{Margin, fit_classifier};
+use crate::review::Review;
+use crate::{InputSet, Preset, Result, Sampling, linear};
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Logistic {
-    inputs: InputSet,
-    ridge: f64,
+/// Ridge logistic regression, for each class against the rest: the suitability of the logistic CA of
+/// [Wu (2002)](https://doi.org/10.1080/13658810210157769).
+///
+/// ```
+/// use ca_core::{Learner, Progress, Scope, Task};
+/// use ca_models::{LogisticConfig, ModelSettings};
+///
+/// let mut config = LogisticConfig::default();
+/// config.ridge = 10.0;
+/// let task = Task::new(&ca_core::synthetic_city(64, 1)?, 2015, 5, Scope::Urban, 1)?;
+/// let fit = ModelSettings::from(config).fit(&task, Progress::NONE)?;
+/// assert!(fit.model.is_probability());
+/// # Ok::<(), ca_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LogisticConfig {
+    /// The features of the map. Default: `Context`. Paper: distance to urban land.
+    pub inputs: InputSet,
+    /// The weight of half the squared coefficients beside the summed loss, 1e-6 to 1e9. Default and paper: 1.
+    pub ridge: f64,
+    /// Default: 90,000 cells, focused. Paper: 35,000, plain, a seventh of them changed.
     #[serde(flatten)]
-    sampling: Sampling,
+    pub sampling: Sampling,
+    #[serde(default)]
+    pub(super) preset: Preset,
 }
 
-pub(super) fn preset(preset: Preset) -> Logistic {
-    let (inputs, sampling) = baseline(preset);
-    Logistic { inputs, ridge: 1.0, sampling }
-}
-
-/// The inputs and sample of a baseline: as MSCNN-CA's paper gave its own, or the best we know.
-pub(super) fn baseline(preset: Preset) -> (InputSet, Sampling) {
-    match preset {
-        Preset::Paper => (InputSet::Paper, Sampling::plain(35_000, 1.0 / 7.0, 0.2)),
-        Preset::Default => (InputSet::Context, Sampling::focused(90_000)),
+impl Default for LogisticConfig {
+    fn default() -> Self {
+        Self {
+            inputs: InputSet::Context,
+            ridge: 1.0,
+            sampling: Sampling::focused(90_000),
+            preset: Preset::Default,
+        }
     }
 }
 
-pub(super) fn baseline_inputs(inputs: InputSet, fitting: &Fitting<'_>) -> (Vec<Feature>, Scaling) {
-    match inputs {
-        InputSet::Paper => (ca_features::distance_to_urban(fitting.transitions()), Scaling::MinMax),
-        InputSet::Context => (ca_features::cell_context(fitting.transitions(), 3), Scaling::Rank),
+impl LogisticConfig {
+    /// The baseline of MSCNN-CA's paper, with that paper's inputs, sample and rule.
+    pub fn paper() -> Self {
+        let sampling = Sampling::plain(35_000, 1.0 / 7.0, 0.2);
+        Self { inputs: InputSet::Paper, ridge: 1.0, sampling, preset: Preset::Paper }
     }
 }
 
-impl Method for Logistic {
+impl Config for LogisticConfig {
     type Fitted = Networks;
 
-    fn check(&self) -> Result<()> {
-        within("ridge", self.ridge, 1e-6..=1e9)?;
-        Ok(self.sampling.check()?)
+    fn review(&self, review: &mut Review) {
+        review.within("ridge", self.ridge, 1e-6..=1e9);
+        review.add(self.sampling.check());
+    }
+
+    fn dry_run(&self, fitting: &Fitting<'_>, _: &mut Review) -> Result<usize> {
+        let (features, _) = self.inputs.for_cell(fitting.transitions());
+        let sizes = fitting.sizes(&self.sampling, fitting.task.period(), features)?;
+        // Newton's method sums 16 Hessians of doubles.
+        Ok(sizes.memory(3) + 128 * sizes.inputs.pow(2))
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
         let landscape = fitting.landscape()?;
         let (samples, reader) =
-            fitting.prepare(&landscape, &self.sampling, baseline_inputs(self.inputs, fitting))?;
+            fitting.prepare(&landscape, &self.sampling, self.inputs.for_cell(fitting.transitions()))?;
         let table = reader.table(&samples.cells)?.select(Axis(0), &samples.training);
         let layer = linear::one_against_rest(fitting.labels(), |label| {
             let report = fitting.progress.report(

@@ -1,47 +1,68 @@
 //! Maximum entropy (Phillips et al. 2006, 2017), with maxnet's features and penalties.
 
 use ca_core::Stage;
-use ca_features::{Inputs, Scaling};
+use ca_features::Inputs;
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::logistic::{baseline, baseline_inputs};
-use crate::InputSet;
-use crate::check::within;
+use crate::config::Config;
 use crate::fitting::Fitting;
-use crate::method::{Method, Scorer};
 use crate::net::tiles::Request;
 use crate::net::{Engine, Readout, exp};
-use crate::{Error, Preset, Result, Sampling};
+use crate::review::Review;
+use crate::scorer::Scorer;
+use crate::{Error, InputSet, Preset, Result, Sampling};
 
 /// Passes over the working terms in each round.
 const SWEEPS: usize = 6;
 /// With more inputs than this, pairwise products are left out: their number grows with the square.
 const MOST_INPUTS_FOR_PRODUCTS: usize = 32;
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct MaxEnt {
-    inputs: InputSet,
-    /// Multiplies every penalty.
-    regularisation: f64,
-    /// Evenly spaced knots for each input's hinges.
-    knots: usize,
-    /// How many times terms are added, one more each time.
-    rounds: usize,
+/// Maximum entropy ([Phillips et al. 2006](https://doi.org/10.1016/j.ecolmodel.2005.03.026)), with the linear, square,
+/// product and hinge features and the penalties of maxnet. Its scores are Maxent's logistic output.
+///
+/// ```
+/// use ca_core::{Learner, Progress, Scope, Task};
+/// use ca_models::{MaxEntConfig, ModelSettings};
+///
+/// let mut config = MaxEntConfig::default();
+/// config.regularisation = 2.0;
+/// let task = Task::new(&ca_core::synthetic_city(64, 1)?, 2015, 5, Scope::Urban, 1)?;
+/// let fit = ModelSettings::from(config).fit(&task, Progress::NONE)?;
+/// assert!(!fit.model.is_probability());
+/// # Ok::<(), ca_core::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MaxEntConfig {
+    /// The features of the map. Default: `Context`. Paper: distance to urban land.
+    pub inputs: InputSet,
+    /// Multiplies every penalty, 0.001 to 1,000. Default and paper: 1.
+    pub regularisation: f64,
+    /// Evenly spaced knots for each input's hinges, 2 to 200. Default: 8. Paper: 50.
+    pub knots: usize,
+    /// How many times terms are added, one more each time, 1 to 10,000. Default and paper: 15.
+    pub rounds: usize,
+    /// Default: 45,000 cells, focused. Paper: 15,000, plain. A third are presences. It is fitted on them all, so
+    /// `validation_share` cannot be changed.
     #[serde(flatten)]
-    sampling: Sampling,
+    pub sampling: Sampling,
+    #[serde(default)]
+    pub(super) preset: Preset,
 }
 
-pub(super) fn preset(preset: Preset) -> MaxEnt {
-    let (inputs, sampling) = baseline(preset);
-    let (knots, samples) = if preset == Preset::Paper { (50, 15_000) } else { (8, 45_000) };
-    MaxEnt {
-        inputs,
-        regularisation: 1.0,
-        knots,
-        rounds: 15,
-        sampling: Sampling { samples, changed_share: 1.0 / 3.0, ..sampling },
+impl Default for MaxEntConfig {
+    fn default() -> Self {
+        let sampling = Sampling::focused(45_000);
+        Self {
+            inputs: InputSet::Context,
+            regularisation: 1.0,
+            knots: 8,
+            rounds: 15,
+            sampling,
+            preset: Preset::Default,
+        }
     }
 }
 
@@ -86,7 +107,7 @@ struct Distribution {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Fitted {
+pub(crate) struct Fitted {
     inputs: Inputs,
     /// One for each target.
     distributions: Vec<Distribution>,
@@ -97,7 +118,13 @@ fn dot(a: &[f32], b: &[f32]) -> f32 {
     ndarray::aview1(a).dot(&ndarray::aview1(b))
 }
 
-impl MaxEnt {
+impl MaxEntConfig {
+    /// The baseline of Deep-CA's paper, with that paper's rule, and Maxent's own 50 knots.
+    pub fn paper() -> Self {
+        let sampling = Sampling::plain(15_000, 1.0 / 3.0, 0.2);
+        Self { inputs: InputSet::Paper, knots: 50, sampling, preset: Preset::Paper, ..Self::default() }
+    }
+
     fn terms(&self, table: ArrayView2<'_, f32>, presences: usize) -> Vec<Term> {
         let mut terms = Vec::new();
         for (i, values) in table.outer_iter().enumerate() {
@@ -137,7 +164,8 @@ impl MaxEnt {
         };
         let mut candidates: Vec<_> =
             self.terms(table, presences).into_par_iter().map_init(Vec::new, candidate).collect();
-        let (mut raw, mut values) = (background.to_vec(), Vec::new());
+        let mut raw = background.to_vec();
+        let mut values = Vec::new();
         for round in 0..self.rounds {
             progress.report(Stage::Training("maximum entropy"), round, self.rounds)?;
             let gain = |values: &mut Vec<f32>, candidate: &Candidate| {
@@ -155,9 +183,11 @@ impl MaxEnt {
                 candidates[i].term.values(table, &mut values);
                 let step = candidates[i].step(&values, &raw).0;
                 candidates[i].weight += step;
-                raw.iter_mut().zip(&values).for_each(|(chance, value)| *chance *= exp(step * value));
+                raw.iter_mut()
+                    .zip(&values)
+                    .for_each(|(probability, value)| *probability *= exp(step * value));
                 let total = ndarray::aview1(&raw).sum();
-                raw.iter_mut().for_each(|chance| *chance = (*chance / total).max(1e-30));
+                raw.iter_mut().for_each(|probability| *probability = (*probability / total).max(1e-30));
             }
         }
         let terms = candidates
@@ -175,7 +205,7 @@ impl MaxEnt {
 struct Candidate {
     term: Term,
     /// Its mean over the presences, which its mean under the model should match.
-    wanted: f32,
+    presence_mean: f32,
     penalty: f32,
     range: f32,
     weight: f32,
@@ -183,19 +213,24 @@ struct Candidate {
 
 impl Candidate {
     fn new(term: Term, values: &[f32], present: &[f32], presences: usize, regularisation: f32) -> Self {
-        let (wanted, root) = (dot(values, present), (presences as f32).sqrt());
-        let spread =
-            values.iter().zip(present).map(|(x, weight)| weight * (x - wanted).powi(2)).sum::<f32>().sqrt();
+        let presence_mean = dot(values, present);
+        let root = (presences as f32).sqrt();
+        let deviation = values
+            .iter()
+            .zip(present)
+            .map(|(x, weight)| weight * (x - presence_mean).powi(2))
+            .sum::<f32>()
+            .sqrt();
         let (low, high) =
             values.iter().fold((f32::MAX, f32::MIN), |(low, high), &x| (low.min(x), high.max(x)));
         let penalty = match term {
-            Term::Hinge(..) => 0.5 * spread.max(1.0 / root),
-            _ => small_sample_factor(presences) * spread,
+            Term::Hinge(..) => 0.5 * deviation.max(1.0 / root),
+            _ => small_sample_factor(presences) * deviation,
         };
         let range = (high - low).max(1e-3);
         Self {
             term,
-            wanted,
+            presence_mean,
             penalty: regularisation * (penalty / root).max(0.001 * range),
             range,
             weight: 0.0,
@@ -204,15 +239,17 @@ impl Candidate {
 
     /// A bounded Newton step for its weight under the distribution `raw`, and about how much that gains.
     fn step(&self, values: &[f32], raw: &[f32]) -> (f32, f32) {
-        let weighted: Vec<f32> = values.iter().zip(raw).map(|(value, chance)| value * chance).collect();
+        let weighted: Vec<f32> =
+            values.iter().zip(raw).map(|(value, probability)| value * probability).collect();
         let mean = ndarray::aview1(&weighted).sum();
-        let (slope, curve) = (self.wanted - mean, (dot(&weighted, values) - mean * mean).max(1e-6));
-        let unpenalised = self.weight + slope / curve;
-        let goal = unpenalised.signum() * (unpenalised.abs() - self.penalty / curve).max(0.0);
+        let gradient = self.presence_mean - mean;
+        let hessian = (dot(&weighted, values) - mean * mean).max(1e-6);
+        let unpenalised = self.weight + gradient / hessian;
+        let goal = unpenalised.signum() * (unpenalised.abs() - self.penalty / hessian).max(0.0);
         let step = (goal - self.weight).clamp(-1.0 / self.range, 1.0 / self.range);
         (
             step,
-            step * (slope - step * curve / 2.0)
+            step * (gradient - step * hessian / 2.0)
                 - self.penalty * ((self.weight + step).abs() - self.weight.abs()),
         )
     }
@@ -226,7 +263,8 @@ fn small_sample_factor(presences: usize) -> f32 {
 
 impl Distribution {
     fn odds(&self, table: ArrayView2<'_, f32>) -> Vec<f32> {
-        let (mut odds, mut values) = (vec![self.intercept; table.ncols()], Vec::new());
+        let mut odds = vec![self.intercept; table.ncols()];
+        let mut values = Vec::new();
         for (term, weight) in &self.terms {
             term.values(table, &mut values);
             odds.iter_mut().zip(&values).for_each(|(odds, value)| *odds += weight * value);
@@ -235,24 +273,28 @@ impl Distribution {
     }
 }
 
-impl Method for MaxEnt {
+impl Config for MaxEntConfig {
     type Fitted = Fitted;
 
-    fn check(&self) -> Result<()> {
-        within("regularisation", self.regularisation, 0.001..=1000.0).and(within(
-            "knots",
-            self.knots,
-            2..=200,
-        ))?;
-        within("rounds", self.rounds, 1..=10_000)?;
-        Ok(self.sampling.check()?)
+    fn review(&self, review: &mut Review) {
+        review.within("regularisation", self.regularisation, 0.001..=1000.0);
+        review.within("knots", self.knots, 2..=200);
+        review.within("rounds", self.rounds, 1..=10_000);
+        review.add(self.sampling.check());
+        review.inactive_if(true, "validation_share", "with `maxent`, which is fitted on every sample");
+    }
+
+    fn dry_run(&self, fitting: &Fitting<'_>, _: &mut Review) -> Result<usize> {
+        let (features, _) = self.inputs.for_cell(fitting.transitions());
+        Ok(fitting.sizes(&self.sampling, fitting.task.period(), features)?.memory(2))
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Fitted> {
         let landscape = fitting.landscape()?;
-        let inputs: (_, Scaling) = baseline_inputs(self.inputs, fitting);
+        let inputs = self.inputs.for_cell(fitting.transitions());
         let (samples, reader) = fitting.prepare(&landscape, &self.sampling, inputs)?;
-        let (table, before) = (reader.table(&samples.cells)?, ca_core::row_major(landscape.map()));
+        let table = reader.table(&samples.cells)?;
+        let before = ca_core::row_major(landscape.map());
         let transitions = fitting.transitions();
         let distributions = transitions.target_labels().into_par_iter().map(|target| {
             let weights = |of: &dyn Fn(usize) -> f32| {
@@ -313,7 +355,7 @@ mod tests {
         // Half the background has the input, and nine tenths of the presences do: a ratio of 9.
         let table = Array2::from_shape_fn((1, 4000), |(_, cell)| f32::from(cell % 2 == 1));
         let present: Vec<f32> = (0..4000).map(|cell| [0.1, 0.9][cell % 2] / 2000.0).collect();
-        let lenient = MaxEnt { regularisation: 0.001, ..preset(Preset::Paper) };
+        let lenient = MaxEntConfig { regularisation: 0.001, ..MaxEntConfig::paper() };
         let odds = lenient
             .solve(table.view(), &present, &[0.00025; 4000], ca_core::Progress::NONE)
             .unwrap()

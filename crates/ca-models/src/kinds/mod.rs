@@ -1,4 +1,4 @@
-//! Every kind of model. To add one, write its file and add a line to [`KINDS`].
+//! Every kind of model. To add one, write its config and add a line to the list below.
 
 mod auto;
 mod cnn;
@@ -11,19 +11,83 @@ mod mscnn;
 mod networks;
 mod perceptron;
 
-use crate::Rule;
-use crate::method::{Entry, Kind};
+use std::sync::Arc;
 
-pub(crate) static KINDS: &[&dyn Kind] = &[
-    &Entry { name: "logistic", preset: logistic::preset, paper_rule: Rule::Mscnn },
-    &Entry { name: "maxent", preset: maxent::preset, paper_rule: Rule::DeepCa },
-    &Entry { name: "forest", preset: forest::preset, paper_rule: Rule::DeepCa },
-    &Entry { name: "ann", preset: perceptron::ann, paper_rule: Rule::Ann },
-    &Entry { name: "bp", preset: perceptron::bp, paper_rule: Rule::Ann },
-    &Entry { name: "ga-bp", preset: perceptron::ga_bp, paper_rule: Rule::Ann },
-    &Entry { name: "cnn", preset: cnn::preset, paper_rule: Rule::Cnn },
-    &Entry { name: "lenet", preset: mscnn::lenet, paper_rule: Rule::Mscnn },
-    &Entry { name: "mscnn", preset: mscnn::mscnn, paper_rule: Rule::Mscnn },
-    &Entry { name: "deep-ca", preset: deep_ca::preset, paper_rule: Rule::DeepCa },
-    &Entry { name: "auto", preset: auto::preset, paper_rule: Rule::Plain },
-];
+use ca_core::{ModelFile, Transitions};
+
+pub use auto::AutoConfig;
+pub use cnn::CnnConfig;
+pub use deep_ca::DeepCaConfig;
+pub use forest::ForestConfig;
+pub use genetic::GeneticSearch;
+pub use logistic::LogisticConfig;
+pub use maxent::MaxEntConfig;
+pub use mscnn::{Lenet, LenetConfig, MscnnConfig};
+pub use perceptron::{AnnConfig, BpConfig, GaBpConfig, HiddenUnits, Perceptron};
+
+use crate::config::{AnyConfig, Config};
+use crate::scorer::{self, AnyScorer};
+use crate::{AutomatonSettings, Error, ModelSettings, Preset, Result, Rule};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Kind {
+    pub(crate) name: &'static str,
+    paper_rule: Rule,
+    pub(crate) preset: fn(Preset) -> Arc<dyn AnyConfig>,
+    pub(crate) load: fn(ModelFile<'_>, &Transitions) -> Result<Arc<dyn AnyScorer>>,
+}
+
+impl Kind {
+    pub(crate) fn named(name: &str) -> Result<Self> {
+        let found = KINDS.iter().find(|kind| kind.name == name);
+        found.copied().ok_or_else(|| Error::unknown("model", name, ModelSettings::kinds()))
+    }
+
+    /// What it runs with, unless told otherwise.
+    pub(crate) fn automaton(self, preset: Preset) -> AutomatonSettings {
+        if preset == Preset::Paper { self.paper_rule } else { Rule::Plain }.into()
+    }
+}
+
+/// Lists the kinds, and lets each config convert into [`ModelSettings`] and a [`ca_core::Method`].
+macro_rules! kinds {
+    ($($name:literal: $config:ident, $paper_rule:expr;)*) => {
+        pub(crate) static KINDS: &[Kind] = &[$($config::KIND),*];
+        $(
+            impl $config {
+                const KIND: Kind = Kind {
+                    name: $name,
+                    paper_rule: $paper_rule,
+                    preset: |preset| Arc::new(if preset == Preset::Paper { Self::paper() } else { Self::default() }),
+                    load: scorer::load::<<Self as Config>::Fitted>,
+                };
+            }
+
+            impl From<$config> for ModelSettings {
+                fn from(config: $config) -> Self {
+                    Self::of($config::KIND, config.preset, Arc::new(config))
+                }
+            }
+
+            impl From<$config> for ca_core::Method {
+                fn from(config: $config) -> Self {
+                    ModelSettings::from(config).into()
+                }
+            }
+        )*
+    };
+}
+
+kinds! {
+    "logistic": LogisticConfig, Rule::Mscnn;
+    "maxent": MaxEntConfig, Rule::DeepCa;
+    "forest": ForestConfig, Rule::DeepCa;
+    "ann": AnnConfig, Rule::Ann;
+    "bp": BpConfig, Rule::Ann;
+    "ga-bp": GaBpConfig, Rule::Ann;
+    "cnn": CnnConfig, Rule::Cnn;
+    "lenet": LenetConfig, Rule::Mscnn;
+    "mscnn": MscnnConfig, Rule::Mscnn;
+    "deep-ca": DeepCaConfig, Rule::DeepCa;
+    "auto": AutoConfig, Rule::Plain;
+}

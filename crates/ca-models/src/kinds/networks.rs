@@ -5,9 +5,9 @@ use ca_features::Inputs;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::method::Scorer;
 use crate::net::tiles::{Request, WholeRaster};
 use crate::net::{Engine, Maps, Readout, Stack};
+use crate::scorer::Scorer;
 use crate::svm::Svm;
 use crate::{Error, Result};
 
@@ -20,7 +20,7 @@ pub(crate) struct Networks {
     /// Turns the joined outputs into the model's, if they are not that already.
     pub(super) svm: Option<Svm>,
     pub(super) readout: Readout,
-    /// Whether the method asks again as the map changes.
+    /// Whether cells are scored again as the map changes.
     pub(super) follows_map: bool,
 }
 

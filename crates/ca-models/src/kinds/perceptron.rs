@@ -1,136 +1,278 @@
 //! ANN-CA (Zhan, Huang and Wu 2009) and BP-CA and GA-BP-CA (Wei et al. 2014): one hidden layer over one cell.
 
-use ca_features::{Cover, Feature, Mask, Scaling};
+use ca_core::Transitions;
+use ca_features::{Cover, Feature, Mask, Scaling, cell_context};
 use serde::{Deserialize, Serialize};
 
-use super::genetic::Search;
 use super::networks::Networks;
-use crate::InputSet;
-use crate::check::within;
+use crate::config::Config;
 use crate::fitting::{Fitting, rows};
-use crate::method::Method;
-use crate::net::{Activation, Loss, StackBuilder, Training};
-use crate::{Preset, Result, Sampling};
+use crate::net::{Activation, Architecture, Loss, Training};
+use crate::review::Review;
+use crate::{GeneticSearch, InputSet, Preset, Result, Sampling};
 
-/// How many hidden units there are.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// ANN-CA (Zhan, Huang and Wu 2009, *Journal of Wuhan University of Technology* 31(1), 86-90), which follows
+/// [Li and Yeh (2002)](https://doi.org/10.1080/13658810210137004): a [`Perceptron`] of sigmoid units.
+///
+/// The paper leaves open the inputs, the sample and the training.
+///
+/// ```
+/// use ca_core::{Learner, Progress, Scope, Task};
+/// use ca_models::{AnnConfig, ModelSettings};
+///
+/// let mut config = AnnConfig::paper();
+/// config.network.window = 5;
+/// config.network.training.epochs = 2;
+/// let task = Task::new(&ca_core::synthetic_city(64, 1)?, 2015, 5, Scope::Urban, 1)?;
+/// let fit = ModelSettings::from(config).fit(&task, Progress::NONE)?;
+/// assert_eq!(fit.model.reach(), ca_core::Reach::Radius(2));
+/// # Ok::<(), ca_core::Error>(())
+/// ```
+#[doc(alias = "ANN-CA")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AnnConfig {
+    /// The network.
+    #[serde(flatten)]
+    pub network: Perceptron,
+    #[serde(default)]
+    pub(super) preset: Preset,
+}
+
+/// BP-CA (Wei, Zheng, Meng, Wang and Liu 2014, *Engineering of Surveying and Mapping* 23(1), 45-49): a [`Perceptron`] of
+/// tanh units, trained by back-propagation from random weights.
+///
+/// The paper leaves open the learning rate, the epochs and the rule, which is ANN-CA's.
+///
+/// ```
+/// use ca_core::{Learner, Progress, Scope, Task};
+/// use ca_models::{BpConfig, ModelSettings};
+///
+/// let mut config = BpConfig::paper();
+/// config.network.training.epochs = 20;
+/// let task = Task::new(&ca_core::synthetic_city(64, 1)?, 2015, 5, Scope::Urban, 1)?;
+/// let fit = ModelSettings::from(config).fit(&task, Progress::NONE)?;
+/// assert_eq!(fit.curves[0].training.len(), 20);
+/// # Ok::<(), ca_core::Error>(())
+/// ```
+#[doc(alias = "BP-CA")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BpConfig {
+    /// The network.
+    #[serde(flatten)]
+    pub network: Perceptron,
+    #[serde(default)]
+    pub(super) preset: Preset,
+}
+
+/// GA-BP-CA: the network of [`BpConfig`], from the same paper, with initial weights from a genetic algorithm.
+///
+/// ```
+/// use ca_core::{Learner, Progress, Scope, Task};
+/// use ca_models::{GaBpConfig, ModelSettings};
+///
+/// let mut config = GaBpConfig::paper();
+/// config.search.generations = 10;
+/// config.network.training.epochs = 20;
+/// let task = Task::new(&ca_core::synthetic_city(64, 1)?, 2015, 5, Scope::Urban, 1)?;
+/// let fit = ModelSettings::from(config).fit(&task, Progress::NONE)?;
+/// assert_eq!([0, 1].map(|part| fit.curves[part].training.len()), [10, 20]);
+/// # Ok::<(), ca_core::Error>(())
+/// ```
+#[doc(alias = "GA-BP-CA")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GaBpConfig {
+    /// The network.
+    #[serde(flatten)]
+    pub network: Perceptron,
+    /// The search for its initial weights.
+    #[serde(flatten)]
+    pub search: GeneticSearch,
+    #[serde(default)]
+    pub(super) preset: Preset,
+}
+
+/// A network of one hidden layer over a cell's drivers and neighbours. Cells are scored again as the map changes.
+#[doc(alias = "MLP")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Perceptron {
+    /// The features of the map. Default: `Context`. Papers: the count of each class among the neighbours.
+    pub inputs: InputSet,
+    /// The side, in cells, of the widest window in which neighbours are counted: odd, 3 to 101. Default and ANN-CA: 7.
+    /// BP-CA: 3.
+    pub window: usize,
+    /// Whether the cell's own class is an input. Default and ANN-CA: true. BP-CA: false.
+    pub own_class: bool,
+    /// Default: 32 units. ANN-CA: two thirds of the inputs. BP-CA: the root of the samples.
+    pub hidden: HiddenUnits,
+    /// That of the hidden units: sigmoid for `ann`, and tanh for `bp` and `ga-bp`.
+    pub activation: Activation,
+    /// Default: cross-entropy. ANN-CA: squared error. BP-CA: root mean square.
+    pub loss: Loss,
+    /// Default: 120,000 cells, focused. ANN-CA: 10,000, plain. BP-CA: 300, plain, with two thirds held out.
+    #[serde(flatten)]
+    pub sampling: Sampling,
+    /// Default: Adam at 0.01 for 20 epochs in batches of 256, and at least 500 steps. ANN-CA: up to 200 epochs of SGD at
+    /// 1, with momentum 0.5. BP-CA: up to 5,000, with none.
+    #[serde(flatten)]
+    pub training: Training,
+}
+
+/// How many hidden units a [`Perceptron`] has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(
     rename_all = "kebab-case",
     expecting = "a number of units, \"two-thirds-of-inputs\" or \"root-of-samples\""
 )]
-enum Hidden {
+#[non_exhaustive]
+pub enum HiddenUnits {
+    /// Two thirds of the number of inputs, rounded up.
     TwoThirdsOfInputs,
+    /// The square root of the number of samples, rounded.
     RootOfSamples,
+    /// This many, 1 to 4,096.
     #[serde(untagged)]
-    Units(usize),
+    Exactly(usize),
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Perceptron {
-    inputs: InputSet,
-    /// With the paper's inputs, the side of the window in which each class is counted.
-    window: usize,
-    /// With the paper's inputs, whether the cell's own class is one.
-    own_class: bool,
-    hidden: Hidden,
-    activation: Activation,
-    loss: Loss,
-    #[serde(flatten)]
-    sampling: Sampling,
-    #[serde(flatten)]
-    training: Training,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct GaBp {
-    #[serde(flatten)]
-    network: Perceptron,
-    #[serde(flatten)]
-    search: Search,
-}
-
-fn tuned(activation: Activation, hidden: usize) -> Perceptron {
-    Perceptron {
-        inputs: InputSet::Context,
-        window: 7,
-        own_class: true,
-        hidden: Hidden::Units(hidden),
-        activation,
-        loss: Loss::CrossEntropy,
-        sampling: Sampling::focused(120_000),
-        training: Training {
-            epochs: 20,
-            least_steps: 500,
-            batch: 256,
-            learning_rate: 0.01,
-            ..Training::default()
-        },
+impl Default for AnnConfig {
+    fn default() -> Self {
+        Self { network: Perceptron::tuned(Activation::Sigmoid), preset: Preset::Default }
     }
 }
 
-pub(super) fn ann(preset: Preset) -> Perceptron {
-    match preset {
-        Preset::Default => tuned(Activation::Sigmoid, 32),
-        Preset::Paper => Perceptron {
+impl AnnConfig {
+    /// The published settings and rule.
+    pub fn paper() -> Self {
+        let network = Perceptron {
             inputs: InputSet::Paper,
-            hidden: Hidden::TwoThirdsOfInputs,
+            hidden: HiddenUnits::TwoThirdsOfInputs,
             loss: Loss::SquaredError,
             sampling: Sampling::plain(10_000, 0.5, 0.2),
             training: Training { patience: 20, ..Training::sgd(200, 50, 1.0, 0.5) },
-            ..tuned(Activation::Sigmoid, 0)
-        },
+            ..Perceptron::tuned(Activation::Sigmoid)
+        };
+        Self { network, preset: Preset::Paper }
     }
 }
 
-pub(super) fn bp(preset: Preset) -> Perceptron {
-    match preset {
-        Preset::Default => tuned(Activation::Tanh, 32),
-        Preset::Paper => Perceptron {
+impl Default for BpConfig {
+    fn default() -> Self {
+        Self { network: Perceptron::tuned(Activation::Tanh), preset: Preset::Default }
+    }
+}
+
+impl BpConfig {
+    /// The published settings, with ANN-CA's rule.
+    pub fn paper() -> Self {
+        let network = Perceptron {
             inputs: InputSet::Paper,
             window: 3,
             own_class: false,
-            hidden: Hidden::RootOfSamples,
+            hidden: HiddenUnits::RootOfSamples,
             activation: Activation::Tanh,
             loss: Loss::RootMeanSquare,
             sampling: Sampling::plain(300, 0.5, 2.0 / 3.0),
             training: Training { patience: 100, ..Training::sgd(5000, 100, 1.0, 0.0) },
-        },
+        };
+        Self { network, preset: Preset::Paper }
     }
 }
 
-pub(super) fn ga_bp(preset: Preset) -> GaBp {
-    GaBp { network: bp(preset), search: Search::default() }
+impl Default for GaBpConfig {
+    fn default() -> Self {
+        Self {
+            network: BpConfig::default().network,
+            search: GeneticSearch::default(),
+            preset: Preset::Default,
+        }
+    }
+}
+
+impl GaBpConfig {
+    /// The published settings, with ANN-CA's rule.
+    pub fn paper() -> Self {
+        Self { network: BpConfig::paper().network, search: GeneticSearch::default(), preset: Preset::Paper }
+    }
 }
 
 impl Perceptron {
-    fn features(&self, fitting: &Fitting<'_>) -> (Vec<Feature>, Scaling) {
-        if self.inputs == InputSet::Context {
-            return (ca_features::cell_context(fitting.transitions(), 3), Scaling::Rank);
+    fn tuned(activation: Activation) -> Self {
+        Self {
+            inputs: InputSet::Context,
+            window: 7,
+            own_class: true,
+            hidden: HiddenUnits::Exactly(32),
+            activation,
+            loss: Loss::CrossEntropy,
+            sampling: Sampling::focused(120_000),
+            training: Training {
+                epochs: 20,
+                least_steps: 500,
+                batch: 256,
+                learning_rate: 0.01,
+                ..Training::default()
+            },
         }
-        let of_class = |mask| {
-            std::iter::once(Feature::Count(mask, (self.window / 2) as u8))
-                .chain(self.own_class.then_some(Feature::Cell(mask)))
-        };
-        (Cover::each_class(fitting.legend()).map(Mask::Is).flat_map(of_class).collect(), Scaling::MinMax)
     }
 
-    fn fit_from(&self, fitting: &mut Fitting<'_>, search: Option<&Search>) -> Result<Networks> {
-        let landscape = fitting.landscape()?;
-        let (samples, mut reader) = fitting.prepare(&landscape, &self.sampling, self.features(fitting))?;
+    fn features(&self, transitions: &Transitions) -> (Vec<Feature>, Scaling) {
+        let radius = (self.window / 2) as u8;
+        let counts = Cover::each_class(transitions.legend())
+            .flat_map(|class| [Feature::Count(Mask::Is(class), radius), Feature::Cell(Mask::Is(class))]);
+        let (mut features, scaling) = match self.inputs {
+            InputSet::Paper => (counts.collect(), Scaling::MinMax),
+            InputSet::Context => (cell_context(transitions, radius), Scaling::Rank),
+        };
+        features.retain(|feature| self.own_class || !matches!(feature, Feature::Cell(_)));
+        (features, scaling)
+    }
+
+    fn architecture(&self, samples: usize, inputs: usize, labels: usize) -> Architecture {
         let units = match self.hidden {
-            Hidden::TwoThirdsOfInputs => (2 * reader.inputs().len()).div_ceil(3),
-            Hidden::RootOfSamples => (samples.cells.len() as f64).sqrt().round() as usize,
-            Hidden::Units(units) => units,
+            HiddenUnits::TwoThirdsOfInputs => (2 * inputs).div_ceil(3),
+            HiddenUnits::RootOfSamples => (samples as f64).sqrt().round() as usize,
+            HiddenUnits::Exactly(units) => units,
         };
-        let (inputs, labels, weights) = (reader.inputs().len(), fitting.labels(), fitting.stream("weights"));
-        let random = |draw| {
-            let hidden =
-                StackBuilder::new(1, inputs, weights.split(draw).rng()).dense(units, self.activation)?;
-            Ok(hidden.dense(labels, Activation::Linear)?.build())
-        };
+        Architecture::new(1, inputs).dense(units, self.activation).dense(labels, Activation::Linear)
+    }
+
+    fn review(&self, search: Option<&GeneticSearch>, review: &mut Review) {
+        review.odd_within("window", self.window, 3..=101);
+        if let HiddenUnits::Exactly(units) = self.hidden {
+            review.widths("hidden", &[units]);
+        }
+        review.add(self.sampling.check());
+        self.training.review(review);
+        search.inspect(|search| search.review(review));
+    }
+
+    fn dry_run(
+        &self,
+        search: Option<&GeneticSearch>,
+        fitting: &Fitting<'_>,
+        review: &mut Review,
+    ) -> Result<usize> {
+        let sizes =
+            fitting.sizes(&self.sampling, fitting.task.period(), self.features(fitting.transitions()).0)?;
+        let network = self.architecture(sizes.samples, sizes.inputs, fitting.labels());
+        let training = network.memory(self.training.dry_run(sizes.training, review), fitting.device)?;
+        Ok(sizes.memory(2) + training + search.map_or(0, |search| search.dry_run(&network, fitting, review)))
+    }
+
+    fn fit(&self, search: Option<&GeneticSearch>, fitting: &mut Fitting<'_>) -> Result<Networks> {
+        let landscape = fitting.landscape()?;
+        let (samples, mut reader) =
+            fitting.prepare(&landscape, &self.sampling, self.features(fitting.transitions()))?;
+        let architecture = self.architecture(samples.cells.len(), reader.inputs().len(), fitting.labels());
+        let weights = fitting.stream("weights");
+        let random = |draw| architecture.initialise(weights.split(draw).rng());
         let network = match search {
             Some(search) => search.run(fitting, &samples, &mut reader, random)?,
-            None => random(0)?,
+            None => random(0),
         };
         let table = reader.table(&samples.cells)?.as_standard_layout().into_owned();
         let (network, curve) =
@@ -143,39 +285,47 @@ impl Perceptron {
     }
 }
 
-impl Method for Perceptron {
-    type Fitted = Networks;
-
-    fn check(&self) -> Result<()> {
-        crate::check::odd_within("window", self.window, 3..=101)?;
-        if let Hidden::Units(units) = self.hidden {
-            within("hidden", units, 1..=4096)?;
+/// The three configs differ only in their presets, and in whether they have a search.
+macro_rules! config {
+    ($config:ident, $search:expr) => {
+        impl $config {
+            const SEARCH: fn(&Self) -> Option<&GeneticSearch> = $search;
         }
-        self.sampling.check()?;
-        self.training.check()
-    }
 
-    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
-        self.fit_from(fitting, None)
-    }
+        impl Config for $config {
+            type Fitted = Networks;
+
+            fn review(&self, review: &mut Review) {
+                self.network.review(Self::SEARCH(self), review);
+            }
+
+            fn dry_run(&self, fitting: &Fitting<'_>, review: &mut Review) -> Result<usize> {
+                self.network.dry_run(Self::SEARCH(self), fitting, review)
+            }
+
+            fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
+                self.network.fit(Self::SEARCH(self), fitting)
+            }
+
+            fn window(&self) -> usize {
+                self.network.window
+            }
+
+            fn training(&mut self) -> Option<&mut Training> {
+                Some(&mut self.network.training)
+            }
+        }
+    };
 }
 
-impl Method for GaBp {
-    type Fitted = Networks;
-
-    fn check(&self) -> Result<()> {
-        self.network.check().and(self.search.check())
-    }
-
-    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
-        self.network.fit_from(fitting, Some(&self.search))
-    }
-}
+config!(AnnConfig, |_| None);
+config!(BpConfig, |_| None);
+config!(GaBpConfig, |config| Some(&config.search));
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::method::Scorer;
+    use crate::scorer::Scorer;
     use crate::testing::{fit, ragged_city};
     use ca_core::{Reach, Scope};
 
@@ -185,9 +335,11 @@ mod tests {
 
     #[test]
     fn ann_has_two_thirds_as_many_sigmoid_units_as_inputs_and_follows_the_map() {
-        let (mut paper, city) = (ann(Preset::Paper), ragged_city());
-        assert_eq!((paper.window, paper.activation), (7, Activation::Sigmoid));
-        (paper.own_class, paper.training.epochs) = (false, 2);
+        let mut paper = AnnConfig::paper();
+        let city = ragged_city();
+        assert_eq!((paper.network.window, paper.network.activation), (7, Activation::Sigmoid));
+        paper.network.own_class = false;
+        paper.network.training.epochs = 2;
         let fitted = fit(&paper, &city, Scope::All);
         assert_eq!((fitted.inputs.len(), shapes(&fitted)), (8, vec![(1, 6), (1, 4)]));
         assert_eq!(fitted.reach(), Reach::Radius(3));
@@ -196,7 +348,8 @@ mod tests {
 
     #[test]
     fn bp_has_the_root_of_300_tanh_units_and_trains_on_a_third() {
-        let (mut paper, city) = (ga_bp(Preset::Paper), ragged_city());
+        let mut paper = GaBpConfig::paper();
+        let city = ragged_city();
         assert_eq!(
             (paper.network.activation, paper.network.loss, paper.search.population),
             (Activation::Tanh, Loss::RootMeanSquare, 30)

@@ -86,7 +86,8 @@ impl BurnEngine {
 /// Padding is the pixel one past the last.
 fn pixels(shape: Shape, footprint: &Footprint, places: Option<&[Place]>, order: Order) -> Vec<usize> {
     if footprint.pad > 0 {
-        let (output, size) = (shape.after(footprint, None), shape.rows * shape.cols);
+        let output = shape.after(footprint, None);
+        let size = shape.rows * shape.cols;
         let places = (0..output.rows * output.cols).map(|pixel| (pixel / output.cols, pixel % output.cols));
         let one_map: Vec<_> = places.flat_map(|place| shape.under(footprint, place)).collect();
         let of_map = |map: usize| {

@@ -21,6 +21,11 @@ use super::{Activation, BurnWeights, Footprint, Maps, Pooling, Shape};
 const GROUP_PIXELS: usize = 400;
 const MOST_GROUPS: usize = 10;
 
+/// The groups of a batch with this many output pixels.
+pub(super) fn group_count(pixels: usize) -> usize {
+    (pixels / GROUP_PIXELS).clamp(1, MOST_GROUPS)
+}
+
 /// `None` if the tensors are not flex's.
 pub(super) fn convolve(
     maps: &Maps<Tensor<2>>,
@@ -42,8 +47,8 @@ pub(super) fn convolve(
                          [is_wanted, ..]: [bool; 3]| {
         let (of_input, parts) =
             groups.backward(input, results, is_wanted, |maps, [values, gradient], of_input| {
-                let (sums, mut bias) =
-                    (convolution::activation_backward(activation, values, gradient), vec![0.0; outputs]);
+                let sums = convolution::activation_backward(activation, values, gradient);
+                let mut bias = vec![0.0; outputs];
                 sums.chunks(outputs).for_each(|row| add(&mut bias, row));
                 if is_wanted {
                     convolution::input_gradient(maps.shape, &footprint, weights, &sums, outputs, of_input);
@@ -54,7 +59,7 @@ pub(super) fn convolve(
             total.iter_mut().zip(&part).for_each(|(total, part)| add(total, part));
             total
         });
-        let [of_weights, of_bias] = total.unwrap_or_default();
+        let [of_weights, of_bias] = total.expect("a batch has a group");
         [of_input, of_weights, of_bias]
     };
     operation([&maps.values, &layer.weights, &layer.bias], outputs, forward, Arc::new(backward))
@@ -88,7 +93,7 @@ struct Groups {
 impl Groups {
     fn new(batch: Shape, footprint: &Footprint, outputs: usize) -> Self {
         let after = batch.after(footprint, None).with_channels(outputs);
-        let groups = (after.pixels() / GROUP_PIXELS).clamp(1, MOST_GROUPS);
+        let groups = group_count(after.pixels());
         let sizes = [batch, after].map(|shape| shape.rows * shape.cols * shape.channels);
         Self { batch, maps: batch.count.div_ceil(groups).max(1), sizes }
     }
@@ -141,7 +146,8 @@ impl<const N: usize> Backward<Flex, N> for Operation<N> {
     type State = ([FlexTensor; N], FlexTensor);
 
     fn backward(self, ops: Ops<Self::State, N>, gradients: &mut Gradients, _: &mut Checkpointer) {
-        let ((inputs, output), gradient) = (ops.state, gradients.consume::<Flex>(&ops.node).to_contiguous());
+        let (inputs, output) = ops.state;
+        let gradient = gradients.consume::<Flex>(&ops.node).to_contiguous();
         let wanted = ops.parents.each_ref().map(Option::is_some);
         let found = (self.0)(inputs.each_ref().map(values), [&output, &gradient].map(values), wanted);
         for ((parent, input), found) in ops.parents.into_iter().zip(inputs).zip(found) {
@@ -156,7 +162,7 @@ impl<const N: usize> Backward<Flex, N> for Operation<N> {
 }
 
 fn values(contiguous: &FlexTensor) -> &[f32] {
-    contiguous.as_slice().unwrap_or_default()
+    contiguous.as_slice().expect("the tensor is contiguous, and of f32")
 }
 
 /// The matrix of `cols` columns that `forward` makes of `inputs`, joined to their graph if they have one.
@@ -189,30 +195,20 @@ fn operation<const N: usize>(
 mod tests {
     use super::*;
     use crate::Device;
-    use crate::net::{BurnEngine, Engine, Layer, StackBuilder, read};
+    use crate::net::{Architecture, BurnEngine, Engine, read};
 
     #[test]
     fn outputs_and_gradients_equal_those_that_burn_derives() {
         let stream = ca_core::Stream::new(1, "fused");
-        let network = StackBuilder::new(15, 3, stream.rng())
+        let network = Architecture::new(15, 3)
             .convolve(Footprint::square(2), 5, Activation::Sigmoid)
-            .and_then(|net| {
-                net.then(Layer::Max(Footprint::square(2))).convolve(
-                    Footprint::square(3).dilated(2),
-                    19,
-                    Activation::Relu,
-                )
-            })
-            .and_then(|net| {
-                net.then(Layer::Mean(Footprint::tiling(2))).convolve(
-                    Footprint::padded(5),
-                    7,
-                    Activation::Tanh,
-                )
-            })
-            .and_then(|net| net.then(Layer::Max(Footprint::tiling(2))).dense(2, Activation::Exp))
-            .unwrap()
-            .build();
+            .max_pool(Footprint::square(2))
+            .convolve(Footprint::square(3).dilated(2), 19, Activation::Relu)
+            .mean_pool(Footprint::tiling(2))
+            .convolve(Footprint::padded(5), 7, Activation::Tanh)
+            .max_pool(Footprint::tiling(2))
+            .dense(2, Activation::Exp)
+            .initialise(stream.rng());
         let shape = Shape::squares(23, 15, 3);
         let windows =
             Maps { values: (0..3 * shape.pixels() as u64).map(|i| stream.uniform(i)).collect(), shape };

@@ -7,9 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::{Engine, Maps, Place, Pooling};
 use crate::{Error, Result};
 
-/// The most weights one layer may have.
-const MAX_WEIGHTS: usize = 100_000_000;
-
 /// The cells that one output of a layer looks at.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Footprint {
@@ -62,13 +59,20 @@ impl Footprint {
     }
 }
 
+/// The function that a layer applies to each of its sums.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Activation {
+#[non_exhaustive]
+pub enum Activation {
+    /// `x`.
     Linear,
+    /// `max(x, 0)`.
     Relu,
+    /// `1 / (1 + e^-x)`.
     Sigmoid,
+    /// `tanh(x)`.
     Tanh,
+    /// `e^x`, of which the SVM's kernel is made.
     Exp,
 }
 
@@ -80,17 +84,8 @@ pub(crate) struct Dense {
 }
 
 impl Dense {
-    /// Normal weights whose spread keeps the signal's size through `activation` (He et al. 2015).
-    pub(crate) fn random(
-        inputs: usize,
-        outputs: usize,
-        activation: Activation,
-        rng: &mut impl Rng,
-    ) -> Result<Self> {
-        if inputs.saturating_mul(outputs) > MAX_WEIGHTS {
-            let expected = format!("at most {MAX_WEIGHTS} weights; use fewer channels or a smaller window");
-            return Err(ca_core::Error::setting("a layer", format!("{inputs} by {outputs}"), expected).into());
-        }
+    /// Normal weights whose standard deviation keeps the variance of the signal through `activation` (He et al. 2015).
+    pub(crate) fn random(inputs: usize, outputs: usize, activation: Activation, rng: &mut impl Rng) -> Self {
         let gain = match activation {
             Activation::Relu => 2.0f32.sqrt(),
             Activation::Sigmoid => 4.0,
@@ -105,7 +100,7 @@ impl Dense {
                 dense.bias[i % outputs] -= 0.5 * weight;
             }
         }
-        Ok(dense)
+        dense
     }
 
     pub(crate) fn outputs(&self) -> usize {
@@ -122,7 +117,7 @@ pub(crate) enum Layer<W = Dense> {
 }
 
 impl<W> Layer<W> {
-    fn footprint(&self) -> &Footprint {
+    pub(super) fn footprint(&self) -> &Footprint {
         let (Self::Convolve(footprint, ..) | Self::Max(footprint) | Self::Mean(footprint)) = self;
         footprint
     }
@@ -137,6 +132,10 @@ impl<W> Stack<W> {
         self.0
             .iter()
             .filter_map(|layer| if let Layer::Convolve(_, weights, _) = layer { Some(weights) } else { None })
+    }
+
+    pub(crate) fn is_padded(&self) -> bool {
+        self.0.iter().any(|layer| layer.footprint().pad > 0)
     }
 
     pub(crate) fn map_weights<V>(&self, mut map: impl FnMut(&W) -> V) -> Stack<V> {
@@ -232,49 +231,5 @@ impl Stack {
             ends_well && matches!(self.0.last(), Some(Layer::Convolve(..))),
             "a network has the wrong outputs",
         )
-    }
-
-    pub(crate) fn is_padded(&self) -> bool {
-        self.0.iter().any(|layer| layer.footprint().pad > 0)
-    }
-}
-
-/// Builds a [`Stack`] with random weights, keeping track of the shape so far.
-pub(crate) struct StackBuilder<R> {
-    layers: Vec<Layer>,
-    side: usize,
-    channels: usize,
-    rng: R,
-}
-
-impl<R: Rng> StackBuilder<R> {
-    pub(crate) fn new(side: usize, channels: usize, rng: R) -> Self {
-        Self { layers: Vec::new(), side, channels, rng }
-    }
-
-    pub(crate) fn convolve(
-        mut self,
-        footprint: Footprint,
-        channels: usize,
-        activation: Activation,
-    ) -> Result<Self> {
-        let dense = Dense::random(footprint.taps.len() * self.channels, channels, activation, &mut self.rng)?;
-        self.channels = channels;
-        Ok(self.then(Layer::Convolve(footprint, dense, activation)))
-    }
-
-    pub(crate) fn dense(self, units: usize, activation: Activation) -> Result<Self> {
-        let footprint = Footprint::square(self.side);
-        self.convolve(footprint, units, activation)
-    }
-
-    pub(crate) fn then(mut self, layer: Layer) -> Self {
-        self.side = layer.footprint().output(self.side);
-        self.layers.push(layer);
-        self
-    }
-
-    pub(crate) fn build(self) -> Stack {
-        Stack(self.layers)
     }
 }

@@ -27,7 +27,8 @@ impl Readout {
         classes: impl ExactSizeIterator<Item = u8>,
         mut outputs: Vec<f32>,
     ) -> Vec<f32> {
-        let (cells, targets) = (classes.len(), transitions.targets().len());
+        let cells = classes.len();
+        let targets = transitions.targets().len();
         let width = outputs.len() / cells.max(1);
         let mut scores = Vec::with_capacity(cells * targets);
         for (class, outputs) in classes.zip(outputs.chunks_mut(width.max(1))) {

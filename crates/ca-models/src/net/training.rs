@@ -11,10 +11,10 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::read;
-use crate::check::within;
+use crate::review::Review;
 use crate::{Error, Result};
 
-/// What a network is trained to make small.
+/// The loss function that a network is trained on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -32,7 +32,8 @@ impl Loss {
     ///
     /// Samples without a label and weight, or with a label past the outputs, count for nothing.
     pub fn of(self, outputs: Tensor<2>, truth: impl IntoIterator<Item = (u8, f32)>) -> Tensor<1> {
-        let ([samples, labels], device) = (outputs.dims(), outputs.device());
+        let [samples, labels] = outputs.dims();
+        let device = outputs.device();
         let (mut wanted, mut weights) = (vec![0.0f32; samples * labels], vec![0.0f32; samples * labels]);
         for ((label, weight), first) in truth.into_iter().zip((0..samples).map(|sample| sample * labels)) {
             if usize::from(label) < labels {
@@ -51,7 +52,7 @@ impl Loss {
     }
 }
 
-/// How weights follow their gradients.
+/// The method of gradient descent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -65,9 +66,9 @@ pub enum Optimiser {
 /// Why a loss is being asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
-    /// To take a step, with chance for dropout or augmentation that is fresh for this batch.
+    /// To take a step, with this batch's random stream for dropout or augmentation.
     Training(Stream),
-    /// To judge the module on held-out samples.
+    /// To evaluate the module on held-out samples.
     Validation,
 }
 
@@ -108,27 +109,30 @@ impl<M, F: Fn(&M, &[usize], Phase) -> Tensor<1>> Objective<M> for F {
 /// Settings of the training loop.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Training {
-    /// The most passes over the training samples, unless `least_steps` needs more.
+    /// The most passes over the training samples, 1 to 100,000, unless `least_steps` needs more.
     pub epochs: usize,
-    /// Where samples are few, passes are added until there are this many steps.
+    /// Where samples are few, passes are added until there are this many steps, 0 to 100,000.
     pub least_steps: usize,
-    /// Samples in one step.
+    /// The most samples in one step, 1 to 16,384.
     pub batch: usize,
-    /// How weights follow their gradients.
+    /// The method of gradient descent.
     pub optimiser: Optimiser,
-    /// The size of a step, or with `anneal` its largest size.
+    /// The size of a step, or with `anneal` its largest size, 1e-9 to 100.
     pub learning_rate: f64,
-    /// For [`Optimiser::Sgd`], from 0 to 1.
+    /// The momentum of [`Optimiser::Sgd`], 0 to 0.999. Adam has none to set.
     pub momentum: f64,
     /// Whether the learning rate rises over the first twentieth of the steps and then falls to zero.
     pub anneal: bool,
     /// Stops after this many epochs without a lower validation loss, and keeps the best epoch. With 0, every
     /// epoch runs and the last is kept.
     pub patience: usize,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub non_exhaustive: (),
 }
 
 impl Default for Training {
-    /// A short annealed run of Adam.
+    /// 6 annealed epochs of Adam at a rate of 0.003, in batches of 64, with a patience of 5.
     fn default() -> Self {
         Self {
             epochs: 6,
@@ -139,6 +143,7 @@ impl Default for Training {
             momentum: 0.0,
             anneal: true,
             patience: 5,
+            non_exhaustive: (),
         }
     }
 }
@@ -155,15 +160,36 @@ impl Training {
             momentum,
             anneal: false,
             patience: 0,
+            non_exhaustive: (),
         }
     }
 
-    pub(crate) fn check(&self) -> Result<()> {
-        within("epochs", self.epochs, 1..=100_000)?;
-        within("least_steps", self.least_steps, 0..=100_000)?;
-        within("batch", self.batch, 1..=16_384)?;
-        within("learning_rate", self.learning_rate, 1e-9..=100.0)?;
-        within("momentum", self.momentum, 0.0..=0.999)
+    /// At most `epochs` passes, however few the samples are: it also sets `least_steps` to 0.
+    #[must_use]
+    pub fn with_epochs(self, epochs: usize) -> Self {
+        Self { epochs, least_steps: 0, ..self }
+    }
+
+    fn epochs_over(&self, samples: usize) -> usize {
+        self.epochs.max(self.least_steps.div_ceil(samples.div_ceil(self.batch)))
+    }
+
+    pub(crate) fn review(&self, review: &mut Review) {
+        review.within("epochs", self.epochs, 1..=100_000);
+        review.within("least_steps", self.least_steps, 0..=100_000);
+        review.within("batch", self.batch, 1..=16_384);
+        review.within("learning_rate", self.learning_rate, 1e-9..=100.0);
+        review.within("momentum", self.momentum, 0.0..=0.999);
+        review.inactive_if(self.optimiser != Optimiser::Sgd, "momentum", "unless `optimiser` is `sgd`");
+        review.inactive_if(self.epochs == 1 && self.least_steps == 0, "patience", "with one epoch");
+    }
+
+    /// Reviews it for this many training `samples`, and gives the size of a batch of them.
+    pub(crate) fn dry_run(&self, samples: usize, review: &mut Review) -> usize {
+        let epochs = self.epochs_over(samples);
+        let reason = format!("while `least_steps` needs {epochs} passes over the {samples} training samples");
+        review.inactive_if(epochs > self.epochs, "epochs", reason);
+        self.batch.min(samples)
     }
 
     /// Trains `module`, whose parameters are on an autodiff device, and returns it without gradients.
@@ -183,8 +209,10 @@ impl Training {
         stream: Stream,
         progress: Progress<'_>,
     ) -> Result<(M, TrainingCurve)> {
-        self.check()?;
-        within("the number of training samples", training.len(), 1..=usize::MAX)?;
+        let mut review = Review::default();
+        self.review(&mut review);
+        review.within("the number of training samples", training.len(), 1..=usize::MAX);
+        Error::unless_none(review.problems)?;
         let mut optimiser = match self.optimiser {
             Optimiser::Adam => AdamConfig::new().with_epsilon(1e-8).init(),
             Optimiser::Sgd => {
@@ -194,10 +222,11 @@ impl Training {
         };
         let stage = ca_core::Stage::Training(name);
         let mut curve = TrainingCurve { name: name.to_owned(), ..TrainingCurve::default() };
-        let (mut order, mut rng) = (training.to_vec(), stream.rng());
-        let batches = training.len().div_ceil(self.batch);
-        let epochs = self.epochs.max(self.least_steps.div_ceil(batches));
-        let (mut step, steps) = (0, epochs * batches);
+        let mut order = training.to_vec();
+        let mut rng = stream.rng();
+        let epochs = self.epochs_over(training.len());
+        let steps = epochs * training.len().div_ceil(self.batch);
+        let mut step = 0;
         let mut best: Option<(f32, usize, M)> = None;
         for epoch in 0..epochs {
             order.shuffle(&mut rng);
@@ -210,7 +239,8 @@ impl Training {
                 losses.push((loss.without_autodiff(), batch.len()));
                 step += 1;
             }
-            let (trained, loss) = (module.valid(), mean(losses.into_iter())?);
+            let trained = module.valid();
+            let loss = mean(losses.into_iter())?;
             let held_out = if validation.is_empty() {
                 loss
             } else {
@@ -231,7 +261,8 @@ impl Training {
             }
         }
         progress.report(stage, steps, steps)?;
-        Ok((best.map_or(module, |(_, _, module)| module), curve))
+        let (.., module) = best.expect("there is at least one epoch");
+        Ok((module, curve))
     }
 
     fn rate(&self, step: usize, steps: usize) -> f64 {

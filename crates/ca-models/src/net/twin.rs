@@ -7,7 +7,8 @@ use burn::tensor::{Device, Tensor, TensorData, activation};
 use super::{Activation, Layer, Maps, Shape, Stack, read};
 
 pub(crate) fn run(stack: &Stack, windows: &Maps) -> Maps {
-    let (device, Shape { count, rows, cols, channels }) = (Device::flex(), windows.shape);
+    let device = Device::flex();
+    let Shape { count, rows, cols, channels } = windows.shape;
     let mut x = Tensor::<4>::from_data(
         TensorData::new(windows.values.clone(), [count, rows, cols, channels]),
         &device,
@@ -18,7 +19,8 @@ pub(crate) fn run(stack: &Stack, windows: &Maps) -> Maps {
             Layer::Max(f) => max_pool2d(x, MaxPoolOptions::new([f.span; 2]).with_stride([f.stride; 2])),
             Layer::Mean(f) => avg_pool2d(x, AvgPoolOptions::new([f.span; 2]).with_stride([f.stride; 2])),
             Layer::Convolve(f, dense, activation) => {
-                let (inputs, outputs) = (x.dims()[1], dense.outputs());
+                let inputs = x.dims()[1];
+                let outputs = dense.outputs();
                 let mut kernel = ndarray::Array4::<f32>::zeros((outputs, inputs, f.span, f.span));
                 for (i, weight) in dense.weights.iter().enumerate() {
                     let (row, col) = f.taps[i / outputs / inputs];

@@ -1,9 +1,8 @@
-//! Gradient boosting of symmetric trees, which ask one question at each depth.
+//! Gradient boosting of symmetric trees, which have one split at each depth.
 //!
-//! They overfit less than free trees, which matters on unseen years, and are read with vector instructions.
+//! They overfit less than ordinary trees, which matters on unseen years, and are read with vector instructions.
 
-use ca_core::Stage;
-use ca_core::{Progress, Stream, TrainingCurve};
+use ca_core::{Progress, Stage, Stream, TrainingCurve};
 use ca_features::vectorised;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -16,8 +15,9 @@ pub(crate) const MAX_DEPTH: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Tree {
-    /// The nth question, whether a column is above a bin, gives the nth bit of the leaf's number.
-    questions: Vec<(usize, u8)>,
+    /// The nth split, whether a column is above a bin, gives the nth bit of the leaf's number.
+    #[serde(rename = "questions")]
+    splits: Vec<(usize, u8)>,
     leaves: Vec<f32>,
 }
 
@@ -32,7 +32,7 @@ pub(crate) struct Boosting {
     pub(crate) trees: usize,
     pub(crate) depth: usize,
     pub(crate) rate: f32,
-    /// Added to each leaf's summed curvature.
+    /// Added to each leaf's summed Hessian.
     pub(crate) ridge: f32,
     /// About how many rows each tree is grown on.
     pub(crate) rows: usize,
@@ -46,12 +46,12 @@ struct Gradient {
     sums: [f32; 2],
 }
 
-/// Slopes and curvatures summed `[leaves, BINS]`.
+/// Gradients and Hessians summed `[leaves, BINS]`.
 type Histogram = Vec<[[f32; 2]; BINS]>;
 
 impl Boosted {
     /// Minimises weighted log loss on the `training` rows of `table`. The `validation` rows say when to stop.
-    /// The trees may ask about `columns`. `truth` covers every row, and so do `offsets`: log odds that are
+    /// The trees may split on `columns`. `truth` covers every row, and so do `offsets`: log odds that are
     /// already accounted for, and that the trees are not to learn.
     pub(crate) fn fit(
         settings: Boosting,
@@ -69,26 +69,31 @@ impl Boosted {
         let mut model = Self { start: (total(true) / total(false)).ln(), trees: Vec::new() };
         let mut odds =
             parts.map(|rows| rows.iter().map(|&row| model.start + offsets[row]).collect::<Vec<_>>());
-        let (mut curve, mut best) = (TrainingCurve::default(), (f32::INFINITY, 0));
+        let mut curve = TrainingCurve::default();
+        let mut best = (f32::INFINITY, 0);
         // Loss is measured every few trees, which is often enough to stop by.
         const ROUND: usize = 10;
         for number in 0..settings.trees {
             progress.report(Stage::Training("boosted trees"), number, settings.trees)?;
             let stream = stream.split(number as u64);
-            let asked = rand::seq::index::sample(
+            let candidates = rand::seq::index::sample(
                 &mut stream.rng(),
                 columns.len(),
                 (columns.len() / 3).max(8).min(columns.len()),
             )
             .into_vec();
-            let tree =
-                grow(settings, &training.0, &asked, gradients(&odds[0], &training.1, settings.rows, stream));
+            let tree = grow(
+                settings,
+                &training.0,
+                &candidates,
+                gradients(&odds[0], &training.1, settings.rows, stream),
+            );
             [&training, &validation]
                 .into_iter()
                 .zip(&mut odds)
                 .for_each(|(part, odds)| add(std::slice::from_ref(&tree), &part.0, odds));
             model.trees.push(Tree {
-                questions: tree.questions.iter().map(|&(column, bin)| (columns[column], bin)).collect(),
+                splits: tree.splits.iter().map(|&(column, bin)| (columns[column], bin)).collect(),
                 ..tree
             });
             if (number + 1) % ROUND == 0 || number + 1 == settings.trees {
@@ -119,8 +124,8 @@ impl Boosted {
 
     pub(crate) fn is_sound(&self, columns: usize) -> bool {
         let sound = |tree: &Tree| {
-            let shaped = tree.questions.len() <= MAX_DEPTH && tree.leaves.len() == 1 << tree.questions.len();
-            shaped && tree.questions.iter().all(|(column, _)| *column < columns)
+            let shaped = tree.splits.len() <= MAX_DEPTH && tree.leaves.len() == 1 << tree.splits.len();
+            shaped && tree.splits.iter().all(|(column, _)| *column < columns)
         };
         self.trees.iter().all(sound)
     }
@@ -135,7 +140,7 @@ fn add(trees: &[Tree], table: &Binned, odds: &mut [f32]) {
                 let mut values = [0.0; 1 << MAX_DEPTH];
                 for tree in trees {
                     let mut leaves = [0u8; BLOCK];
-                    for (depth, &(column, threshold)) in tree.questions.iter().enumerate() {
+                    for (depth, &(column, threshold)) in tree.splits.iter().enumerate() {
                         for (leaf, &bin) in leaves.iter_mut().zip(&table.column(column)[block * BLOCK..]) {
                             *leaf |= if bin > threshold { 1 << depth } else { 0 };
                         }
@@ -161,8 +166,9 @@ fn log_loss(odds: &[f32], truth: &[(bool, f32)]) -> f32 {
 /// About `wanted` rows, drawn in proportion to their gradient and Hessian, and weighted to stand for all.
 fn gradients(odds: &[f32], truth: &[(bool, f32)], wanted: usize, stream: Stream) -> Vec<Gradient> {
     let gradient = |row: usize| {
-        let (chance, (side, weight)) = (sigmoid(odds[row]), truth[row]);
-        let sums = [weight * (chance - f32::from(side)), weight * chance * (1.0 - chance)];
+        let probability = sigmoid(odds[row]);
+        let (side, weight) = truth[row];
+        let sums = [weight * (probability - f32::from(side)), weight * probability * (1.0 - probability)];
         (sums, sums[0].abs() + sums[1])
     };
     let stride = odds.len() / 4096 + 1;
@@ -174,9 +180,9 @@ fn gradients(odds: &[f32], truth: &[(bool, f32)], wanted: usize, stream: Stream)
         let mut kept = 0;
         for row in rows {
             let (sums, size) = gradient(row);
-            let chance = (size * scale).min(1.0);
-            gradients[kept] = Gradient { row: row as u32, leaf: 0, sums: sums.map(|sum| sum / chance) };
-            kept += usize::from(stream.uniform(row as u64) <= chance);
+            let probability = (size * scale).min(1.0);
+            gradients[kept] = Gradient { row: row as u32, leaf: 0, sums: sums.map(|sum| sum / probability) };
+            kept += usize::from(stream.uniform(row as u64) <= probability);
         }
         gradients.truncate(kept);
         gradients
@@ -187,7 +193,7 @@ fn gradients(odds: &[f32], truth: &[(bool, f32)], wanted: usize, stream: Stream)
 fn grow(settings: Boosting, table: &Binned, columns: &[usize], mut gradients: Vec<Gradient>) -> Tree {
     let mut histograms: Vec<Histogram> =
         columns.par_iter().map(|&column| histogram(table.column(column), &gradients, 1)).collect();
-    let mut questions = Vec::new();
+    let mut splits = Vec::new();
     for depth in 0..settings.depth {
         let gains: Vec<_> =
             histograms.par_iter().map(|histogram| best_split(histogram, settings.ridge)).collect();
@@ -196,8 +202,9 @@ fn grow(settings: Boosting, table: &Binned, columns: &[usize], mut gradients: Ve
         else {
             break;
         };
-        questions.push((column, threshold));
-        let (bins, leaves) = (table.column(column), 1 << depth);
+        splits.push((column, threshold));
+        let bins = table.column(column);
+        let leaves = 1 << depth;
         let mut above = 0;
         for gradient in &mut gradients {
             let is_above = u32::from(bins[gradient.row as usize] > threshold);
@@ -208,7 +215,8 @@ fn grow(settings: Boosting, table: &Binned, columns: &[usize], mut gradients: Ve
         }
         // Only the smaller side is counted; the other is what remains.
         let side = u32::from(2 * above < gradients.len());
-        let (mut fewer, mut kept) = (gradients.clone(), 0);
+        let mut fewer = gradients.clone();
+        let mut kept = 0;
         for gradient in &gradients {
             fewer[kept] = Gradient { leaf: gradient.leaf & (leaves - 1), ..*gradient };
             kept += usize::from(gradient.leaf >> depth == side);
@@ -225,11 +233,13 @@ fn grow(settings: Boosting, table: &Binned, columns: &[usize], mut gradients: Ve
             parent.splice(at..at, counted);
         });
     }
-    let mut sums = vec![[0.0f32; 2]; 1 << questions.len()];
+    let mut sums = vec![[0.0f32; 2]; 1 << splits.len()];
     gradients.iter().for_each(|gradient| accumulate(&mut sums[gradient.leaf as usize], gradient.sums));
-    let leaves =
-        sums.iter().map(|[slope, curve]| -settings.rate * slope / (curve + settings.ridge)).collect();
-    Tree { questions, leaves }
+    let leaves = sums
+        .iter()
+        .map(|[gradient, hessian]| -settings.rate * gradient / (hessian + settings.ridge))
+        .collect();
+    Tree { splits, leaves }
 }
 
 #[inline(always)]
@@ -248,7 +258,7 @@ fn histogram(bins: &[u8], gradients: &[Gradient], leaves: usize) -> Histogram {
     histogram
 }
 
-/// The gain and the bin of the best question on one column, summed over all leaves.
+/// The gain and the bin of the best split on one column, summed over all leaves.
 fn best_split(histogram: &Histogram, ridge: f32) -> (f32, u8) {
     let mut gains = [0.0f32; BINS];
     for bins in histogram {
@@ -257,12 +267,12 @@ fn best_split(histogram: &Histogram, ridge: f32) -> (f32, u8) {
             accumulate(&mut total, sums);
             total
         });
-        for (gain, [slope, curve]) in gains.iter_mut().zip(below) {
-            *gain +=
-                slope * slope / (curve + ridge) + (total[0] - slope).powi(2) / (total[1] - curve + ridge);
+        for (gain, [gradient, hessian]) in gains.iter_mut().zip(below) {
+            *gain += gradient * gradient / (hessian + ridge)
+                + (total[0] - gradient).powi(2) / (total[1] - hessian + ridge);
         }
     }
-    gains.into_iter().zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
+    gains.into_iter().zip(0..).max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are bins")
 }
 
 #[cfg(test)]
@@ -270,14 +280,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn known_chances_are_recovered_from_an_interaction() {
+    fn known_probabilities_are_recovered_from_an_interaction() {
         let draw = Stream::new(1, "rows");
         let table = ndarray::Array2::from_shape_fn((20_000, 3), |(row, column)| {
             draw.uniform((3 * row + column) as u64) * 3.0 - 1.5
         });
-        let chance = |row: usize| if table[(row, 0)] > 0.0 && table[(row, 2)] < 0.0 { 0.8 } else { 0.1 };
+        let probability = |row: usize| if table[(row, 0)] > 0.0 && table[(row, 2)] < 0.0 { 0.8 } else { 0.1 };
         let truth: Vec<_> =
-            (0..20_000).map(|row| (draw.split(1).uniform(row as u64) < chance(row), 1.0)).collect();
+            (0..20_000).map(|row| (draw.split(1).uniform(row as u64) < probability(row), 1.0)).collect();
         let (binned, rows): (_, Vec<usize>) = (Binned::new(table.view()), (0..20_000).collect());
         let settings = Boosting { trees: 100, depth: 3, rate: 0.2, ridge: 10.0, rows: 4000 };
         let (model, _) = Boosted::fit(
@@ -293,7 +303,7 @@ mod tests {
             .odds(&binned)
             .iter()
             .zip(rows)
-            .map(|(&odds, row)| (sigmoid(odds) - chance(row)).abs())
+            .map(|(&odds, row)| (sigmoid(odds) - probability(row)).abs())
             .sum();
         assert!(error / 20_000.0 < 0.025, "{}", error / 20_000.0);
     }

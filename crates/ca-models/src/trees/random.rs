@@ -107,7 +107,9 @@ fn best_split(
         weights[usize::from(bins[row]) * labels + usize::from(samples.labels[row])] += samples.weights[row];
         counts[usize::from(bins[row])] += 1;
     }
-    let (mut below, mut count, mut best) = (vec![0.0; labels], 0, None);
+    let mut below = vec![0.0; labels];
+    let mut count = 0;
+    let mut best = None;
     for bin in (0..BINS).filter(|&bin| counts[bin] > 0) {
         count += counts[bin];
         below.iter_mut().zip(&weights[bin * labels..]).for_each(|(below, weight)| *below += weight);

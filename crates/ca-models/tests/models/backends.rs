@@ -4,7 +4,7 @@ use ca_core::Scope;
 use ca_models::{Device, FittedModel};
 
 use crate::cities::driven;
-use crate::{brief, fit, largest_gap, predict};
+use crate::{brief, changed, fit, largest_gap, predict};
 
 fn agrees_with_the_cpu(device: ca_models::Result<Device>) {
     let device = match device {
@@ -14,19 +14,12 @@ fn agrees_with_the_cpu(device: ca_models::Result<Device>) {
             return eprintln!("skipped: {missing}");
         }
     };
-    let (city, cells) = (driven(), [0, 1, 97, 290, 500, 501]);
+    let city = driven();
+    let cells = [0, 1, 97, 290, 500, 501];
     for kind in ["ann", "bp", "ga-bp", "cnn", "lenet", "mscnn", "deep-ca", "auto"] {
         // Gradient descent, since Adam magnifies rounding in gradients that are all but zero.
-        let cuts: [(_, serde_json::Value); 5] = [
-            ("optimiser", "sgd".into()),
-            ("learning_rate", 0.02.into()),
-            ("epochs", 2.into()),
-            ("batch", 16.into()),
-            ("tiles", 8.into()),
-        ];
-        let settings = cuts.into_iter().fold(brief(kind, 40), |settings, (name, value)| {
-            settings.clone().with(name, value).unwrap_or(settings)
-        });
+        let cuts = serde_json::json!({ "optimiser": "sgd", "learning_rate": 0.02, "epochs": 2, "batch": 16, "tiles": 8 });
+        let settings = changed(brief(kind, 40), cuts);
         let [here, there] = [Device::cpu(), device.clone()]
             .map(|device| fit(&settings.clone().on(device), &city, 2015, Scope::All));
         for (here, there) in here.curves.iter().zip(&there.curves) {

@@ -17,31 +17,30 @@ pub(crate) const TOWN: u8 = 2;
 /// where `wetness` is high, and `noise` does nothing.
 pub(crate) fn driven() -> History {
     const SIDE: usize = 96;
-    let lot = |purpose: &str, year: i32, (r, c): (usize, usize)| {
+    let draw = |purpose: &str, year: i32, (r, c): (usize, usize)| {
         Stream::new(year as u64, purpose).uniform((r * SIDE + c) as u64)
     };
     // Level within each plot of 5 by 5 cells.
     let plots =
-        |purpose, year| Array2::from_shape_fn((SIDE, SIDE), |(r, c)| lot(purpose, year, (r / 5, c / 5)));
-    let (wetness, mut access) =
-        (plots("wetness", 0), Driver::dated("access", DriverKind::Quantity, 2000, plots("access", 2000)));
-    let (mut history, mut map) = (
-        empty(SIDE),
-        Array2::from_shape_fn((SIDE, SIDE), |place| if lot("seed", 0, place) < 0.01 { TOWN } else { FARM }),
-    );
+        |purpose, year| Array2::from_shape_fn((SIDE, SIDE), |(r, c)| draw(purpose, year, (r / 5, c / 5)));
+    let wetness = plots("wetness", 0);
+    let mut access = Driver::dated("access", DriverKind::Quantity, 2000, plots("access", 2000));
+    let mut history = empty(SIDE);
+    let mut map =
+        Array2::from_shape_fn((SIDE, SIDE), |place| if draw("seed", 0, place) < 0.01 { TOWN } else { FARM });
     for year in (2000..=2020).step_by(5) {
         history = history.with_map(year, map.clone()).unwrap();
         let now = plots("access", year);
         for (place, class) in map.indexed_iter_mut().filter(|(_, class)| **class != TOWN) {
-            if lot("build", year, place) < if now[place] > 0.9 { 0.5 } else { 0.0005 } {
+            if draw("build", year, place) < if now[place] > 0.9 { 0.5 } else { 0.0005 } {
                 *class = TOWN;
-            } else if wetness[place] > 0.9 && lot("plant", year, place) < 0.25 {
+            } else if wetness[place] > 0.9 && draw("plant", year, place) < 0.25 {
                 *class = WOOD;
             }
         }
         access = access.with_version(year, now);
     }
-    let noise = Array2::from_shape_fn((SIDE, SIDE), |place| lot("noise", 0, place));
+    let noise = Array2::from_shape_fn((SIDE, SIDE), |place| draw("noise", 0, place));
     let drivers = [
         access,
         Driver::timeless("wetness", DriverKind::Quantity, wetness),

@@ -7,7 +7,12 @@ use crate::cities::{FARM, TOWN, WOOD, driven, empty, streets};
 use crate::{brief, every, fit, predict};
 
 /// Scores from 2015 for the cells that were neither town nor `class`, and whether they became `class` by 2020.
-fn foretell(settings: &ModelSettings, city: &History, scope: Scope, class: u8) -> (Vec<f32>, Vec<bool>) {
+fn scores_and_outcomes(
+    settings: &ModelSettings,
+    city: &History,
+    scope: Scope,
+    class: u8,
+) -> (Vec<f32>, Vec<bool>) {
     let (before, after) = (row_major(city.map(2015).unwrap()), row_major(city.map(2020).unwrap()));
     let mut cells = every(1, city);
     cells.retain(|&cell| ![class, TOWN].contains(&before[cell as usize]));
@@ -20,8 +25,12 @@ fn foretell(settings: &ModelSettings, city: &History, scope: Scope, class: u8) -
 fn every_kind_recovers_a_known_driver_in_both_scopes() {
     for kind in ModelSettings::kinds() {
         for (scope, class) in [(Scope::Urban, TOWN), (Scope::All, WOOD)] {
-            let (scores, changed) =
-                foretell(&ModelSettings::new(kind, Preset::Default).unwrap(), &driven(), scope, class);
+            let (scores, changed) = scores_and_outcomes(
+                &ModelSettings::new(kind, Preset::Default).unwrap(),
+                &driven(),
+                scope,
+                class,
+            );
             let auc = ca_metrics::auc(&scores, &changed).unwrap();
             println!("{kind} in scope {scope}: {auc:.3}");
             assert!(auc > 0.9, "{kind} in scope {scope} has an AUC of {auc}");
@@ -32,8 +41,8 @@ fn every_kind_recovers_a_known_driver_in_both_scopes() {
 #[test]
 fn where_only_the_order_of_growth_tells_deep_ca_beats_every_one_date_model() {
     let hit_share = |settings: &ModelSettings| {
-        let (scores, changed) = foretell(settings, &streets(), Scope::Urban, TOWN);
-        // Ties break by chance.
+        let (scores, changed) = scores_and_outcomes(settings, &streets(), Scope::Urban, TOWN);
+        // Ties break at random.
         let mut order: Vec<usize> = (0..scores.len()).collect();
         order.sort_by_key(|&i| {
             (std::cmp::Reverse(scores[i].to_bits()), ca_core::Stream::new(1, "ties").bits(i as u64))
@@ -52,10 +61,11 @@ fn where_only_the_order_of_growth_tells_deep_ca_beats_every_one_date_model() {
 #[test]
 fn a_category_tells_a_linear_model_which_class_a_cell_becomes() {
     // Zones change at one rate, the even ones to town and the odd ones to wood.
-    let (zone, lots) = (|(row, _): (usize, usize)| row % 12, ca_core::Stream::new(1, "lots"));
+    let zone = |(row, _): (usize, usize)| row % 12;
+    let draws = ca_core::Stream::new(1, "lots");
     let map = |share: f32| {
-        let class = |place: (usize, usize)| match lots.uniform((place.0 * 60 + place.1) as u64) {
-            lot if lot < share => [TOWN, WOOD][zone(place) % 2],
+        let class = |place: (usize, usize)| match draws.uniform((place.0 * 60 + place.1) as u64) {
+            draw if draw < share => [TOWN, WOOD][zone(place) % 2],
             _ => FARM,
         };
         ndarray::Array2::from_shape_fn((60, 60), class)
@@ -66,7 +76,7 @@ fn a_category_tells_a_linear_model_which_class_a_cell_becomes() {
         .into_iter()
         .try_fold(city, |city, (year, share)| city.with_map(year, map(share)));
     let logistic = ModelSettings::new("logistic", Preset::Paper).unwrap();
-    let (scores, changed) = foretell(&logistic, &city.unwrap(), Scope::All, WOOD);
+    let (scores, changed) = scores_and_outcomes(&logistic, &city.unwrap(), Scope::All, WOOD);
     assert!(ca_metrics::auc(&scores, &changed) > Some(0.72));
 }
 
@@ -90,7 +100,7 @@ fn the_thread_count_changes_nothing() {
 }
 
 #[test]
-fn influence_finds_the_driver_that_matters_and_which_way_it_pulls() {
+fn influence_finds_the_driver_that_matters_and_its_direction() {
     let city = driven();
     for kind in ["auto", "cnn"] {
         let model = fit(&brief(kind, 4000), &city, 2015, Scope::Urban).model;

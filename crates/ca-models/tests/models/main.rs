@@ -3,25 +3,37 @@
 mod backends;
 mod cities;
 mod learning;
+mod settings;
 mod storing;
 
 use ca_core::{Cell, Fit, History, Learner, Progress, Scope, SuitabilityModel, Task, Year};
 use ca_models::{ModelSettings, Preset};
 use ndarray::Array2;
+use serde_json::{Value, json};
+
+/// `settings` with those of the `changes` that its kind has.
+fn changed(settings: ModelSettings, changes: Value) -> ModelSettings {
+    let names = settings.names();
+    let known = changes.as_object().unwrap().iter().filter(|(name, _)| names.contains(name));
+    known.fold(settings, |settings, (name, value)| settings.with(name, value.clone()).unwrap())
+}
 
 /// The default preset with at most `samples` samples, and less of whatever else takes time.
 fn brief(kind: &str, samples: usize) -> ModelSettings {
-    let cuts = [
-        ("samples", samples),
-        ("least_steps", 0),
-        ("generations", 5),
-        ("tiles", samples / 4),
-        ("trees", 30),
-        ("svm_vectors", 32),
-    ];
-    let settings = ModelSettings::new(kind, Preset::Default).unwrap();
-    cuts.into_iter()
-        .fold(settings, |settings, (name, value)| settings.clone().with(name, value).unwrap_or(settings))
+    let cuts = json!({
+        "samples": samples, "least_steps": 0, "generations": 5, "tiles": samples / 4, "trees": 30, "svm_vectors": 32,
+    });
+    changed(ModelSettings::new(kind, Preset::Default).unwrap(), cuts)
+}
+
+/// The smallest model of a kind that still has every part.
+fn tiny(kind: &str, preset: Preset) -> ModelSettings {
+    let channels = vec![3; if matches!(kind, "lenet" | "mscnn") { 2 } else { 3 }];
+    let cuts = json!({
+        "samples": 600, "least_steps": 0, "generations": 5, "tiles": 150, "trees": 3, "depth": 3, "knots": 3,
+        "channels": channels, "dense": [6, 5], "hidden": 4, "memory": 2, "svm_vectors": 6,
+    });
+    changed(ModelSettings::new(kind, preset).unwrap(), cuts)
 }
 
 fn fit(settings: &ModelSettings, history: &History, year: Year, scope: Scope) -> Fit {

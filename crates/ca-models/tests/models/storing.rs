@@ -2,40 +2,26 @@
 
 use std::path::Path;
 
-use ca_core::{Class, History, Legend, Progress, Scope, SuitabilityModel};
-use ca_models::{Error, FittedModel, ModelSettings};
+use ca_core::{
+    Cell, Class, History, Landscape, Legend, Progress, Scope, StoredModel, SuitabilityModel, TrainingRecord,
+};
+use ca_models::{Error, FittedModel, ModelSettings, Preset};
+use ndarray::Array2;
 use sha2::Digest;
 
 use crate::cities::driven;
-use crate::{brief, every, fit, largest_gap, predict};
-
-/// The smallest model of a kind that still has every part.
-fn tiny(kind: &str) -> ModelSettings {
-    let channels: &[usize] = if matches!(kind, "lenet" | "mscnn") { &[3, 3] } else { &[3, 3, 3] };
-    let cuts = [
-        ("channels", channels.into()),
-        ("dense", vec![6, 5].into()),
-        ("hidden", 4.into()),
-        ("memory", 2.into()),
-        ("trees", 3.into()),
-        ("depth", 3.into()),
-        ("svm_vectors", 6.into()),
-        ("knots", 3.into()),
-    ];
-    cuts.into_iter().fold(brief(kind, 600), |settings, (name, value): (_, serde_json::Value)| {
-        settings.clone().with(name, value).unwrap_or(settings)
-    })
-}
+use crate::{every, fit, largest_gap, predict, tiny};
 
 fn bytes(kind: &str, scope: Scope) -> Vec<u8> {
-    fit(&tiny(kind), &driven(), 2015, scope).model.to_bytes().unwrap()
+    fit(&tiny(kind, Preset::Default), &driven(), 2015, scope).model.to_bytes().unwrap()
 }
 
 #[test]
 fn every_kind_loads_to_the_same_predictions() {
-    let (city, cells) = (driven(), every(37, &driven()));
+    let city = driven();
+    let cells = every(37, &driven());
     for kind in ModelSettings::kinds() {
-        let model = fit(&tiny(kind), &city, 2015, Scope::All).model;
+        let model = fit(&tiny(kind, Preset::Default), &city, 2015, Scope::All).model;
         let loaded = FittedModel::from_bytes(&model.to_bytes().unwrap()).unwrap();
         assert_eq!(predict(&loaded, &city, 2020, &cells), predict(&*model, &city, 2020, &cells), "{kind}");
         assert_eq!(
@@ -49,12 +35,14 @@ fn every_kind_loads_to_the_same_predictions() {
 /// `LANDCA_STORE_MODELS=1`.
 #[test]
 fn files_of_format_1_still_give_their_predictions() {
-    let (city, cells, folder) =
-        (driven(), every(461, &driven()), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1"));
+    let city = driven();
+    let cells = every(461, &driven());
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1");
     for kind in
         ["logistic", "maxent", "forest", "ann", "bp", "ga-bp", "cnn", "lenet", "mscnn", "deep-ca", "auto"]
     {
-        let (file, answers) = (folder.join(format!("{kind}.landca")), folder.join(format!("{kind}.json")));
+        let file = folder.join(format!("{kind}.landca"));
+        let answers = folder.join(format!("{kind}.json"));
         let store = std::env::var_os("LANDCA_STORE_MODELS").is_some() && !file.exists();
         if store {
             std::fs::write(&file, bytes(kind, Scope::Urban)).unwrap();
@@ -66,7 +54,7 @@ fn files_of_format_1_still_give_their_predictions() {
         }
         let expected: Vec<f32> = serde_json::from_slice(&std::fs::read(answers).unwrap()).unwrap();
         assert!(
-            largest_gap(&found, &ndarray::Array2::from_shape_vec(found.dim(), expected).unwrap()) < 1e-4,
+            largest_gap(&found, &Array2::from_shape_vec(found.dim(), expected).unwrap()) < 1e-4,
             "{kind}"
         );
     }
@@ -83,20 +71,47 @@ fn a_damaged_or_later_file_is_refused() {
         altered(0),
         altered(file.len() / 2),
     ] {
-        assert!(matches!(FittedModel::from_bytes(&damaged), Err(Error::Damaged(_))));
+        assert!(matches!(
+            FittedModel::from_bytes(&damaged),
+            Err(Error::Core(ca_core::Error::DamagedModel(_)))
+        ));
     }
-    assert!(matches!(FittedModel::from_bytes(&altered(8)), Err(Error::Version { found: 3, known: 1 })));
+    assert!(matches!(
+        FittedModel::from_bytes(&altered(8)),
+        Err(Error::Core(ca_core::Error::ModelVersion { found: 3, known: 1 }))
+    ));
+}
+
+#[test]
+fn a_file_read_as_the_wrong_sort_of_model_says_what_it_holds() {
+    #[derive(Debug, serde::Serialize, serde::Deserialize)]
+    struct Level;
+
+    impl SuitabilityModel for Level {
+        fn predict(&self, _: &Landscape, cells: &[Cell], _: Progress<'_>) -> ca_core::Result<Array2<f32>> {
+            Ok(Array2::ones((cells.len(), 1)))
+        }
+    }
+
+    let record = TrainingRecord::new(driven().legend().clone(), Scope::Urban, (2000, 2005), 30.0);
+    let own = StoredModel::new("level", Level, record).to_bytes().unwrap();
+    let message = FittedModel::from_bytes(&own).unwrap_err().to_string();
+    assert!(message.contains("holds `level`") && message.contains("`StoredModel::from_bytes`"), "{message}");
+    let built_in = StoredModel::<Level>::from_bytes(&bytes("logistic", Scope::Urban));
+    assert!(matches!(built_in, Err(ca_core::Error::BuiltInModel)));
 }
 
 #[test]
 fn nonsense_under_a_true_checksum_never_panics() {
-    let (landscape, mut refused) = (driven().landscape(2020).unwrap(), 0);
+    let landscape = driven().landscape(2020).unwrap();
+    let mut refused = 0;
     for kind in ["maxent", "forest", "cnn", "mscnn", "deep-ca", "auto"] {
         let file = bytes(kind, Scope::Urban);
         // Small whole numbers, such as sizes and indices, are single bytes below 24.
         let places: Vec<usize> = (44..file.len()).filter(|&place| file[place] < 24).collect();
         for trial in 0..120 {
-            let (mut contents, draw) = (file.clone(), ca_core::Stream::new(1, kind).bits(trial) as usize);
+            let mut contents = file.clone();
+            let draw = ca_core::Stream::new(1, kind).bits(trial) as usize;
             contents[places[draw % places.len()]] = (draw >> 32) as u8 % 24;
             let checksum = sha2::Sha256::digest(&contents[44..]);
             contents[12..44].copy_from_slice(&checksum);
@@ -110,7 +125,8 @@ fn nonsense_under_a_true_checksum_never_panics() {
 
 #[test]
 fn classes_are_matched_by_name_and_drivers_must_be_there() {
-    let (city, cells) = (driven(), every(37, &driven()));
+    let city = driven();
+    let cells = every(37, &driven());
     let model = FittedModel::from_bytes(&bytes("ann", Scope::All)).unwrap();
     let recoded = |rename: &str| {
         let classes = city
@@ -123,7 +139,7 @@ fn classes_are_matched_by_name_and_drivers_must_be_there() {
     };
     let with_drivers =
         |history| city.drivers().iter().rev().cloned().try_fold(history, History::with_driver).unwrap();
-    let found = predict(&model, &with_drivers(recoded("wood")), 2020, &cells);
+    let found = predict(&model, &with_drivers(recoded("Wood ")), 2020, &cells);
     assert_eq!(found.slice(ndarray::s![.., ..;-1]), predict(&model, &city, 2020, &cells));
 
     let message = |history: History| {

@@ -36,7 +36,8 @@ pub(super) struct Outcomes {
 impl Outcomes {
     /// The cells that became the target among the best of each pool, when as many are chosen there as did.
     fn hits(&self, scores: impl Iterator<Item = f32>) -> f32 {
-        let (mut left, pool) = ([0.0; 256], |row: usize| usize::from(self.pools[row]));
+        let mut left = [0.0; 256];
+        let pool = |row: usize| usize::from(self.pools[row]);
         (0..self.truth.len())
             .filter(|&row| self.truth[row].0)
             .for_each(|row| left[pool(row)] += self.areas[row]);
@@ -90,7 +91,7 @@ impl Blend {
 }
 
 /// The least weight for the null, beside 1 for a learner, that comes near the most hits any weight gets when as
-/// many cells are chosen as changed. Log loss would not do: it is ruled by cells that are never chosen.
+/// many cells are chosen as changed. Log loss would not do: it is dominated by cells that are never chosen.
 pub(super) fn null_weight(learner_and_null: &[[f32; 2]], outcomes: &Outcomes) -> f32 {
     const WEIGHTS: [f32; 7] = [0.0, 0.15, 0.3, 0.6, 1.2, 3.0, 10.0];
     let samples = outcomes.truth.iter().filter(|(changed, _)| *changed).count() as f32;
@@ -98,8 +99,13 @@ pub(super) fn null_weight(learner_and_null: &[[f32; 2]], outcomes: &Outcomes) ->
         .map(|weight| outcomes.hits(learner_and_null.iter().map(|[learner, null]| learner + weight * null)));
     // Near is within one binomial standard deviation.
     let most = hits.into_iter().fold(0.0, f32::max);
-    let spread = (most * (1.0 - most / samples.max(1.0))).sqrt();
-    WEIGHTS.into_iter().zip(hits).find(|(_, hits)| *hits >= most - spread).map_or(0.0, |(weight, _)| weight)
+    let deviation = (most * (1.0 - most / samples.max(1.0))).sqrt();
+    WEIGHTS
+        .into_iter()
+        .zip(hits)
+        .find(|(_, hits)| *hits >= most - deviation)
+        .expect("one weight has the most hits")
+        .0
 }
 
 #[cfg(test)]
@@ -117,18 +123,18 @@ mod tests {
     }
 
     #[test]
-    fn weight_goes_to_the_part_that_knows() {
-        let draw = |row: u64, part: u64| ca_core::Stream::new(part, "opinions").uniform(row) * 6.0 - 3.0;
+    fn weight_goes_to_the_part_that_predicts() {
+        let draw = |row: u64, part: u64| ca_core::Stream::new(part, "logits").uniform(row) * 6.0 - 3.0;
         let logits: Vec<Logits> = (0..5000).map(|row| [0, 1, 2].map(|part| draw(row, part))).collect();
-        for knows in 0..3 {
+        for informed in 0..3 {
             let truth: Vec<_> = (0..5000)
                 .map(|row| {
-                    ((draw(row, 9) + 3.0) / 6.0 < crate::net::sigmoid(logits[row as usize][knows]), 1.0)
+                    ((draw(row, 9) + 3.0) / 6.0 < crate::net::sigmoid(logits[row as usize][informed]), 1.0)
                 })
                 .collect();
             let outcomes = Outcomes { truth, pools: vec![0; 5000], areas: vec![1.0; 5000] };
-            let weights = Blend::fit(&logits, &outcomes, Shrinkage::BackTested(0.0), knows > 0).weights;
-            assert!(weights[knows] > 0.7 * weights.iter().sum::<f32>(), "{weights:?}");
+            let weights = Blend::fit(&logits, &outcomes, Shrinkage::BackTested(0.0), informed > 0).weights;
+            assert!(weights[informed] > 0.7 * weights.iter().sum::<f32>(), "{weights:?}");
         }
     }
 }

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::blend::Blend;
 use super::network::{WINDOW, odds};
-use crate::method::Scorer;
 use crate::net::tiles::{Request, WholeRaster};
 use crate::net::{Engine, Maps, Readout, Stack, sigmoid, staying_label};
+use crate::scorer::Scorer;
 use crate::trees::Binned;
 use crate::trees::boosted::Boosted;
 use crate::{Error, Result};
@@ -30,7 +30,8 @@ pub(super) struct TargetModel {
 pub(crate) struct Fitted {
     pub(super) inputs: Inputs,
     /// One for each target.
-    pub(super) experts: Vec<TargetModel>,
+    #[serde(rename = "experts")]
+    pub(super) targets: Vec<TargetModel>,
     /// The network, and the inputs it reads.
     pub(super) network: Option<(Stack, Vec<usize>)>,
     pub(super) readout: Readout,
@@ -38,7 +39,8 @@ pub(crate) struct Fitted {
 
 impl Scorer for Fitted {
     fn score<E: Engine>(&self, engine: &E, request: Request<'_>) -> Result<Array2<f32>> {
-        let (reader, map) = (self.inputs.open(request.landscape)?, row_major(request.landscape.map()));
+        let reader = self.inputs.open(request.landscape)?;
+        let map = row_major(request.landscape.map());
         let network = self.network.as_ref().map(|(network, channels)| {
             reader
                 .only(channels)
@@ -57,15 +59,16 @@ impl Scorer for Fitted {
                 })
                 .transpose()?;
             let mut probabilities = vec![0.0; tile.cells().len() * labels];
-            for (expert, label) in self.experts.iter().zip(transitions.target_labels().map(usize::from)) {
-                let (null, ratio) = (table.column(expert.null), table.column(expert.growth_ratio.0));
-                for (cell, trees) in expert.trees.odds(&binned).into_iter().enumerate() {
+            for (target, label) in self.targets.iter().zip(transitions.target_labels().map(usize::from)) {
+                let null = table.column(target.null);
+                let ratio = table.column(target.growth_ratio.0);
+                for (cell, trees) in target.trees.odds(&binned).into_iter().enumerate() {
                     let network = outputs
                         .as_ref()
                         .map_or(0.0, |outputs| odds(&outputs[cell * labels..][..labels], label));
-                    let trees = trees + expert.growth_ratio.1 * ratio[cell];
+                    let trees = trees + target.growth_ratio.1 * ratio[cell];
                     probabilities[cell * labels + label] =
-                        sigmoid(expert.blend.odds([trees, network, null[cell]]));
+                        sigmoid(target.blend.odds([trees, network, null[cell]]));
                 }
             }
             for (probabilities, &cell) in probabilities.chunks_mut(labels).zip(tile.cells()) {
@@ -82,12 +85,12 @@ impl Scorer for Fitted {
     fn check(&self, transitions: &ca_core::Transitions) -> Result<()> {
         let labels = transitions.groups().len();
         let inputs = self.inputs.len();
-        let sound = |expert: &TargetModel| {
-            expert.trees.is_sound(inputs) && expert.null.max(expert.growth_ratio.0) < inputs
+        let sound = |target: &TargetModel| {
+            target.trees.is_sound(inputs) && target.null.max(target.growth_ratio.0) < inputs
         };
         let complete =
-            self.experts.len() == transitions.targets().len() && self.readout.is_sound(transitions.scope());
-        Error::damaged_unless(complete && self.experts.iter().all(sound), "its trees are impossible")?;
+            self.targets.len() == transitions.targets().len() && self.readout.is_sound(transitions.scope());
+        Error::damaged_unless(complete && self.targets.iter().all(sound), "its trees are impossible")?;
         let Some((network, channels)) = &self.network else { return Ok(()) };
         Error::damaged_unless(
             !network.is_padded() && channels.iter().all(|&input| input < inputs),

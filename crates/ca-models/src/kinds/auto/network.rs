@@ -4,7 +4,7 @@ use ca_core::{Cell, Stream, TrainingCurve, Year, row_major};
 use ca_features::{HoldoutBlocks, InputReader};
 
 use crate::fitting::Fitting;
-use crate::net::{Activation, Engine, Footprint, Loss, Params, Phase, Stack, StackBuilder, Training};
+use crate::net::{Activation, Architecture, Engine, Footprint, Loss, Params, Phase, Stack, Training};
 use crate::{Result, Samples};
 
 /// The side of the window behind one output.
@@ -25,18 +25,18 @@ pub(super) struct TrainingJob<'a, 'r> {
 
 impl TrainingJob<'_, '_> {
     pub(super) fn train(&self, fitting: &Fitting<'_>) -> Result<(Stack, TrainingCurve)> {
-        let network = StackBuilder::new(WINDOW, self.channels, fitting.stream("weights").rng())
-            .convolve(Footprint::square(3), 16, Activation::Relu)?
-            .convolve(Footprint::square(3).dilated(2), 32, Activation::Relu)?
-            .dense(16, Activation::Relu)?
-            .dense(fitting.labels(), Activation::Linear)?
-            .build();
+        let network = Architecture::new(WINDOW, self.channels)
+            .convolve(Footprint::square(3), 16, Activation::Relu)
+            .convolve(Footprint::square(3).dilated(2), 32, Activation::Relu)
+            .dense(16, Activation::Relu)
+            .dense(fitting.labels(), Activation::Linear)
+            .initialise(fitting.stream("weights").rng());
         let history = fitting.task.history();
         let (before, after) =
             (row_major(history.map(self.period.0)?), row_major(history.map(self.period.1)?));
         let transitions = fitting.transitions();
-        let ((rows, cols), blocks) =
-            (history.grid().shape(), HoldoutBlocks::new(history.grid().shape(), fitting.task.seed()));
+        let (rows, cols) = history.grid().shape();
+        let blocks = HoldoutBlocks::new(history.grid().shape(), fitting.task.seed());
         let held_out_below = self
             .samples
             .validation
@@ -57,12 +57,13 @@ impl TrainingJob<'_, '_> {
         };
         let centres = [&self.samples.training, &self.samples.validation]
             .map(|part| WeightedSampler::new(part, &self.weights));
-        let (engine, steady) = (fitting.engine(), fitting.stream("validation tiles"));
+        let engine = fitting.engine();
+        let validation_stream = fitting.stream("validation tiles");
         let objective = |params: &Params, tiles: &[usize], phase: Phase| {
             let (centres, stream) = if let Phase::Training(stream) = phase {
                 (&centres[0], stream)
             } else {
-                (&centres[1], steady)
+                (&centres[1], validation_stream)
             };
             let draw = |&tile: &usize| {
                 (self.samples.cells[centres.draw(stream, tile)], phase.orientation(tile, true))
@@ -72,8 +73,8 @@ impl TrainingJob<'_, '_> {
                 &engine,
                 &engine.upload(self.reader.windows(tiles.iter().copied(), TILE + WINDOW - 1).into()),
             );
-            let truth = tiles.iter().flat_map(|&(centre, turn)| {
-                turn.sources(TILE).map(move |pixel| truth(centre, pixel, phase).unwrap_or((0, 0.0)))
+            let truth = tiles.iter().flat_map(|&(centre, orientation)| {
+                orientation.sources(TILE).map(move |pixel| truth(centre, pixel, phase).unwrap_or((0, 0.0)))
             });
             Loss::CrossEntropy.of(outputs.values, truth)
         };
@@ -97,22 +98,22 @@ impl TrainingJob<'_, '_> {
 /// Draws samples in proportion to their weights.
 struct WeightedSampler<'a> {
     samples: &'a [usize],
-    running: Vec<f64>,
+    cumulative: Vec<f64>,
 }
 
 impl<'a> WeightedSampler<'a> {
     fn new(samples: &'a [usize], weights: &[f64]) -> Self {
-        let running = samples.iter().scan(0.0, |sum, &i| {
+        let cumulative = samples.iter().scan(0.0, |sum, &i| {
             *sum += weights[i];
             Some(*sum)
         });
-        Self { samples, running: running.collect() }
+        Self { samples, cumulative: cumulative.collect() }
     }
 
     fn draw(&self, stream: Stream, key: usize) -> usize {
-        let draw =
-            f64::from(stream.split(u64::MAX).uniform(key as u64)) * self.running[self.running.len() - 1];
-        self.samples[self.running.partition_point(|&sum| sum < draw).min(self.samples.len() - 1)]
+        let draw = f64::from(stream.split(u64::MAX).uniform(key as u64))
+            * self.cumulative[self.cumulative.len() - 1];
+        self.samples[self.cumulative.partition_point(|&sum| sum < draw).min(self.samples.len() - 1)]
     }
 }
 

@@ -1,9 +1,9 @@
 //! The binary problem of one target against the rest.
 
-use ca_features::{Cover, Feature};
 use std::ops::Range;
 
 use ca_core::{TrainingCurve, Transitions};
+use ca_features::{Cover, Feature};
 
 use super::blend::{Outcomes, null_weight};
 use super::features::FeatureSet;
@@ -12,7 +12,7 @@ use crate::Result;
 use crate::fitting::Fitting;
 use crate::trees::boosted::{Boosted, Boosting};
 
-/// One target, and the pooled samples as they bear on it.
+/// One target, with the pooled samples labelled by whether they became it.
 pub(super) struct OneVsRest<'a, 'p> {
     pooled: &'a Pooled<'p>,
     pub(super) target: Cover,

@@ -1,13 +1,41 @@
 //! Which past periods `auto` learns from.
 
-use ca_core::{Task, Year};
+use ca_core::{Result, Task, Year};
 
-/// Periods to pool. The last is a recent one that has a map before it, if any has.
+pub(super) struct Periods {
+    /// Those with enough change to learn from. There is at least one.
+    pub(super) usable: Vec<(Year, Year)>,
+    /// How many there are with those that lack it.
+    pub(super) considered: usize,
+    /// Whether a usable one has a map before it.
+    pub(super) has_past: bool,
+}
+
+impl Periods {
+    pub(super) fn of(task: &Task) -> Result<Self> {
+        let all = choose(task);
+        let usable: Vec<_> =
+            all.iter().copied().filter(|&period| task.check_change(period).is_ok()).collect();
+        if usable.is_empty() {
+            task.check_change(task.period())?;
+        }
+        let has_past = usable.iter().any(|(start, _)| task.history().years()[0] < *start);
+        Ok(Self { usable, considered: all.len(), has_past })
+    }
+
+    /// Whether the first ends before the last starts.
+    pub(super) fn has_back_test(&self) -> bool {
+        matches!(self.usable[..], [first, .., last] if first.1 <= last.0)
+    }
+}
+
+/// Periods to pool, among them the calibration period. The last is a recent one that has a map before it, if any has.
 ///
-/// Besides the calibration period, the record's last half and last third teach what recent growth foretells.
-/// The first period ends where the last starts, so that the model can be tried on years it has not seen.
-pub(super) fn choose(task: &Task) -> Vec<(Year, Year)> {
-    let (history, calibration @ (from, end)) = (task.history(), task.period());
+/// The record's last half and last third show how growth follows recent growth. The first period ends where the last
+/// starts, for a back-test.
+fn choose(task: &Task) -> Vec<(Year, Year)> {
+    let history = task.history();
+    let calibration @ (from, end) = task.period();
     let has_drivers = |year: &Year| {
         history.drivers().iter().all(|driver| driver.at(from).is_none() || driver.at(*year).is_some())
     };

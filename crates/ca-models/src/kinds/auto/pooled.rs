@@ -1,10 +1,9 @@
 //! Samples of several periods, in one table.
 
-use ca_core::Stage;
-use ca_features::{Feature, FeatureMaps, InputReader, Scaling};
 use std::ops::Range;
 
-use ca_core::{Landscape, Year, row_major};
+use ca_core::{Landscape, Stage, Year, row_major};
+use ca_features::{Feature, FeatureMaps, InputReader, Scaling};
 use ndarray::{Array2, ShapeBuilder, s};
 
 use crate::fitting::Fitting;
@@ -19,31 +18,27 @@ pub(super) struct Period {
     pub(super) rows: Range<usize>,
 }
 
-/// Draws from each period. One in which too little changed is passed over, unless all are such.
+/// Draws from each period.
 pub(super) fn draw(
     fitting: &Fitting<'_>,
     sampling: &Sampling,
     periods: &[(Year, Year)],
 ) -> Result<Vec<Period>> {
-    let (task, mut drawn, mut refusal) = (fitting.task, Vec::<Period>::new(), None);
-    let sampling = Sampling { samples: (sampling.samples / periods.len()).max(20), ..sampling.clone() };
+    let task = fitting.task;
+    let mut drawn = Vec::new();
+    let mut rows = 0..0;
     for &years in periods {
         fitting.progress.report(Stage::Sampling, drawn.len(), periods.len())?;
-        match sampling.draw(task.history(), years, task.scope(), task.seed()) {
-            Ok(samples) => {
-                let start = drawn.last().map_or(0, |period| period.rows.end);
-                drawn.push(Period {
-                    years,
-                    landscape: task.history().landscape(years.0)?,
-                    rows: start..start + samples.cells.len(),
-                    samples,
-                });
-            }
-            Err(error @ ca_core::Error::NoChange { .. }) => refusal = Some(error.into()),
-            Err(error) => return Err(error.into()),
-        }
+        let samples = sampling.draw(task.history(), years, task.scope(), task.seed())?;
+        rows = rows.end..rows.end + samples.cells.len();
+        drawn.push(Period {
+            years,
+            landscape: task.history().landscape(years.0)?,
+            samples,
+            rows: rows.clone(),
+        });
     }
-    refusal.filter(|_| drawn.is_empty()).map_or(Ok(drawn), Err)
+    Ok(drawn)
 }
 
 pub(super) struct Pooled<'a> {
@@ -63,8 +58,9 @@ impl<'a> Pooled<'a> {
         last: &'a Period,
         earlier: &[Period],
     ) -> Result<Self> {
-        let wanted = fitting.input_plan(features, fitting.task.period().0);
-        let (features, periods) = (wanted.features(), || earlier.iter().chain([last]));
+        let plan = fitting.input_plan(features, fitting.task.period().0);
+        let features = plan.features();
+        let periods = || earlier.iter().chain([last]);
         let mut raw = Array2::zeros((last.rows.end, features.len()).f());
         let mut read = |period: &Period, maps: &FeatureMaps<'_>| -> Result<()> {
             fitting.progress.report(Stage::Sampling, period.rows.start, last.rows.end)?;
@@ -85,12 +81,8 @@ impl<'a> Pooled<'a> {
             let map = row_major(period.landscape.map());
             period.samples.cells.iter().map(|&cell| map[cell as usize]).collect::<Vec<_>>()
         };
-        let inputs = wanted.fit_table(
-            raw.view(),
-            &samples,
-            Scaling::Rank,
-            lookback(last).max(fitting.task.horizon()),
-        )?;
+        let inputs =
+            plan.fit_table(raw.view(), &samples, Scaling::Rank, lookback(last).max(fitting.task.horizon()))?;
         let table = Binned::new(inputs.apply(raw)?.view());
         Ok(Self {
             before: periods().flat_map(classes).collect(),

@@ -14,7 +14,8 @@ pub(super) struct Schedule {
 /// Ends the sequence where the calibration period starts if there are maps enough before that. If not, spreads
 /// it evenly over the record, and learns a shorter period.
 pub(super) fn schedule(years: &[Year], (from, to): (Year, Year), dates: usize) -> Result<Schedule> {
-    let (first, length) = (years.first().copied().unwrap_or(from), f64::from(to - from));
+    let first = *years.first().expect("a task has maps");
+    let length = f64::from(to - from);
     let spacing = length.min(f64::from(from - first) / (dates - 1) as f64);
     if let Ok(inputs) = sequence(years, from, dates, spacing)
         && 2.0 * spacing >= length.min(f64::from(to - first) / dates as f64)

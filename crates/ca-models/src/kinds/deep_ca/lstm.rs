@@ -14,8 +14,8 @@ pub(super) struct Lstm<E: Engine> {
 impl<E: Engine> Lstm<E> {
     /// The last hidden state, from maps whose channels hold each of `dates` in turn.
     pub(super) fn run(&self, engine: &E, sequence: &Maps<E::Values>, dates: usize) -> Maps<E::Values> {
-        let (channels, state) =
-            (sequence.shape.channels / dates, sequence.shape.with_channels(self.peepholes.shape.channels));
+        let channels = sequence.shape.channels / dates;
+        let state = sequence.shape.with_channels(self.peepholes.shape.channels);
         let zeros = engine.upload(Maps { values: vec![0.0; state.pixels() * state.channels], shape: state });
         let (mut hidden, mut cell) = (zeros.clone(), zeros);
         for date in 0..dates {
@@ -40,7 +40,9 @@ mod tests {
         [-0.031045, 0.378314, 0.664608, 0.4181, 0.408274, -0.147954, 0.818922, 0.753695, 0.344823];
 
     fn last_hidden_state<E: Engine>(engine: &E) -> Vec<f32> {
-        let wave = |count: usize, pace: f32| (0..count).map(|i| (pace * i as f32).sin()).collect::<Vec<_>>();
+        let wave = |count: usize, frequency: f32| {
+            (0..count).map(|i| (frequency * i as f32).sin()).collect::<Vec<_>>()
+        };
         let lstm = Lstm::<E> {
             gates: engine.weights(&Dense { weights: wave(9 * 2 * 4, 0.7), bias: wave(4, 0.3) }),
             peepholes: engine.upload(Maps { values: wave(27, 1.1), shape: Shape::squares(3, 3, 1) }),

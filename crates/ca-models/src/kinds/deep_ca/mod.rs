@@ -1,81 +1,34 @@
 //! Deep-CA (doi 10.11947/j.AGCS.2023.20220244): 3-D convolutions over a sequence of dates, then a ConvLSTM.
 
+mod config;
 mod dates;
 mod lstm;
 mod network;
 
 use burn::tensor::Tensor;
-use ca_core::Stage;
-use ca_core::{Cell, FitNote, Landscape, Year};
-use ca_features::{InputReader, Inputs, Orientation, Scaling};
+use ca_core::{Cell, FitNote, Landscape, Stage, Task, Year};
+use ca_features::{InputReader, Inputs, Orientation};
 use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::InputSet;
-use crate::check::{widths, within};
+use crate::config::Config;
 use crate::fitting::Fitting;
-use crate::method::{Method, Scorer};
 use crate::net::tiles::Request;
 use crate::net::{
-    Dense, Engine, Footprint, Layer, Loss, Maps, Native, Objective, Optimiser, Params, Phase, Readout, Shape,
-    Stack, Training,
+    Dense, Engine, Footprint, Layer, Loss, Maps, Native, Objective, Params, Phase, Readout, Shape, Stack,
+    Training,
 };
-use crate::{Error, Preset, Result, Samples, Sampling};
+use crate::review::Review;
+use crate::scorer::Scorer;
+use crate::{Error, Result, Samples};
+pub use config::DeepCaConfig;
+use dates::Schedule;
 use lstm::{Lstm, SIDE};
 use network::{Network, WINDOW};
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct DeepCa {
-    inputs: InputSet,
-    /// How many dates are read, if the record has enough.
-    dates: usize,
-    /// The fewest dates that will do.
-    fewest_dates: usize,
-    channels: [usize; 3],
-    /// The channels of the LSTM's state.
-    memory: usize,
-    dense: Vec<usize>,
-    dropout: f64,
-    augment: bool,
-    #[serde(flatten)]
-    sampling: Sampling,
-    #[serde(flatten)]
-    training: Training,
-}
-
-pub(super) fn preset(preset: Preset) -> DeepCa {
-    match preset {
-        Preset::Paper => DeepCa {
-            inputs: InputSet::Paper,
-            dates: 3,
-            fewest_dates: 3,
-            channels: [8, 16, 16],
-            memory: 16,
-            dense: vec![512, 64],
-            dropout: 0.5,
-            augment: false,
-            sampling: Sampling::plain(30_000, 0.5, 0.2),
-            training: Training {
-                optimiser: Optimiser::Adam,
-                patience: 10,
-                ..Training::sgd(110, 32, 1e-4, 0.0)
-            },
-        },
-        Preset::Default => DeepCa {
-            inputs: InputSet::Context,
-            dates: 3,
-            fewest_dates: 2,
-            channels: [5, 5, 8],
-            memory: 8,
-            dense: vec![64, 32],
-            dropout: 0.0,
-            augment: true,
-            sampling: Sampling::focused(60_000),
-            training: Training { epochs: 2, least_steps: 800, batch: 32, ..Training::default() },
-        },
-    }
-}
+/// The most training samples whose statistics are frozen into the batch normalisation.
+const REFERENCE_SAMPLES: usize = 512;
 
 /// The trained layers.
 #[derive(Serialize, Deserialize)]
@@ -115,7 +68,7 @@ impl<E: Engine> Loaded<'_, E> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Fitted {
+pub(crate) struct Fitted {
     inputs: Inputs,
     dates: usize,
     spacing: f64,
@@ -132,7 +85,7 @@ fn windows(readers: &[InputReader<'_>], cells: &[(Cell, Orientation)]) -> Maps {
     )
 }
 
-struct Goal<'a> {
+struct TrainingJob<'a> {
     network: Network<'a>,
     readers: &'a [InputReader<'a>],
     samples: &'a Samples,
@@ -140,27 +93,28 @@ struct Goal<'a> {
     progress: ca_core::Progress<'a>,
 }
 
-impl Goal<'_> {
+impl TrainingJob<'_> {
     fn windows(&self, batch: &[usize], phase: Phase) -> Maps {
         let cells: Vec<_> =
             batch.iter().map(|&i| (self.samples.cells[i], phase.orientation(i, self.augment))).collect();
         windows(self.readers, &cells)
     }
 
-    /// Normalises by some hundreds of training samples, in place of running means.
+    /// The layers for prediction, normalised by the statistics of some training samples in place of running means.
     fn freeze(&self, params: &Params) -> Result<Layers> {
         let training = &self.samples.training;
-        let reference: Vec<usize> = training.iter().copied().step_by(training.len().div_ceil(512)).collect();
+        let reference: Vec<usize> =
+            training.iter().copied().step_by(training.len().div_ceil(REFERENCE_SAMPLES)).collect();
         self.network.freeze(params, self.windows(&reference, Phase::Validation))
     }
 }
 
-impl Objective<Params> for Goal<'_> {
+impl Objective<Params> for TrainingJob<'_> {
     fn loss(&self, params: &Params, batch: &[usize], phase: Phase) -> Tensor<1> {
-        let chance =
+        let stream =
             if let Phase::Training(stream) = phase { stream } else { ca_core::Stream::new(0, "dropout") };
         Loss::CrossEntropy.of(
-            self.network.outputs(params, self.windows(batch, phase), chance.split(u64::MAX)),
+            self.network.outputs(params, self.windows(batch, phase), stream.split(u64::MAX)),
             self.samples.labelled(batch),
         )
     }
@@ -179,30 +133,58 @@ impl Objective<Params> for Goal<'_> {
     }
 }
 
-impl Method for DeepCa {
+impl DeepCaConfig {
+    fn schedule(&self, task: &Task) -> Result<Schedule> {
+        let years = task.history().years();
+        let dates = (years.len() - 1).max(self.fewest_dates).min(self.dates);
+        Ok(dates::schedule(&years, task.period(), dates)?)
+    }
+}
+
+impl Config for DeepCaConfig {
     type Fitted = Fitted;
 
-    fn check(&self) -> Result<()> {
-        within("dates", self.dates, 2..=12).and(within("fewest_dates", self.fewest_dates, 2..=12))?;
-        widths("channels", &self.channels)
-            .and(widths("dense", &self.dense))
-            .and(widths("memory", &[self.memory]))?;
-        within("the number of `dense` layers", self.dense.len(), 0..=16)?;
-        within("dropout", self.dropout, 0.0..=0.95)?;
-        self.sampling.check()?;
-        self.training.check()
+    fn review(&self, review: &mut Review) {
+        review.within("dates", self.dates, 2..=12);
+        review.within("fewest_dates", self.fewest_dates, 2..=12);
+        review.widths("channels", &self.channels);
+        review.widths("dense", &self.dense);
+        review.widths("memory", &[self.memory]);
+        review.within("the number of `dense` layers", self.dense.len(), 0..=16);
+        review.within("dropout", self.dropout, 0.0..=0.95);
+        review.add(self.sampling.check());
+        self.training.review(review);
+    }
+
+    fn dry_run(&self, fitting: &Fitting<'_>, review: &mut Review) -> Result<usize> {
+        let Schedule { inputs, outcome, .. } = self.schedule(fitting.task)?;
+        let dates = inputs.len();
+        let reason = format!("while the maps up to {outcome} are enough for only {dates} dates");
+        review.inactive_if(dates < self.dates, "dates", reason);
+        let reason = format!("while the maps up to {outcome} are enough for all {dates} `dates`");
+        review.inactive_if(dates == self.dates, "fewest_dates", reason);
+        let (features, _) = self.inputs.for_window(fitting.transitions());
+        let sizes = fitting.sizes(&self.sampling, (inputs[dates - 1], outcome), features)?;
+        let batch = self.training.dry_run(sizes.training, review).max(REFERENCE_SAMPLES.min(sizes.training));
+        Ok(sizes.memory(1)
+            + network::memory(self, dates, [sizes.inputs, fitting.labels()], batch, fitting.device)?)
+    }
+
+    fn window(&self) -> usize {
+        WINDOW
+    }
+
+    fn training(&mut self) -> Option<&mut Training> {
+        Some(&mut self.training)
     }
 
     fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Fitted> {
         let history = fitting.task.history();
-        let dates = (history.years().len() - 1).max(self.fewest_dates).min(self.dates);
-        let schedule = dates::schedule(&history.years(), fitting.task.period(), dates)?;
+        let schedule = self.schedule(fitting.task)?;
+        let dates = schedule.inputs.len();
         fitting.notes.push(FitNote::Sequence { inputs: schedule.inputs.clone(), outcome: schedule.outcome });
         let samples = fitting.draw(&self.sampling, (schedule.inputs[dates - 1], schedule.outcome))?;
-        let (features, scaling) = match self.inputs {
-            InputSet::Paper => (ca_features::distance_to_urban(fitting.transitions()), Scaling::MinMax),
-            InputSet::Context => (ca_features::window_context(fitting.transitions()), Scaling::Rank),
-        };
+        let (features, scaling) = self.inputs.for_window(fitting.transitions());
         let last = history.landscape(schedule.inputs[dates - 1])?;
         let landscapes = sequence(&last, &schedule.inputs)?;
         let inputs =
@@ -212,8 +194,8 @@ impl Method for DeepCa {
 
         let engine = fitting.engine();
         let (network, params) =
-            Network::new(self, &engine, dates, [inputs.len(), fitting.labels()], fitting.stream("weights"))?;
-        let goal = Goal {
+            Network::new(self, &engine, dates, [inputs.len(), fitting.labels()], fitting.stream("weights"));
+        let job = TrainingJob {
             network,
             readers: &readers,
             samples: &samples,
@@ -224,13 +206,14 @@ impl Method for DeepCa {
         let (params, curve) = self.training.run(
             "the network",
             params,
-            &goal,
+            &job,
             split,
             fitting.stream("batches"),
             fitting.progress,
         )?;
         fitting.curves.push(curve);
-        let (layers, readout) = (goal.freeze(&params)?, fitting.readout(true, &self.sampling, &samples));
+        let layers = job.freeze(&params)?;
+        let readout = fitting.readout(true, &self.sampling, &samples);
         Ok(Fitted { inputs, dates, spacing: schedule.spacing, layers, readout })
     }
 }
@@ -281,8 +264,9 @@ impl Scorer for Fitted {
             (2..=12).contains(&self.dates) && self.readout.is_sound(transitions.scope()),
             "its dates are impossible",
         )?;
-        let (side, channels) =
-            blocks.shapes(WINDOW, self.dates * self.inputs.len())?.pop().unwrap_or_default();
+        let Some((side, channels)) = blocks.shapes(WINDOW, self.dates * self.inputs.len())?.pop() else {
+            return Error::damaged_unless(false, "it has no blocks");
+        };
         let units = gates.outputs() / 4;
         let gates = Stack(vec![Layer::Convolve(
             Footprint::padded(SIDE),
@@ -309,18 +293,21 @@ impl Scorer for Fitted {
 mod tests {
     use super::*;
     use crate::testing::{assert_engines_agree, fit, ragged_city};
+    use crate::{Optimiser, Sampling};
     use ca_core::Scope;
 
     #[test]
     fn the_paper_preset_has_its_shapes_and_over_the_raster_equals_window_by_window() {
-        let (mut paper, city) = (preset(Preset::Paper), ragged_city());
+        let mut paper = DeepCaConfig::paper();
+        let city = ragged_city();
         let Training { epochs, batch, optimiser, learning_rate, patience, .. } = paper.training;
         assert_eq!(
             (epochs, batch, optimiser, learning_rate, patience > 0),
             (110, 32, Optimiser::Adam, 1e-4, true)
         );
         assert_eq!((&paper.sampling, paper.dropout), (&Sampling::plain(30_000, 0.5, 0.2), 0.5));
-        (paper.sampling.samples, paper.training.epochs) = (80, 1);
+        paper.sampling.samples = 80;
+        paper.training.epochs = 1;
         let fitted = fit(&paper, &city, Scope::Urban);
         let shapes = fitted.layers.blocks.shapes(19, 3 * fitted.inputs.len()).unwrap();
         assert_eq!(shapes, [(15, 24), (14, 24), (10, 48), (9, 48), (5, 48), (3, 48)]);

@@ -1,6 +1,6 @@
 //! Deep-CA as it is trained: 3-D blocks with batch normalisation, the LSTM, and a head with dropout.
 //!
-//! Dates ride along the channel axis. A 3-D convolution that pads time is then a 2-D one whose weights repeat
+//! Dates lie along the channel axis. A 3-D convolution that pads time is then a 2-D one whose weights repeat
 //! along a band, and the trained blocks become an ordinary [`Stack`].
 
 use burn::tensor::activation::relu;
@@ -8,12 +8,12 @@ use burn::tensor::{Int, Tensor};
 use ca_core::Stream;
 
 use super::lstm::{Lstm, SIDE};
-use super::{DeepCa, Layers};
-use crate::Result;
+use super::{DeepCaConfig, Layers};
 use crate::net::{
-    Activation, BurnEngine, BurnWeights, Dense, Engine, Footprint, Layer, Maps, Params, Pooling, Shape,
-    Stack, StackBuilder, read,
+    Activation, Architecture, BurnEngine, BurnWeights, Dense, Engine, Footprint, Layer, Maps, Params,
+    Pooling, Shape, Stack, read,
 };
+use crate::{Device, Result};
 
 /// The side of each block's max pool. They have stride 1, which keeps the window small.
 const POOLS: [usize; 3] = [2, 2, 3];
@@ -29,7 +29,41 @@ fn plain_and_dilated() -> Footprint {
     both
 }
 
-/// Parameters run: for each block its kernel and its normalisation, then the gates, the peepholes, the head.
+fn head(settings: &DeepCaConfig, labels: usize) -> Architecture {
+    let hidden = |head: Architecture, &units| head.dense(units, Activation::Relu);
+    settings
+        .dense
+        .iter()
+        .fold(Architecture::new(SIDE, settings.memory), hidden)
+        .dense(labels, Activation::Linear)
+}
+
+/// As [`Architecture::memory`], for the whole network.
+pub(super) fn memory(
+    settings: &DeepCaConfig,
+    dates: usize,
+    [inputs, labels]: [usize; 2],
+    batch: usize,
+    device: &Device,
+) -> Result<usize> {
+    let mut blocks = Architecture::new(WINDOW, dates * inputs);
+    for (channels, pool) in settings.channels.into_iter().zip(POOLS) {
+        blocks = blocks
+            .convolve(plain_and_dilated(), dates * channels, Activation::Relu)
+            .max_pool(Footprint::square(pool));
+    }
+    let gates = Architecture::new(SIDE, settings.channels[2] + settings.memory).convolve(
+        Footprint::padded(SIDE),
+        4 * settings.memory,
+        Activation::Linear,
+    );
+    // Batch normalisation and the LSTM's equations keep about as many values again.
+    Ok(blocks.memory(2 * batch, device)?
+        + gates.memory(2 * dates * batch, device)?
+        + head(settings, labels).memory(batch, device)?)
+}
+
+/// The parameters are, in order: for each block its kernel and its normalisation, then the gates, the peepholes, the head.
 pub(super) struct Network<'a> {
     engine: &'a BurnEngine,
     dates: usize,
@@ -41,42 +75,42 @@ pub(super) struct Network<'a> {
 
 impl<'a> Network<'a> {
     pub(super) fn new(
-        settings: &DeepCa,
+        settings: &DeepCaConfig,
         engine: &'a BurnEngine,
         dates: usize,
         [inputs, labels]: [usize; 2],
         stream: Stream,
-    ) -> Result<(Self, Params)> {
-        let (taps, mut rng) = (plain_and_dilated().taps.len(), stream.rng());
-        let (mut layers, mut bands, mut channels) = (Vec::new(), Vec::new(), inputs);
+    ) -> (Self, Params) {
+        let taps = plain_and_dilated().taps.len();
+        let mut rng = stream.rng();
+        let mut layers = Vec::new();
+        let mut bands = Vec::new();
+        let mut channels = inputs;
         for outputs in settings.channels {
-            layers.push(Dense::random(taps * DEPTH * channels, outputs, Activation::Relu, &mut rng)?);
+            layers.push(Dense::random(taps * DEPTH * channels, outputs, Activation::Relu, &mut rng));
             layers.push(Dense { weights: vec![1.0; outputs], bias: vec![0.0; outputs] });
             bands.push(engine.index(band(taps, dates, channels)));
             channels = outputs;
         }
         let units = settings.memory;
         let mut gates =
-            Dense::random(SIDE * SIDE * (channels + units), 4 * units, Activation::Tanh, &mut rng)?;
+            Dense::random(SIDE * SIDE * (channels + units), 4 * units, Activation::Tanh, &mut rng);
         // An open forget gate lets the early dates matter from the first step.
         gates.bias[units..2 * units].fill(1.0);
         layers.extend([gates, Dense { weights: vec![0.0; 3 * SIDE * SIDE * units], bias: vec![0.0; units] }]);
-        let head = settings.dense.iter().try_fold(StackBuilder::new(SIDE, units, rng), |head, &width| {
-            head.dense(width, Activation::Relu)
-        })?;
-        let head = head.dense(labels, Activation::Linear)?.build();
+        let head = head(settings, labels).initialise(rng);
         let params = engine.params(layers.iter().chain(head.weights()));
-        Ok((Self { engine, dates, dropout: settings.dropout as f32, bands, head }, params))
+        (Self { engine, dates, dropout: settings.dropout as f32, bands, head }, params)
     }
 
-    /// Raw outputs for a training batch, normalised by its own statistics and with dropout from `chance`.
-    pub(super) fn outputs(&self, params: &Params, windows: Maps, chance: Stream) -> Tensor<2> {
+    /// Raw outputs for a training batch, normalised by its own statistics and with dropout from `stream`.
+    pub(super) fn outputs(&self, params: &Params, windows: Maps, stream: Stream) -> Tensor<2> {
         let (_, sequence) = self.blocks(params, self.engine.upload(windows));
         let mut maps = self.lstm(params).run(self.engine, &sequence, self.dates);
         for (layer, number) in self.head.bind(&params[8..]).0.into_iter().zip(0..) {
             if self.dropout > 0.0 {
                 let keep = |i| {
-                    if chance.split(number).uniform(i) > self.dropout {
+                    if stream.split(number).uniform(i) > self.dropout {
                         1.0 / (1.0 - self.dropout)
                     } else {
                         0.0
@@ -94,7 +128,8 @@ impl<'a> Network<'a> {
     pub(super) fn freeze(&self, params: &Params, reference: Maps) -> Result<Layers> {
         let (blocks, _) = self.blocks(params, self.engine.upload(reference));
         let Lstm { gates, peepholes } = self.lstm(params);
-        let (gates, peepholes) = (gates.to_host()?, read(peepholes.values)?);
+        let gates = gates.to_host()?;
+        let peepholes = read(peepholes.values)?;
         Ok(Layers {
             blocks: blocks.to_host()?,
             gates,
@@ -115,8 +150,10 @@ impl<'a> Network<'a> {
     fn blocks(&self, params: &Params, mut maps: Maps<Tensor<2>>) -> (Stack<BurnWeights>, Maps<Tensor<2>>) {
         let mut folded = Vec::new();
         for ((params, band), pool) in params.chunks(2).zip(&self.bands).zip(POOLS) {
-            let (kernel, norm) = (params[0][0].val(), BurnWeights::of(&params[1]));
-            let (outputs, device) = (kernel.dims()[1], self.engine.device());
+            let kernel = params[0][0].val();
+            let norm = BurnWeights::of(&params[1]);
+            let outputs = kernel.dims()[1];
+            let device = self.engine.device();
             let banded =
                 Tensor::cat(vec![kernel, Tensor::zeros([1, outputs], device)], 0).select(0, band.clone());
             let weights = banded.reshape([band.dims()[0] / self.dates, self.dates * outputs]);
@@ -174,7 +211,9 @@ mod tests {
 
     #[test]
     fn banded_weights_equal_a_plain_and_a_dilated_3d_convolution() {
-        let (device, dates, channels) = (burn::tensor::Device::flex(), 4, 2);
+        let device = burn::tensor::Device::flex();
+        let dates = 4;
+        let channels = 2;
         let input = noise(Shape::squares(1, 7, dates * channels));
         let kernel = noise(Shape::squares(18 * DEPTH * channels, 1, 1)).values;
         let weights = band(18, dates, channels).map(|row| kernel.get(row).copied().unwrap_or(0.0)).collect();
@@ -201,9 +240,8 @@ mod tests {
     #[test]
     fn the_frozen_network_equals_the_trained_one_on_its_reference_batch() {
         let engine = BurnEngine::new(&crate::Device::flex());
-        let settings = DeepCa { dropout: 0.0, ..super::super::preset(crate::Preset::Default) };
-        let (network, params) =
-            Network::new(&settings, &engine, 3, [2, 2], Stream::new(1, "weights")).unwrap();
+        let settings = DeepCaConfig::default();
+        let (network, params) = Network::new(&settings, &engine, 3, [2, 2], Stream::new(1, "weights"));
         let windows = noise(Shape::squares(5, WINDOW, 6));
         let trained = read(network.outputs(&params, windows.clone(), Stream::new(1, "dropout"))).unwrap();
         let frozen =

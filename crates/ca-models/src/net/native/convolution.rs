@@ -44,7 +44,8 @@ pub(super) fn runs(pixels: impl Iterator<Item = Option<usize>>, channels: usize)
     let mut runs: Vec<Run> = Vec::new();
     for (tap, pixel) in pixels.enumerate() {
         let Some(pixel) = pixel else { continue };
-        let (input, weight) = (pixel * channels, tap * channels);
+        let input = pixel * channels;
+        let weight = tap * channels;
         match runs.last_mut() {
             Some(last) if (last.input + last.length, last.weight + last.length) == (input, weight) => {
                 last.length += channels
@@ -66,7 +67,9 @@ pub(crate) fn forward(
     let outputs = weights.outputs;
     let floor = if activation == Activation::Relu { 0.0 } else { f32::NEG_INFINITY };
     for Pass { bases, runs, first, step } in passes(maps.shape, footprint, places) {
-        let (terms, output, stride) = (Terms::Runs(&runs), &mut values[first * outputs..], step * outputs);
+        let terms = Terms::Runs(&runs);
+        let output = &mut values[first * outputs..];
+        let stride = step * outputs;
         Arch::new().dispatch(Product {
             weights,
             input: maps.values,
@@ -121,7 +124,8 @@ pub(crate) fn weight_gradient(
     outputs: usize,
 ) -> Vec<f32> {
     let mut total = vec![0.0; footprint.taps.len() * maps.shape.channels * outputs];
-    let (no_bias, mut part) = (vec![0.0; outputs], Vec::new());
+    let no_bias = vec![0.0; outputs];
+    let mut part = Vec::new();
     for Pass { bases, runs, first, step } in passes(maps.shape, footprint, None) {
         let offsets: Vec<usize> = runs.iter().flat_map(|run| run.input..run.input + run.length).collect();
         part.resize(offsets.len() * outputs, 0.0);
@@ -153,7 +157,8 @@ pub(crate) fn input_gradient(
     outputs: usize,
     total: &mut [f32],
 ) {
-    let (mut transposed, mut part) = (HashMap::new(), Vec::new());
+    let mut transposed = HashMap::new();
+    let mut part = Vec::new();
     let every_output = [Run { input: 0, weight: 0, length: outputs }];
     for Pass { bases, runs, first, step } in passes(from, footprint, None) {
         let rows: Vec<usize> = (0..bases.len()).map(|row| (first + row * step) * outputs).collect();

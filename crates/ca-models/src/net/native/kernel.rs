@@ -56,7 +56,8 @@ impl Packed {
         rows: impl ExactSizeIterator<Item = &'a [f32]> + Clone,
     ) -> Self {
         let (lanes, vectors) = Arch::new().dispatch(Widths);
-        let (inputs, outputs) = (rows.len(), bias.len());
+        let inputs = rows.len();
+        let outputs = bias.len();
         let mut values = vec![0.0; (inputs + 1) * outputs.next_multiple_of(lanes) + 16];
         let start = values.as_ptr().align_offset(64).min(16);
         let panels = values[start..].chunks_mut((inputs + 1) * lanes * vectors);
@@ -77,7 +78,8 @@ impl Packed {
 
     /// Writes a row of outputs for each base, one after another.
     pub(super) fn multiply(&self, input: &[f32], bases: &[usize], terms: Terms<'_>, output: &mut [f32]) {
-        let (floor, stride) = (f32::NEG_INFINITY, self.outputs);
+        let floor = f32::NEG_INFINITY;
+        let stride = self.outputs;
         Arch::new().dispatch(Product { weights: self, input, bases, terms, floor, output, stride });
     }
 }
@@ -123,7 +125,8 @@ impl Product<'_> {
         let floor = simd.splat_f32s(self.floor);
         for (block, bases) in self.bases.chunks(ROWS).enumerate() {
             let mut sums = [panel[0]; ROWS];
-            let (mut inputs, mut starts) = ([&self.input[..0]; ROWS], [0; ROWS]);
+            let mut inputs = [&self.input[..0]; ROWS];
+            let mut starts = [0; ROWS];
             for row in 0..ROWS {
                 starts[row] = bases[row.min(bases.len() - 1)];
             }

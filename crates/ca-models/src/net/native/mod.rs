@@ -120,7 +120,8 @@ impl Engine for Native {
     }
 
     fn lstm_step(&self, gates: &Maps, cell: &Maps, peepholes: &Maps) -> [Maps; 2] {
-        let (units, size) = (cell.shape.channels, peepholes.values.len() / 3);
+        let units = cell.shape.channels;
+        let size = peepholes.values.len() / 3;
         let [input, forget, candidate, output] =
             [0, 1, 2, 3].map(|gate| self.channels(gates, gate * units..(gate + 1) * units).values);
         let [peep_input, peep_forget, peep_output] =

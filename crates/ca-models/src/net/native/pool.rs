@@ -46,7 +46,8 @@ pub(crate) fn input_gradient(
     total: &mut [f32],
 ) {
     let (starts, taps, length) = stretches(&maps, footprint);
-    let (mut left, share) = (gradient.to_vec(), 1.0 / taps.len() as f32);
+    let mut left = gradient.to_vec();
+    let share = 1.0 / taps.len() as f32;
     vectorised(
         #[inline(always)]
         || {
@@ -54,8 +55,8 @@ pub(crate) fn input_gradient(
                 left.chunks_exact_mut(length).zip(outputs.chunks_exact(length)).zip(&starts)
             {
                 for tap in &taps {
-                    let (total, inputs) =
-                        (&mut total[start + tap..][..length], &maps.values[start + tap..][..length]);
+                    let total = &mut total[start + tap..][..length];
+                    let inputs = &maps.values[start + tap..][..length];
                     match pooling {
                         Pooling::Max => pass_to_maxima(total, left, inputs, outputs),
                         Pooling::Mean => fold(total, left, |total, slope| total + slope * share),

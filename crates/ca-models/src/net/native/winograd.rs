@@ -68,14 +68,17 @@ impl Winograd {
 
     /// Adds to `sums` those at `places` of one map, whose outputs fill whole bands.
     pub(super) fn add_sums(&self, maps: &Maps, places: &[Place], sums: &mut [f32]) {
-        let (channels, outputs) = (maps.shape.channels, self.terms[0].weights.outputs);
-        let (height, line) = (GROUP * self.dilation, maps.shape.cols * channels);
+        let channels = maps.shape.channels;
+        let outputs = self.terms[0].weights.outputs;
+        let height = GROUP * self.dilation;
+        let line = maps.shape.cols * channels;
         let top_of = |i: usize| places[i].0 / height * height + places[i].0 % self.dilation;
         let mut order: Vec<(usize, usize, usize)> =
             (0..places.len()).map(|i| (top_of(i), places[i].1, i)).collect();
         order.sort();
         let taps = runs((0..self.side).map(|tap| Some(tap * self.dilation)), channels);
-        let (mut mixed, mut products) = (vec![0.0; line], Vec::new());
+        let mut mixed = vec![0.0; line];
+        let mut products = Vec::new();
         for group in order.chunk_by(|a, b| a.0 == b.0) {
             let columns: Vec<_> = group.chunk_by(|a, b| a.1 == b.1).collect();
             let bases: Vec<_> = columns.iter().map(|column| column[0].1 * channels).collect();
@@ -102,7 +105,8 @@ impl Winograd {
 /// The coefficients, lowest power first, of the monic polynomial with these roots.
 fn polynomial(roots: impl Iterator<Item = f64>) -> Vec<f32> {
     roots.fold(vec![1.0], |lower: Vec<f32>, root| {
-        let (raised, kept) = ([&[0.0], &lower[..]].concat(), [&lower[..], &[0.0]].concat());
+        let raised = [&[0.0], &lower[..]].concat();
+        let kept = [&lower[..], &[0.0]].concat();
         raised.iter().zip(kept).map(|(raised, kept)| raised - root as f32 * kept).collect()
     })
 }
@@ -131,7 +135,7 @@ mod tests {
             let shape = Shape { count: 1, rows: 2 * Tile::BAND + footprint.span - 1, cols: 20, channels: 3 };
             let maps =
                 Maps { values: (0..3 * shape.pixels() as u64).map(|i| stream.uniform(i)).collect(), shape };
-            let dense = Dense::random(side * side * 3, 5, Activation::Sigmoid, &mut stream.rng()).unwrap();
+            let dense = Dense::random(side * side * 3, 5, Activation::Sigmoid, &mut stream.rng());
             let places: Vec<Place> = (0..2 * Tile::BAND * 7).map(|i| (i / 7, i % 7)).collect();
             let fast = Winograd::new(&footprint, &dense).unwrap();
             let sums = |places: &[Place]| {
@@ -139,7 +143,8 @@ mod tests {
                 fast.add_sums(&maps, places, &mut sums);
                 sums
             };
-            let (found, weights) = (sums(&places), Native.weights(&dense));
+            let found = sums(&places);
+            let weights = Native.weights(&dense);
             let direct =
                 Native.convolve(&maps, &footprint, &weights, Activation::Linear, Some(&places)).values;
             assert!(found.iter().zip(direct).all(|(a, b)| (a - b).abs() < 2e-5), "{side}, {dilation}");
