@@ -158,12 +158,14 @@ pub struct Fit {
     pub notes: Vec<FitNote>,
     /// One curve for each part that was trained.
     pub curves: Vec<TrainingCurve>,
+    /// The settings that had an effect on this fit, as a JSON object, to be recorded in place of the method's.
+    pub settings: Option<serde_json::Value>,
 }
 
 impl Fit {
     /// A fit with nothing to report.
     pub fn new(model: impl SuitabilityModel + 'static) -> Self {
-        Self { model: Arc::new(model), notes: Vec::new(), curves: Vec::new() }
+        Self { model: Arc::new(model), notes: Vec::new(), curves: Vec::new(), settings: None }
     }
 }
 

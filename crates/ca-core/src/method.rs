@@ -6,7 +6,8 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::{
-    Allocator, Automaton, AutomatonSettings, FitNote, Learner, Result, SuitabilityModel, Task, TransitionRule,
+    Allocator, Automaton, AutomatonSettings, Fit, FitNote, Learner, Result, SuitabilityModel, Task,
+    TransitionRule,
 };
 
 /// Where a [`Method`] gets suitability from.
@@ -94,6 +95,15 @@ impl Method {
     pub fn with_record(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.description[key] = value.into();
         self
+    }
+
+    /// The method as it is recorded for a run that made `fit`: with the [settings](Fit::settings) that had an effect.
+    #[must_use]
+    pub fn as_fitted(&self, fit: &Fit) -> Self {
+        match &fit.settings {
+            Some(settings) => self.clone().with_record("settings", settings.clone()),
+            None => self.clone(),
+        }
     }
 
     /// Adds a note to those of every run.

@@ -214,7 +214,10 @@ fn unquoted(value: Value) -> Value {
 impl Learner for ModelSettings {
     fn fit(&self, task: &Task, progress: Progress<'_>) -> ca_core::Result<Fit> {
         let mut fitting = Fitting::new(task, &self.device, progress);
-        let mut fit = Fit::new(self.fit_with(&mut fitting)?);
+        let model = self.fit_with(&mut fitting)?;
+        let settings = model.settings().clone();
+        let mut fit = Fit::new(model);
+        fit.settings = Some(settings);
         fit.notes = fitting.notes;
         fit.curves = fitting.curves;
         Ok(fit)

@@ -130,6 +130,8 @@ fn bad_input_gives_one_clear_error_and_leaves_earlier_outputs_whole() {
         ("[model]\nkind = \"mscnn\"\nwindow = 20", "", "[model]: `window` is 20, but must be an odd number"),
         ("[model]\nkind = \"mscnn\"\nlearning_rate = nan", "", "`learning_rate` cannot be NaN"),
         ("[model]\nkind = \"cnn\"\nepoch = 3", "", "unknown key `epoch`; did you mean `epochs`?"),
+        ("[model]\nkind = \"cnn\"\nmomentum = \"0.9\"", "", "[model]: `momentum` has no effect"),
+        ("[model]\nkind = \"mscnn\"\nchannels = [4096, 4096]", "", "use fewer channels"),
         ("[simulation]\nk = nan", "", "`k` is NaN"),
         ("[simulation]\nneighbourhood = 4", "", "`neighbourhood` is 4"),
         ("[simulation]\nallow = [[\"forrest\", \"urban\"]]", "", "did you mean `forest`?"),

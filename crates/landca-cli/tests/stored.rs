@@ -37,7 +37,8 @@ fn every_model_of_a_study_file_of_version_1_runs_with_its_settings() {
         serde_json::from_slice(&std::fs::read(out.path().join("run.json")).unwrap()).unwrap();
     let settings = |method: usize| &run["methods"][method]["model"]["settings"];
     assert_eq!(settings(0)["ridge"].as_f64(), Some(2.0));
-    assert_eq!(settings(1)["momentum"], 0.3);
+    assert_eq!(settings(1)["growth_ratio_weight"], 0.3);
+    assert_eq!(settings(1).get("momentum"), None);
     assert_eq!(settings(2)["momentum"], 0.4);
     assert_eq!(run["methods"][3]["automaton"]["floor"], 0.1);
 }

@@ -162,7 +162,7 @@ impl Trial {
             verdict: Verdict::new((method.name(), &tally), (best.name, &best.tally), true, seed)?,
             demand_gap: (run.gap.placed < run.gap.demanded).then_some(run.gap),
             simulated: run.map,
-            method: method.clone(),
+            method: method.as_fitted(&fit),
             legend: start.legend().clone(),
             fit,
             scores,

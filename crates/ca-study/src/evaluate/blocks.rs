@@ -84,6 +84,7 @@ pub(super) fn fit(
     });
     let layout = Layout::choose(edges.view(), gap);
     let (mut models, mut curves, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    let mut settings = None;
     for fold in 0..FOLDS {
         let history =
             trial.history.clone().with_map(trial.period().1, layout.hide(trial.observed(), fold, gap))?;
@@ -99,9 +100,12 @@ pub(super) fn fit(
         };
         curves.extend(fit.curves.into_iter().map(named));
         models.push(fit.model);
+        settings = fit.settings;
     }
     let mut fit = Fit::new(Mosaic { layout, models });
-    (fit.notes, fit.curves) = (notes, curves);
+    fit.notes = notes;
+    fit.curves = curves;
+    fit.settings = settings;
     Ok((fit, vec![Note::SpatialBlocks(layout.0.size(), gap)]))
 }
 

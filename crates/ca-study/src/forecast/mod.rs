@@ -126,15 +126,7 @@ impl Outlook {
         notes.extend(runner::notes(method, &fit, &self.history));
         notes.sort_by_key(|note| !note.is_warning());
         let name = method.name().to_owned();
-        Ok(Forecast {
-            outlook: self,
-            name,
-            fit,
-            suitability,
-            results,
-            notes,
-            seconds,
-            method: method.clone(),
-        })
+        let method = method.as_fitted(&fit);
+        Ok(Forecast { outlook: self, name, fit, suitability, results, notes, seconds, method })
     }
 }

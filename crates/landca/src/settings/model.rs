@@ -119,15 +119,28 @@ impl Choice {
     }
 
     fn settings(&self, preset: Option<Preset>) -> Result<ModelSettings, StudyError> {
-        let (section, own) = (&self.section, ["kind", "preset", "file"]);
+        let section = &self.section;
         let written = section.choice("preset", &[("default", Preset::Default), ("paper", Preset::Paper)])?;
         let mut settings = ModelSettings::new(&self.kind, preset.or(written).unwrap_or_default())
             .map_err(|error| section.invalid(error))?;
-        let values = settings.values().as_object().cloned().unwrap_or_default();
-        section.allow(&[&own, automaton::KEYS, &values.keys().map(String::as_str).collect::<Vec<_>>()])?;
+        let names = settings.names();
+        let mut section = section.clone();
+        // In files of version 1, `auto` has this setting under the name that networks use for SGD's.
+        let [old, new] = ["momentum", "growth_ratio_weight"];
+        if names.iter().any(|name| name == new)
+            && !section.table.contains_key(new)
+            && let Some(value) = section.table.remove(old)
+        {
+            section.table.insert(new.to_owned(), value);
+        }
+        section.allow(&[
+            &["kind", "preset", "file"],
+            automaton::KEYS,
+            &names.iter().map(String::as_str).collect::<Vec<_>>(),
+        ])?;
         let mut problems = Problems::default();
-        for (key, value) in section.table.iter().filter(|(key, _)| values.contains_key(*key)) {
-            let changed = settings.clone().with(key, serde_json::to_value(value).unwrap_or_default());
+        for (key, value) in section.table.iter().filter(|(key, _)| names.contains(key)) {
+            let changed = settings.clone().with(key, json!(value));
             settings = problems.keep(changed.map_err(|error| section.invalid(error))).unwrap_or(settings);
         }
         problems.into_result().map(|()| settings)
@@ -152,7 +165,11 @@ impl Choice {
             ("constant", _) => described(Method::ready("", Null::Constant(scope))),
             (_, Some(file)) => self.stored(study, &file, scope, options)?,
             (_, None) => {
-                Method::from(self.settings(options.preset)?.on(options.device.clone())).named(&self.name)
+                // What has an effect depends on the preset, which the run may override.
+                let model = self.settings(options.preset)?;
+                Problems(model.problems().into_iter().map(|error| self.section.invalid(error)).collect())
+                    .into_result()?;
+                Method::from(model.on(options.device.clone())).named(&self.name)
             }
         };
         let legend = study.history.legend();
