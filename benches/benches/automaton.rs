@@ -5,7 +5,7 @@ use landca::core::{
     Cover, Feature, FeatureMaps, Mask, Neighbourhood, Progress, Role, Scope, Surface, Task, distance_to,
 };
 use landca::models::{AllocatorKind, AutomatonSettings, Null, Rule};
-use landca_benches::{Outcome, all_cells, city, plan};
+use landca_benches::{Outcome, all_cells, checked, city, plan, sure};
 
 fn main() -> Outcome {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
@@ -15,6 +15,11 @@ fn main() -> Outcome {
             (city.landscape(2010)?, city.legend().classes_of(Role::Urban), all_cells(&city));
         let mut group = criterion.benchmark_group("automaton");
         group.throughput(Throughput::Elements(cells.len() as u64));
+        let built = start.map().mapv(|class| urban.contains(class));
+        let urban_share = built.iter().filter(|&&built| built).count() as f64 / built.len() as f64;
+        let is_urban_share = |shares: ndarray::ArrayView2<'_, f32>| {
+            (shares.mapv(f64::from).sum() / shares.len() as f64 / urban_share - 1.0).abs() < 0.1
+        };
         let id = |name: &str| BenchmarkId::new(name, side);
 
         for (name, neighbourhood) in [
@@ -23,16 +28,30 @@ fn main() -> Outcome {
             ("von neumann 3", Neighbourhood::von_neumann(3)?),
             ("rings 3", Neighbourhood::rings([3.0, 2.0, 1.0])?),
         ] {
-            group.bench_function(id(name), |b| b.iter(|| neighbourhood.share(start.map(), &urban)));
+            group.bench_function(
+                id(name),
+                checked(
+                    || sure(neighbourhood.share(start.map(), &urban)),
+                    |shares| is_urban_share(shares.view()),
+                ),
+            );
         }
-        group.bench_function(id("distance"), |b| {
-            b.iter(|| distance_to(start.map(), city.grid(), |&class| urban.contains(class)))
-        });
+        group.bench_function(
+            id("distance"),
+            checked(
+                || distance_to(start.map(), city.grid(), |&class| urban.contains(class)),
+                |metres| metres.mapv(|metres| metres == 0.0) == built,
+            ),
+        );
         let shares: Vec<_> =
             (1..=6).map(|level| Feature::Share(Mask::Is(Cover::Role(Role::Urban)), level)).collect();
-        group.bench_function(id("shares at six scales"), |b| {
-            b.iter(|| FeatureMaps::new(&start, &shares, 5)?.at(&cells))
-        });
+        group.bench_function(
+            id("shares at six scales"),
+            checked(
+                || FeatureMaps::new(&start, &shares, 5)?.at(&cells),
+                |table| is_urban_share(table.view()),
+            ),
+        );
 
         for scope in [Scope::Urban, Scope::All] {
             let (plan, task) = (plan(&city, scope)?, Task::new(&city, 2010, 10, scope, 1)?);
@@ -54,10 +73,16 @@ fn main() -> Outcome {
             });
             for (name, recipe) in allocators.into_iter().chain(steps) {
                 let automaton = recipe.automaton(Some(&task))?;
-                automaton.simulate(&surface, &plan, 1, Progress::NONE)?;
-                group.bench_function(id(&format!("{name}, scope {scope}")), |b| {
-                    b.iter(|| automaton.simulate(&surface, &plan, 1, Progress::NONE))
-                });
+                let changed = |map: ndarray::Array2<u8>| {
+                    map.iter().zip(start.map()).filter(|(now, then)| now != then).count() as u64
+                };
+                group.bench_function(
+                    id(&format!("{name}, scope {scope}")),
+                    checked(
+                        || automaton.simulate(&surface, &plan, 1, Progress::NONE),
+                        |map| changed(map) == plan.change_count(),
+                    ),
+                );
             }
         }
         group.finish();

@@ -3,6 +3,7 @@
 use criterion::{BenchmarkId, Criterion, Throughput};
 use landca::core::{Patches, Result, Role, SyntheticCity};
 use landca::metrics::{Comparison, Connectivity, Grid, LandscapeIndices};
+use landca_benches::{checked, sure};
 use ndarray::Array2;
 
 fn score_a_city(criterion: &mut Criterion) -> Result<()> {
@@ -13,13 +14,33 @@ fn score_a_city(criterion: &mut Criterion) -> Result<()> {
 
     let mut group = criterion.benchmark_group("score");
     group.throughput(Throughput::Elements(city.grid().cell_count() as u64));
-    group.bench_function("figure of merit", |b| b.iter(|| maps.figure_of_merit()));
-    group.bench_function("every score", |b| b.iter(|| maps.scores(city.grid())));
-    group.bench_function("bootstrap", |b| b.iter(|| maps.blocks().figure_of_merit(1)));
-    group.bench_function("toc", |b| b.iter(|| maps.toc(ranking)));
-    group.bench_function("label patches", |b| {
-        b.iter(|| Patches::find(map, Connectivity::Eight, |&class| urban.contains(class)));
-    });
+    // The simulation is the city halfway, so all of its growth is a hit.
+    let count =
+        |year| city.map(year).map(|map| map.iter().filter(|&&class| urban.contains(class)).count() as f64);
+    let expected = (count(2005)? - count(2000)?) / (count(2010)? - count(2000)?);
+    let is_expected = |fom: Option<f64>| fom.is_some_and(|fom| (fom - expected).abs() < 1e-9);
+    group.bench_function("figure of merit", checked(|| sure(maps.figure_of_merit()), is_expected));
+    group.bench_function(
+        "every score",
+        checked(|| maps.scores(city.grid()), |scores| is_expected(scores.fom)),
+    );
+    group.bench_function(
+        "bootstrap",
+        checked(
+            || sure(maps.blocks().figure_of_merit(1)),
+            |found| found.is_some_and(|found| found.low < expected && expected < found.high),
+        ),
+    );
+    // Growth is near roads, so the distance ranks it backwards.
+    group.bench_function("toc", checked(|| maps.toc(ranking), |toc| toc.auc.is_some_and(|auc| auc < 0.5)));
+    let urban_cells = count(2000)?;
+    group.bench_function(
+        "label patches",
+        checked(
+            || Patches::find(map, Connectivity::Eight, |&class| urban.contains(class)),
+            |patches| f64::from(patches.sizes().iter().sum::<u32>()) == urban_cells,
+        ),
+    );
     group.finish();
     Ok(())
 }
@@ -35,12 +56,17 @@ fn hard_landscapes(criterion: &mut Criterion) -> Result<()> {
             u8::from((row + col) % 2 == 0 && (row + col).abs_diff(side) > side / 3)
         });
         group.throughput(Throughput::Elements(grid.cell_count() as u64));
-        for (name, map) in
-            [("a patch in every four cells", specks), ("two distant patches full of holes", sieves)]
-        {
-            group.bench_function(BenchmarkId::new(name, side), |b| {
-                b.iter(|| LandscapeIndices::new(map.view(), &grid, &urban, Connectivity::Eight));
-            });
+        for (name, map, patches) in [
+            ("a patch in every four cells", specks, side * side / 4),
+            ("two distant patches full of holes", sieves, 2),
+        ] {
+            group.bench_function(
+                BenchmarkId::new(name, side),
+                checked(
+                    || LandscapeIndices::new(map.view(), &grid, &urban, Connectivity::Eight),
+                    |indices| indices.patches == patches as u64,
+                ),
+            );
         }
     }
     group.finish();

@@ -63,3 +63,29 @@ pub fn devices() -> Vec<Device> {
     let gpu = Some(Device::auto()).filter(|device| device.name() == "gpu");
     [Device::cpu(), Device::flex()].into_iter().chain(Device::ndarray().ok()).chain(gpu).collect()
 }
+
+/// Times `work`, after making sure that it succeeds and that its result `is_right`.
+///
+/// # Panics
+/// If it fails or is wrong.
+pub fn checked<T, E: std::fmt::Debug>(
+    work: impl Fn() -> Result<T, E>,
+    is_right: impl Fn(T) -> bool,
+) -> impl FnMut(&mut criterion::Bencher<'_>) {
+    let mut is_checked = false;
+    move |bencher| {
+        assert!(
+            std::mem::replace(&mut is_checked, true) || is_right(work().expect("the work succeeds")),
+            "the result is wrong"
+        );
+        bencher.iter(&work);
+    }
+}
+
+/// Work that cannot fail, for [`checked`].
+///
+/// # Errors
+/// Never.
+pub fn sure<T>(value: T) -> Result<T, std::convert::Infallible> {
+    Ok(value)
+}

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use ca_core::{DriverKind, Method, ModelSource, Provenance, Result, Task};
+use ca_core::{Driver, DriverKind, Method, ModelSource, Provenance, Result, Task};
 use ndarray::{Array2, Zip};
 
+use crate::Outlook;
 use crate::runner::Timeline;
 
 /// The cells that could change and have a driver outside the values of the calibration period.
@@ -28,9 +29,9 @@ pub(crate) struct TrainingRange(Vec<(String, Seen)>);
 
 impl TrainingRange {
     /// That of the method's stored model, or of the `task` that it learns from.
-    pub(crate) fn of(method: &Method, task: Option<&Task>) -> Result<Self> {
+    pub(crate) fn of(method: &Method, task: Option<&Task>, outlook: &Outlook) -> Result<Self> {
         let ranges = match (method.source(), task) {
-            (ModelSource::Learned(_), Some(task)) => return Self::of_task(task),
+            (ModelSource::Learned(_), Some(task)) => return Self::of_task(task, outlook),
             (ModelSource::Ready(model), _) if let Provenance::Trained(record) = model.provenance() => {
                 &record.driver_ranges[..]
             }
@@ -44,14 +45,27 @@ impl TrainingRange {
         ))
     }
 
-    fn of_task(task: &Task) -> Result<Self> {
+    fn of_task(task: &Task, outlook: &Outlook) -> Result<Self> {
         let (history, (first, last)) = (task.history(), task.period());
-        let sources = task.scope().sources(history.legend());
+        // A driver that never changes cannot leave its own range.
+        let planned = || outlook.settings.scenarios.iter().flat_map(|scenario| &scenario.drivers);
+        let changes = |driver: &Driver| {
+            driver.versions().count() > 1 || planned().any(|own| own.name() == driver.name())
+        };
+        let learned: Vec<_> = outlook
+            .history
+            .drivers()
+            .iter()
+            .filter(|driver| driver.kind() != DriverKind::Bearing && changes(driver))
+            .collect();
+        if learned.is_empty() {
+            return Ok(Self(Vec::new()));
+        }
+        let sources = task.transitions().sources();
         let could_change = Zip::from(history.map(first)?)
             .and(history.map(last)?)
             .map_collect(|&then, &now| sources.contains(then) || sources.contains(now));
-        let learned = history.drivers().iter().filter(|driver| driver.kind() != DriverKind::Bearing);
-        let drivers = learned.filter_map(|driver| {
+        let drivers = learned.into_iter().filter_map(|driver| {
             let layer = driver.at(first)?;
             let values = layer.iter().zip(&could_change).filter(|(value, could)| **could && !value.is_nan());
             let values = values.map(|(value, _)| *value);

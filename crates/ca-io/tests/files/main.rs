@@ -15,6 +15,8 @@ use std::path::{Path, PathBuf};
 fn shared(folder: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(folder);
     if !path.is_dir() {
+        let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+        assert!(!shared.is_dir(), "the shared folder lacks {}", path.display());
         println!("skipped: there is no {}", path.display());
     }
     path.is_dir().then_some(path)

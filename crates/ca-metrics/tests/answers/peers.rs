@@ -65,7 +65,7 @@ fn indices_of_generated_maps_equal_those_of_pylandstats_and_landschaft() {
 #[test]
 fn indices_of_real_cities_equal_those_of_pylandstats_and_landschaft() {
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data");
-    if !data.is_dir() {
+    if !Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").is_dir() {
         println!("skipped: there is no {}", data.display());
         return;
     }

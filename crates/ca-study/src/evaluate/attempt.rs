@@ -143,7 +143,7 @@ impl Trial {
             (has_patches && self.protocol() == Protocol::SpatialBlocks)
                 .then_some(Note::PatchesFromScoredPeriod),
         );
-        let range = TrainingRange::of(method, Some(&self.task(&self.history, seed)?))?;
+        let range = TrainingRange::of(method, Some(&self.task(&self.history, seed)?), &self.outlook)?;
         let beyond = range.beyond(&Timeline::new(&self.outlook, 0, Steps::Undated)?)?;
         notes.extend(beyond.map(|found| Note::Extrapolation(found.cells)));
         notes.extend(runner::notes(method, &fit, &self.history));

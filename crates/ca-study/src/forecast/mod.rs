@@ -94,7 +94,7 @@ impl Outlook {
             }
             (ModelSource::Ready(model), _) => Fit::new(model.clone()),
         };
-        let range = TrainingRange::of(method, self.task.as_ref())?;
+        let range = TrainingRange::of(method, self.task.as_ref(), &self)?;
         let mut runner = Runner::new(&self, method, fit.model.as_ref(), self.task.as_ref(), progress)?;
         let (mut results, mut baseline) = (Vec::<ScenarioResult>::new(), None);
         for number in 0..self.settings.scenarios.len() {

@@ -97,6 +97,8 @@ fn assert_says(text: &str, parts: &[&str]) {
 fn city(name: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
     if !path.is_dir() {
+        let shared = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
+        assert!(!shared.is_dir(), "the shared folder lacks {}", path.display());
         println!("skipped: there is no {}", path.display());
     }
     path.is_dir().then_some(path)
