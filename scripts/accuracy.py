@@ -105,7 +105,7 @@ def standings(runs: Runs, cases: list[Case], scope: str, kinds: tuple[str, ...],
             runs.landca(case, kind, scope)["fom"] if can else None
             for case, can in zip(cases, can_run, strict=True)
         ]
-    for null in ("7x7 share", "nearest", "random"):
+    for null in ("recent growth", "multi-scale", "7x7 share", "nearest", "random"):
         rows[f"null: {null}"] = [mean(one["nulls"][null] for one in seeds) for seeds in auto]
     for peer in peers:
         rows[f"peer: {PEERS[peer]}"] = [runs.peer(case, peer, scope) for case in cases]
@@ -123,9 +123,8 @@ def methods(runs: Runs) -> str:
     for kind, rule in RULES.items():
         plain = runs.landca(case, kind)
         # The threshold of ANN-CA's rule suits scores from a balanced sample, so demand is topped up.
-        ruled, alone = (
-            runs.stored(case, own, f'rule = "{rule}"\ntop_up = true') for own in (kind, "constant")
-        )
+        setting = f'rule = "{rule}"' + ("\ntop_up = true" if rule == "ann" else "")
+        ruled, alone = (runs.stored(case, own, setting) for own in (kind, "constant"))
         figures = map(figure, (plain["fom"], plain["auc"], ruled["fom"], alone["fom"]))
         rows.append(
             [f"`{kind}`", *figures, *(f"{plain['seconds'][stage]:.1f}" for stage in ("fit", "predict"))]

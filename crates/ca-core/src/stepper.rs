@@ -156,9 +156,14 @@ impl<'a> Stepper<'a> {
     fn fill_pools(&mut self, demand: &Array2<u64>) {
         let map = row_major(self.landscape.map());
         self.placed = Array2::zeros(demand.dim());
-        let sizes =
-            (0..demand.nrows() / demand.ncols()).flat_map(|zone| self.plan.supply.free_and_held(zone).0);
-        self.pools = sizes.map(|cells| Vec::with_capacity(cells as usize)).collect();
+        let sizes: Vec<_> = (0..demand.nrows() / demand.ncols())
+            .flat_map(|zone| self.plan.supply.free_and_held(zone).0)
+            .collect();
+        self.pools = sizes.iter().map(|&cells| Vec::with_capacity(cells as usize)).collect();
+        let cells = self.plan.cells().len();
+        if let Some(only) = sizes.iter().position(|&size| size == cells as u64).filter(|_| self.step == 0) {
+            return self.pools[only].extend(0..cells as u32);
+        }
         for (position, &cell) in (0..).zip(self.plan.cells()) {
             self.pools[self.plan.pool_of(cell, map[cell as usize])].push(position);
         }

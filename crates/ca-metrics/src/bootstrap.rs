@@ -135,7 +135,7 @@ impl Blocks {
 
     /// This figure of merit minus `other`'s, with its interval; `None` if fewer than 8 blocks have any change.
     ///
-    /// Both are scored on the same draws of blocks, so luck that they share cancels. The lead is clear of chance
+    /// Both are scored on the same draws of blocks, so luck that they share cancels. The difference is clear
     /// when [`Interval::low`] is above 0.
     ///
     /// # Errors

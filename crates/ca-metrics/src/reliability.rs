@@ -103,9 +103,9 @@ mod tests {
 
     #[test]
     fn true_probabilities_are_reliable_and_halved_ones_are_not() {
-        let (truth, chance) = (Stream::new(1, "truth"), Stream::new(1, "chance"));
+        let (truth, draws) = (Stream::new(1, "truth"), Stream::new(1, "chance"));
         let forecast = |scale: f32| {
-            let cell = |key| (scale * truth.uniform(key), chance.uniform(key) < truth.uniform(key));
+            let cell = |key| (scale * truth.uniform(key), draws.uniform(key) < truth.uniform(key));
             Reliability::new((0..50_000).map(cell)).unwrap()
         };
         // For p uniform on (0, 1), the mean of p(1 - p) is 1/6, against 1/4 with no skill.

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// The chance that a changed cell scores above an unchanged one, with ties counted as half.
+/// The probability that a changed cell scores above an unchanged one, with ties counted as half.
 ///
 /// Cells whose score is NaN are left out. It is `None` unless some cells changed and some did not, or if the
 /// slices differ in length. [`Toc`] takes an iterator, and gives the curve too.
@@ -114,10 +114,10 @@ mod tests {
     use ca_core::Stream;
 
     fn sample(seed: u64, cells: u64, levels: f32) -> Vec<(f32, bool)> {
-        let (score, chance) = (Stream::new(seed, "score"), Stream::new(seed, "chance"));
+        let (score, draws) = (Stream::new(seed, "score"), Stream::new(seed, "chance"));
         let cell = |key| {
             let score = score.uniform(key);
-            (((score - 0.5) * levels).round(), chance.uniform(key) < score.powi(4))
+            (((score - 0.5) * levels).round(), draws.uniform(key) < score.powi(4))
         };
         (0..cells).map(cell).collect()
     }

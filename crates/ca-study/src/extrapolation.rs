@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use ca_core::{Driver, DriverKind, Method, ModelSource, Provenance, Result, Task};
+use ca_core::{Driver, DriverKind, Landscape, Method, ModelSource, Provenance, Result, Task, Transitions};
 use ndarray::{Array2, Zip};
 
 use crate::Outlook;
-use crate::runner::Timeline;
 
 /// The cells that could change and have a driver outside the values of the calibration period.
 #[derive(Clone, Debug)]
@@ -83,11 +82,14 @@ impl TrainingRange {
         Ok(Self(drivers.collect()))
     }
 
-    /// Where the drivers of any epoch lie beyond it, if they do.
-    pub(crate) fn beyond(&self, timeline: &Timeline<'_>) -> Result<Option<Unfamiliar>> {
-        let epochs =
-            timeline.epochs.iter().map(|&year| timeline.landscape(year)).collect::<Result<Vec<_>>>()?;
-        let (map, sources) = (epochs[0].map(), timeline.outlook.transitions.sources());
+    /// Where the drivers lie beyond it, if they do. `epochs` are the start map with each date's drivers.
+    pub(crate) fn beyond(
+        &self,
+        epochs: &[Landscape],
+        transitions: &Transitions,
+    ) -> Result<Option<Unfamiliar>> {
+        let map = epochs[0].map();
+        let sources = transitions.sources();
         let mut found = Unfamiliar { drivers: Array2::zeros(map.dim()), cells: Vec::new() };
         for (name, seen) in &self.0 {
             let layers = epochs.iter().map(|land| land.driver(name)).collect::<Result<Vec<_>, _>>()?;

@@ -1,4 +1,4 @@
-//! The first map, and the chance process that changes it.
+//! The first map, and the random process that changes it.
 //!
 //! It shares nothing with the crate's rules and allocators, so none of them is favoured on the result.
 
@@ -10,11 +10,11 @@ use super::noise::Noise;
 use super::{CELL_METRES, FARMLAND, FOREST, Point, SyntheticCity, URBAN, WATER, disc};
 use crate::Stream;
 
-/// A step's chance of building on the best land: when surrounded by urban land, beside a road, and anywhere.
+/// A step's probability of building on the best land: when surrounded by urban land, beside a road, and anywhere.
 const EDGE_CHANCE: f32 = 2.0;
 const RIBBON_CHANCE: f32 = 0.03;
 const OUTLYING_CHANCE: f32 = 0.006;
-/// A step's chance that a cell surrounded by the other of forest and farmland joins it, on ground that suits.
+/// A step's probability that a cell surrounded by the other of forest and farmland joins it, on ground that suits.
 const EXCHANGE_CHANCE: f32 = 0.12;
 
 /// What a cell's ground is good for, from 0 to 255.

@@ -41,7 +41,7 @@ pub fn synthetic_city(side: usize, seed: u64) -> Result<History> {
 
 /// An invented city on 30 m cells, with a river, a lake, wooded hills, roads, satellite towns and villages.
 ///
-/// Its classes are farmland (code 10), forest (20), water (35) and urban (50). By chance, it grows at its edges,
+/// Its classes are farmland (code 10), forest (20), water (35) and urban (50). At random, it grows at its edges,
 /// in ribbons along roads and in new outlying patches, and prefers flat land near roads and near the centre.
 /// Forest and farmland trade some land too. One seed gives one city at any thread count.
 ///

@@ -15,7 +15,7 @@ impl Chart {
             Series::new(name, toc.points.iter().map(|point| (point.chosen as f64, point.hits as f64)))
         });
         let bounds = [
-            Series::new("chance", [(0.0, 0.0), (cells, changed)]).reference(),
+            Series::new("random", [(0.0, 0.0), (cells, changed)]).reference(),
             Series::new("perfect", [(0.0, 0.0), (changed, changed), (cells, changed)]).reference(),
         ];
         Self::lines(title, "cells chosen, most suitable first", "changed cells found", curves.chain(bounds)).caption(
@@ -24,7 +24,7 @@ impl Chart {
         )
     }
 
-    /// The observed rate of change against the predicted chance.
+    /// The observed rate of change against the predicted probability.
     pub fn reliability(title: impl Into<String>, reliability: &Reliability) -> Self {
         let points = || reliability.bins.iter().map(|bin| (bin.predicted, bin.observed));
         let most = points().map(|(predicted, observed)| predicted.max(observed)).fold(0.0, f64::max);
@@ -33,8 +33,8 @@ impl Chart {
             .map_or("model".to_owned(), |skill| format!("model, Brier skill {skill:.3}"));
         let series =
             [Series::new(name, points()), Series::new("perfect", [(0.0, 0.0), (most, most)]).reference()];
-        Self::lines(title, "predicted chance of change", "share that changed", series).caption(
-            "Each point pools cells with a like chance. Below the dashed line, the model promised more change than \
+        Self::lines(title, "predicted probability of change", "share that changed", series).caption(
+            "Each point pools cells with a like probability. Below the dashed line, the model promised more change than \
              came. The highest points may rest on few cells.",
         )
     }

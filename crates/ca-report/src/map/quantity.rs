@@ -15,7 +15,7 @@ const LEVELS: usize = 49;
 pub enum Ramp {
     /// Pale at the first value and dark at the second.
     Linear(f32, f32),
-    /// From 0 to the largest value. If most values are small, as chances of change are, it is a square-root scale.
+    /// From 0 to the largest value. If most values are small, as probabilities of change are, it is a square-root scale.
     FromZero,
     /// Orange at minus this value, white at 0 and purple at plus this value.
     Diverging(f32),

@@ -37,7 +37,7 @@ pub(crate) fn comparison(dataset: &Dataset, evaluations: &[Evaluation]) -> Resul
     if !is_rolled {
         page.table(skill::table(evaluations));
     }
-    page.table(leads(last, &ranked, &of_last)?);
+    page.table(differences(last, &ranked, &of_last)?);
 
     let titled: Vec<_> = ranked.iter().map(|&own| (format!("Simulated {to}: {}", own.name), own)).collect();
     land_maps(&mut page, trial, &titled)?;
@@ -147,10 +147,10 @@ fn means(evaluations: &[Evaluation]) -> Table {
     table
 }
 
-fn leads(evaluation: &Evaluation, ranked: &[&Attempt], of_period: &str) -> Result<Table> {
+fn differences(evaluation: &Evaluation, ranked: &[&Attempt], of_period: &str) -> Result<Table> {
     let mut table = Table::new(
         format!("Leads{of_period}"),
-        "Differences in figure of merit, with both sides scored on the same resampled blocks. A lead is clear if \
+        "Differences in figure of merit, with both sides scored on the same resampled blocks. One is clear if \
          its interval lies above 0 and, between two trained models, covers several seeds.",
         ["model", "over", "lead", "95% low", "95% high", "clearly ahead"],
     );
@@ -160,13 +160,17 @@ fn leads(evaluation: &Evaluation, ranked: &[&Attempt], of_period: &str) -> Resul
         verdict.rival.insert_str(0, "null: ");
         Ok(verdict)
     });
-    for lead in over_rivals.chain(over_nulls) {
-        let lead = lead?;
-        let figures =
-            [lead.lead, lead.lead_interval.map(|own| own.low), lead.lead_interval.map(|own| own.high)];
-        let values =
-            [lead.name.into(), lead.rival.into()].into_iter().chain(figures.map(|own| Value::number(own, 3)));
-        table.row(values.chain([if lead.standing == Standing::Ahead { "yes" } else { "no" }.into()]));
+    for verdict in over_rivals.chain(over_nulls) {
+        let verdict = verdict?;
+        let figures = [
+            verdict.lead,
+            verdict.lead_interval.map(|own| own.low),
+            verdict.lead_interval.map(|own| own.high),
+        ];
+        let values = [verdict.name.into(), verdict.rival.into()]
+            .into_iter()
+            .chain(figures.map(|own| Value::number(own, 3)));
+        table.row(values.chain([if verdict.standing == Standing::Ahead { "yes" } else { "no" }.into()]));
     }
     Ok(table)
 }

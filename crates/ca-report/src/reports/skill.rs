@@ -17,7 +17,7 @@ pub(super) fn chart(evaluation: &Evaluation, of_period: &str) -> Chart {
     let nulls = nulls.map(|null| Bar::new(null.name, null.fom).interval(ends(null.fom_interval)).reference());
     Chart::bars(format!("Figure of merit{of_period}"), "hits over all real or simulated change", methods.chain(nulls)).caption(
         "Longer is better, and null models are grey. Lines are 95% intervals, from resampling blocks of land. A \
-         lead can be clear though two lines overlap, as the models share their luck.",
+         difference can be clear though two lines overlap, as the models share their luck.",
     )
 }
 

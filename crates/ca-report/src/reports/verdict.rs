@@ -33,7 +33,7 @@ pub(super) fn headline(who: &str, standing: Standing, attempt: &Attempt, trial: 
             (Tone::Bad, format!("{who} has not beaten a simple rule. Do not rely on it."))
         }
         (Standing::Unclear, _) => {
-            (Tone::Caution, format!("{who} has not clearly beaten a simple rule: its lead may be luck"))
+            (Tone::Caution, format!("{who} has not clearly beaten a simple rule: the difference may be luck"))
         }
         _ if attempt.notes.contains(&Note::MadeElsewhere) => (
             Tone::Caution,

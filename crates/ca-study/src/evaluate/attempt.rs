@@ -144,7 +144,7 @@ impl Trial {
                 .then_some(Note::PatchesFromScoredPeriod),
         );
         let range = TrainingRange::of(method, Some(&self.task(&self.history, seed)?), &self.outlook)?;
-        let beyond = range.beyond(&Timeline::new(&self.outlook, 0, Steps::Undated)?)?;
+        let beyond = range.beyond(std::slice::from_ref(start), self.transitions())?;
         notes.extend(beyond.map(|found| Note::Extrapolation(found.cells)));
         notes.extend(runner::notes(method, &fit, &self.history));
         seconds.score += scoring.elapsed().as_secs_f64();

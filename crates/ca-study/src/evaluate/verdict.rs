@@ -11,7 +11,7 @@ use crate::{Result, Suspect};
 pub enum Standing {
     /// Ahead by more than the luck of where change fell, and of training, would explain.
     Ahead,
-    /// Ahead, but the interval of the lead reaches zero, or there is none, or the test was not a fair one.
+    /// Ahead, but the interval of the difference reaches zero, or there is none, or the test was not a fair one.
     Unclear,
     /// Level or behind.
     NotAhead,
@@ -28,6 +28,7 @@ pub struct Verdict {
     /// The rival's figure of merit.
     pub rival_fom: Option<f64>,
     /// Its own figure of merit less the rival's.
+    #[doc(alias = "difference")]
     pub lead: Option<f64>,
     /// A 95% interval for that: a paired spatial block bootstrap, widened by the spread over seeds if there are several.
     pub lead_interval: Option<Interval>,

@@ -44,7 +44,9 @@ impl ScenarioResult {
     ) -> Result<Self> {
         let (start, scenario) = (&timeline.outlook.start, timeline.scenario.clone());
         let summary = LandSummary::new(start, run.map.view(), timeline.outlook.settings.zones.as_ref())?;
-        let unfamiliar = range.beyond(timeline)?;
+        let epochs =
+            timeline.epochs.iter().map(|&year| timeline.landscape(year)).collect::<Result<Vec<_>>>()?;
+        let unfamiliar = range.beyond(&epochs, &timeline.outlook.transitions)?;
         let mut notes: Vec<_> = on_demand.iter().cloned().map(Note::Demand).chain(run.notes).collect();
         notes.extend(unfamiliar.as_ref().map(|found| Note::Extrapolation(found.cells.clone())));
 

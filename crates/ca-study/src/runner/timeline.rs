@@ -10,7 +10,7 @@ use ndarray::{ArcArray2, Array2, Zip};
 
 use super::weighted::WeightedModel;
 use super::{DemandGap, Run, Step};
-use crate::demand::{Goals, Trajectory};
+use crate::demand::Goals;
 use crate::{DemandNote, Note, Outlook, Scenario};
 
 /// A run has a map for each year up to this many, and beyond that for round years.
@@ -52,7 +52,8 @@ enum Mode {
 pub(crate) struct Timeline<'a> {
     pub(crate) outlook: &'a Outlook,
     pub(crate) scenario: &'a Scenario,
-    trajectory: &'a Trajectory,
+    /// The scenario's place among the outlook's.
+    number: usize,
     drivers: Vec<Driver>,
     /// The start, and each later year in which a driver that was known then has a new version.
     pub(crate) epochs: Vec<Year>,
@@ -65,6 +66,8 @@ pub(crate) struct Timeline<'a> {
     step_ends: Vec<f64>,
     /// The goals at each of those years and moments, in order.
     goals: Vec<(f64, Goals)>,
+    /// That of the first interval, which is the same in every run.
+    first_supply: Supply,
 }
 
 impl<'a> Timeline<'a> {
@@ -98,7 +101,21 @@ impl<'a> Timeline<'a> {
             .goals(&moments)
             .map_err(|cause| outlook.settings.locate(scenario, (first, last), cause))?;
         let goals = moments.into_iter().zip(goals).collect();
-        Ok(Self { outlook, scenario, trajectory, drivers, epochs, breaks, years, steps, step_ends, goals })
+        let land = outlook.start.clone().with_drivers_of(&drivers, first)?;
+        let first_supply = supply(outlook, number, &land, first)?;
+        Ok(Self {
+            outlook,
+            number,
+            scenario,
+            drivers,
+            epochs,
+            breaks,
+            years,
+            steps,
+            step_ends,
+            goals,
+            first_supply,
+        })
     }
 
     /// The start map, with the drivers of `year`.
@@ -142,10 +159,10 @@ impl<'a> Timeline<'a> {
     }
 
     fn simulate(&self, simulation: Simulation<'_>, mode: Mode, progress: Progress<'_>) -> Result<Run> {
-        let (start, (first, last)) = (&self.outlook.start, self.outlook.period());
+        let (first, last) = self.outlook.period();
         let steps = self.step_ends.iter().map(|&year| Step { year, changes: Vec::new() }).collect();
         let mut run = Run {
-            map: start.map().to_owned(),
+            map: Array2::default((0, 0)),
             steps,
             gap: DemandGap { demanded: 0, placed: 0 },
             notes: Vec::new(),
@@ -159,8 +176,12 @@ impl<'a> Timeline<'a> {
                 last.abs_diff(first) as usize,
             )?;
             let epoch = self.epochs.partition_point(|&year| year <= from) - 1;
-            let land = self.landscape(self.epochs[epoch])?.with_map(std::mem::take(&mut run.map))?;
-            let supply = Supply::new(&land, self.outlook.settings.scope, &self.constraints(&land, from))?;
+            let supply = if from == first {
+                self.first_supply.clone()
+            } else {
+                let land = self.landscape(self.epochs[epoch])?.with_map(std::mem::take(&mut run.map))?;
+                supply(self.outlook, self.number, &land, from)?
+            };
             let (mut plan, to) = self.plan(&supply, from, simulation.costs)?;
             run.gap.demanded = run.gap.placed + plan.change_count();
             if to == last {
@@ -182,7 +203,7 @@ impl<'a> Timeline<'a> {
                 model: simulation.models[epoch],
                 transitions: supply.transitions(),
                 incentives: self.scenario.incentives_within((from, to)),
-                origin: (from > first).then(|| start.map()),
+                origin: (from > first).then(|| self.outlook.start.map()),
                 first: later.filter_map(|&year| self.scenario.protected_within((year, year + 1))).collect(),
             };
             let automaton = Automaton {
@@ -210,26 +231,6 @@ impl<'a> Timeline<'a> {
         }
         run.notes.extend((run.gap.placed < run.gap.demanded).then_some(Note::Unmet(run.gap)));
         Ok(run)
-    }
-
-    /// Those of the interval that starts in `year`. Cells that were water at the start and have been drained are held,
-    /// so that no later interval builds on them.
-    fn constraints(&self, land: &Landscape, year: Year) -> Constraints {
-        let (start, water) = (&self.outlook.start, land.legend().classes_of(Role::Water));
-        let mut protected = self.scenario.protected_within((year, year + 1));
-        if year > start.year() && water.iter().any(|class| self.outlook.transitions.sources().contains(class))
-        {
-            let drained = Zip::from(start.map())
-                .and(land.map())
-                .par_map_collect(|&then, &now| water.contains(then) && !water.contains(now));
-            protected =
-                Some(ArcArray2::from(protected.iter().fold(drained, |held, protected| held | protected)));
-        }
-        Constraints {
-            protected,
-            zones: self.trajectory.zones.clone(),
-            allow: self.outlook.settings.allow.clone(),
-        }
     }
 
     /// The plan for the interval that starts in `from`, and its end. That is the next break, unless the changes up to
@@ -300,8 +301,27 @@ impl<'a> Timeline<'a> {
         let last = self.outlook.settings.to.into();
         let (goals, totals) = (self.goals_at(last), self.totals(supply, last)?);
         let is_missed = |(goal, total): (&Goal, &u64)| matches!(goal, Goal::Named(cells) if cells.abs_diff(*total) > self.rounding());
-        Ok(self.trajectory.names_of(
+        Ok(self.outlook.trajectories[self.number].names_of(
             (0..goals.len()).filter(|&zone| goals[zone].iter().zip(totals.row(zone)).any(is_missed)),
         ))
     }
+}
+
+/// That of a scenario in the interval that starts with `land` in `year`. Cells that were water at the start and have
+/// been drained are held, so that no later interval builds on them.
+fn supply(outlook: &Outlook, scenario: usize, land: &Landscape, year: Year) -> Result<Supply> {
+    let water = land.legend().classes_of(Role::Water);
+    let mut protected = outlook.settings.scenarios[scenario].protected_within((year, year + 1));
+    if year > outlook.start.year() && water.iter().any(|class| outlook.transitions.sources().contains(class))
+    {
+        let maps = Zip::from(outlook.start.map()).and(land.map());
+        let drained = maps.par_map_collect(|&then, &now| water.contains(then) && !water.contains(now));
+        protected = Some(ArcArray2::from(protected.iter().fold(drained, |held, protected| held | protected)));
+    }
+    let zones = outlook.trajectories[scenario].zones.clone();
+    Supply::new(
+        land,
+        outlook.settings.scope,
+        &Constraints { protected, zones, allow: outlook.settings.allow.clone() },
+    )
 }

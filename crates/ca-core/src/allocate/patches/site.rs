@@ -20,7 +20,7 @@ pub(super) struct Site<'a> {
     taken: &'a mut [bool],
     /// The cells of the patches laid so far.
     laid: HashSet<Cell>,
-    /// For members that are known to be hemmed in, the most cells that a patch there can have.
+    /// For members that are known to have little free land around them, the most cells that a patch there can have.
     room: HashMap<usize, usize>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Site<'a> {
         // What one patch falls short by goes to the next, and in the end to further, smaller ones.
         let (mut members, mut owed) = (Vec::new(), 0);
         let doublings = patches.first().map_or(0, |largest| largest.cells.ilog2() + 1);
-        // Seeds that were too cramped are tried again each time that sizes halve.
+        // Seeds that had too little room are tried again each time that sizes halve.
         for doubling in (0..doublings).rev() {
             let least = 1 << doubling;
             let alike: Vec<_> = patches.iter().filter(|patch| patch.cells.ilog2() == doubling).collect();

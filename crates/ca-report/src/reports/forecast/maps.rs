@@ -70,17 +70,17 @@ pub(super) fn uncertainty(page: &mut Page, forecast: &Forecast) -> Result<()> {
     let (start, settings) = (forecast.outlook.start(), forecast.outlook.settings());
     let (grid, urban, origin) = (start.grid(), start.legend().classes_of(Role::Urban), start.map());
     let years: Vec<_> = (start.year() + 1..=settings.to).map(|year| year.to_string()).collect();
-    let (mut chances, mut dates, mut doubts) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut probabilities, mut dates, mut extrapolated) = (Vec::new(), Vec::new(), Vec::new());
     for future in forecast.results() {
         let title = |title| titled(title, forecast, &future.name);
         if let Some(runs) = &future.chances {
             let mut new = runs.urban.clone();
-            new.zip_mut_with(&origin, |chance, &class| {
-                *chance = if urban.contains(class) { f32::NAN } else { *chance }
+            new.zip_mut_with(&origin, |probability, &class| {
+                *probability = if urban.contains(class) { f32::NAN } else { *probability }
             });
             let map =
                 Map::quantity(title("Probability of being urban"), grid, new.view(), Ramp::Linear(0.0, 1.0))?;
-            chances.push(
+            probabilities.push(
                 map.caption("The share of runs that build on a cell. Land that is already urban is blank."),
             );
             let year = |row, col| {
@@ -101,18 +101,18 @@ pub(super) fn uncertainty(page: &mut Page, forecast: &Forecast) -> Result<()> {
                 (origin[(row, col)] != NODATA).then(|| usize::from(unfamiliar.drivers[(row, col)] > 0))
             };
             let map = Map::categories(title("Drivers out of range"), grid, key, category);
-            doubts.push(map.caption(
+            extrapolated.push(map.caption(
                 "Where a driver lies outside the range that the model learned from, so that it is guessing.",
             ));
         }
     }
-    if !chances.is_empty() {
+    if !probabilities.is_empty() {
         page.text(
             "The runs show where else the same demand could fall, given the model. They leave out doubt about the \
              demand, the model itself and decisions that no driver foretells.",
         );
     }
-    page.maps([chances, dates, doubts].map(Panel::choice));
+    page.maps([probabilities, dates, extrapolated].map(Panel::choice));
     Ok(())
 }
 
