@@ -64,6 +64,11 @@ impl Supply {
         &self.transitions
     }
 
+    /// The constraints that it was counted under.
+    pub fn constraints(&self) -> &Constraints {
+        &self.constraints
+    }
+
     /// The cells that may change, rising.
     pub fn cells(&self) -> &[Cell] {
         self.cells.get_or_init(|| {

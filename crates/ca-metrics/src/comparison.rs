@@ -159,7 +159,7 @@ impl<'a> Comparison<'a> {
     {
         let mut raster = Array2::from_elem(self.shape(), usual);
         raster.outer_iter_mut().into_par_iter().enumerate().for_each(|(row, line)| {
-            let line = line.into_slice().unwrap_or_default();
+            let line = line.into_slice().expect("a new array is in row-major order");
             self.stretches(row, |cols, classes| {
                 let value = value(classes);
                 if value != usual {

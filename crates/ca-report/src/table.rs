@@ -142,7 +142,7 @@ impl Table {
         for record in [header.collect::<Vec<_>>()].into_iter().chain(rows.map(Iterator::collect)) {
             writer.write_record(record).expect("rows are of one length, and go to memory");
         }
-        String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(&writer.into_inner().expect("writing to memory cannot fail")).into_owned()
     }
 }
 

@@ -17,12 +17,14 @@ const SAMPLES: u64 = 8000;
 const FEWEST: usize = 30;
 /// A layer with no more values than this is read as categories, as a later map would be.
 const FEW_VALUES: usize = 32;
-/// A driver is suspect if, with it, under this share of the ranking errors of the start map remain,
-const ERRORS_LEFT: f64 = 0.65;
-/// and the start and end maps explain over this share of its variance;
-const EXPLAINED: f64 = 0.7;
-/// or, whatever they explain, if under this share remain.
-const ERRORS_LEFT_ALONE: f64 = 0.1;
+/// A driver is suspect if, with it, under the first share of the start map's ranking errors remain, and the start and end
+/// maps explain over the second share of its variance. A cause of growth, such as a road, can lessen the errors as much, but
+/// does not follow the maps so closely.
+const LIKE_THE_END: (f64, f64) = (0.65, 0.75);
+/// The same with the start map alone, for a layer that was made from a still later map.
+const LIKE_THE_CITY: (f64, f64) = (0.1, 0.5);
+/// A driver is suspect in any case if under this share of the errors remain.
+const PERFECT: f64 = 0.005;
 /// An area is suspect if it takes a null model's figure of merit above `1.3 · without + 0.02`.
 const AREA_LIFT: (f64, f64) = (1.3, 0.02);
 
@@ -126,15 +128,22 @@ impl Growth {
             let columns = self.encode(self.start.driver(driver.name())?, driver.kind());
             let left = self.ranking_errors(beside(&known, &columns).view()) / errors;
             // A start map that leaves hardly an error gives no measure of what a driver adds.
-            if errors > 1e-3 && left < ERRORS_LEFT {
-                let both = beside(&before, &self.shares(&self.end)?);
-                let both = beside(&both, &both.mapv(f32::sqrt));
-                let is_explained = |column: ndarray::ArrayView1<'_, f32>| {
-                    explained_variance(both.view(), &column.to_vec()) > EXPLAINED
-                };
-                if left < ERRORS_LEFT_ALONE || columns.columns().into_iter().any(is_explained) {
-                    suspects.push(Suspect::Driver(driver.name().to_owned()));
-                }
+            if errors < 1e-3 || left >= LIKE_THE_END.0 {
+                continue;
+            }
+            let explained_by = |shares: &Array2<f32>| {
+                let table = beside(shares, &shares.mapv(f32::sqrt));
+                columns
+                    .columns()
+                    .into_iter()
+                    .map(|column| explained_variance(table.view(), &column.to_vec()))
+                    .fold(0.0, f64::max)
+            };
+            if left < PERFECT
+                || (left < LIKE_THE_CITY.0 && explained_by(&before) > LIKE_THE_CITY.1)
+                || explained_by(&beside(&before, &self.shares(&self.end)?)) > LIKE_THE_END.1
+            {
+                suspects.push(Suspect::Driver(driver.name().to_owned()));
             }
         }
         Ok(suspects)

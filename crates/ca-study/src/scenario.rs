@@ -36,7 +36,7 @@ impl Scenario {
         Self { name: name.into(), ..Self::default() }
     }
 
-    pub(crate) fn check(&self, history: &History) -> Result<()> {
+    pub(crate) fn check(&self, history: &History, start: Year) -> Result<()> {
         let grid = history.grid();
         self.protected.iter().try_for_each(|area| grid.check(&area.name, area.cells.dim()))?;
         for area in &self.incentives {
@@ -49,7 +49,7 @@ impl Scenario {
                 return Err(Error::setting("factor", area.factor, "from 0.001 to 1000"));
             }
         }
-        let start = history.years().last().copied().unwrap_or_default();
+
         let is_known = |name| history.drivers().iter().any(|known| known.name() == name);
         if let Some(driver) = self.drivers.iter().find(|own| !is_known(own.name()) || own.at(start).is_none())
         {

@@ -131,7 +131,7 @@ fn window_counts(map: ArrayView2<'_, u8>, row: usize, class: u8) -> Vec<u8> {
     let mut columns = vec![0_u8; map.ncols() + 4];
     for row in row.saturating_sub(2)..map.nrows().min(row + 3) {
         let line = map.row(row);
-        let cells = line.as_slice().unwrap_or_default();
+        let cells = line.as_slice().expect("the map is in row-major order");
         columns[2..].iter_mut().zip(cells).for_each(|(count, &cell)| *count += u8::from(cell == class));
     }
     columns.windows(5).map(|five| five[0] + five[1] + five[2] + five[3] + five[4]).collect()

@@ -91,7 +91,7 @@ fn rolled_verdict(page: &mut Page, evaluations: &[Evaluation]) {
     let (names, ran) = (methods(evaluations), |name| attempts_of(evaluations, name).count());
     let wins = |name| periods_with(evaluations, name, Standing::Ahead);
     // A mean over fewer periods cannot be set against the others.
-    let best = names.iter().copied().rev().max_by_key(|name| ran(name)).unwrap_or_default();
+    let best = names.iter().copied().rev().max_by_key(|name| ran(name)).expect("an evaluation has a method");
     let who = format!("The best model, {best},");
     let attempt = attempts_of(evaluations, best)
         .max_by_key(|(_, attempt)| attempt.verdict.suspicion.is_some())

@@ -25,7 +25,10 @@ pub(super) fn headline(who: &str, standing: Standing, attempt: &Attempt, trial: 
         let tone = if standing == Standing::NotAhead { Tone::Bad } else { Tone::Caution };
         return (
             tone,
-            format!("These scores may be too good: {} seems to know the answer", suspicion.names()),
+            format!(
+                "These scores may be too good: {} seems to know the answer",
+                suspicion.names().replace('`', "\"")
+            ),
         );
     }
     match (standing, trial.protocol()) {

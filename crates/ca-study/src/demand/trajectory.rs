@@ -143,6 +143,11 @@ impl Trajectory {
         Ok(trajectory)
     }
 
+    /// Those under which the past was projected.
+    pub(crate) fn constraints(&self) -> &Constraints {
+        self.supply.constraints()
+    }
+
     /// The goals at each of `moments`, which are in years and after the start.
     pub(crate) fn goals(&self, moments: &[f64]) -> Result<Vec<Goals>> {
         let years = BTreeSet::from_iter(

@@ -170,7 +170,7 @@ impl Trial {
         let late = scenario.protected.extract_if(.., |area| area.known_from > Some(from));
         notes.extend(late.map(|area| Note::LateArea(area.name.clone())));
         scenario.drivers.clear();
-        scenario.check(start.past())?;
+        scenario.check(start.past(), from)?;
         let rules =
             Constraints { protected: scenario.protected_throughout(period), ..settings.constraints.clone() };
         notes.extend(barred_growth(&known, period, &rules)?);

@@ -12,11 +12,12 @@ pub use result::{LandSummary, ScenarioResult};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
+use crate::check::barred_growth;
 use crate::extrapolation::TrainingRange;
 use crate::leaks::Growth;
 use crate::runner::{self, Runner, Steps, Timeline};
 use crate::seconds::timed;
-use crate::{Note, Seconds};
+use crate::{DemandNote, Note, Seconds};
 
 /// Every scenario of an [`Outlook`], simulated with one model. It serialises without its rasters.
 #[derive(Clone, Debug)]
@@ -81,6 +82,12 @@ impl Outlook {
         self.check(method)?;
         let mut seconds = Seconds::default();
         let mut notes = Note::on_drivers(&self.history, self.start.year());
+        let projected = |note: &DemandNote| {
+            if let DemandNote::Projected(.., period) = note { Some(*period) } else { None }
+        };
+        if let Some(period) = self.trajectories[0].notes.iter().find_map(projected) {
+            notes.extend(barred_growth(&self.history, period, self.trajectories[0].constraints())?);
+        }
         let fit = match (method.source(), &self.task) {
             (ModelSource::Learned(learner), task) => {
                 let task = task.as_ref().expect("a learner with no task was refused");

@@ -67,7 +67,7 @@ impl OutlookSettings {
         Error::check_range("steps", self.steps.unwrap_or(1), 1..=Automaton::MAX_STEPS)?;
         self.zones.iter().try_for_each(|zones| history.grid().check("the zones", zones.cells().dim()))?;
         for scenario in &self.scenarios {
-            scenario.check(history).map_err(|cause| self.locate(scenario, (start, self.to), cause))?;
+            scenario.check(history, start).map_err(|cause| self.locate(scenario, (start, self.to), cause))?;
         }
         Workload::of(history, self.scope).check()
     }

@@ -150,3 +150,25 @@ fn spatial_blocks_are_the_same_for_every_model_and_any_scored_change() {
     assert!(matches!(blocks[0][0], Note::SpatialBlocks(_, 12)));
     assert_eq!(blocks.concat(), vec![blocks[0][0].clone(); 4]);
 }
+
+#[test]
+fn a_cause_of_growth_is_not_suspect_however_well_it_predicts() {
+    let wave = |(row, col): (usize, usize)| {
+        (row as f32 / 5.0).sin() * (col as f32 / 7.0).cos() + (col as f32 / 3.0 + row as f32 / 11.0).sin()
+    };
+    let access = Array2::from_shape_fn((100, 100), wave);
+    let map = |least: f32| {
+        Array2::from_shape_fn((100, 100), |(row, col)| {
+            let draw = Stream::new(1, "growth").uniform((row * 100 + col) as u64);
+            if row < 5 || access[(row, col)] + 0.8 * draw > least { URBAN } else { FARM }
+        })
+    };
+    let history =
+        town(&[(2000, &[(URBAN, 400)])]).with_map(2010, map(9.0)).unwrap().with_map(2020, map(1.9)).unwrap();
+    let history = history.with_driver(Driver::timeless("lights", DriverKind::Quantity, access)).unwrap();
+    let verdict = validate(&history, TrialSettings::new(2010, 2020), &Method::learned("", Credulous))
+        .best()
+        .verdict
+        .clone();
+    assert_eq!((verdict.suspicion, verdict.standing), (None, Standing::Ahead));
+}

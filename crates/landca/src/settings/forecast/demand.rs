@@ -125,7 +125,7 @@ impl DemandSpec {
                 ))
             });
             let found = table.and_then(|table| {
-                of_year(&Section { name, table }, year(key).unwrap_or_default(), unit, study)
+                of_year(&Section { name, table }, year(key).expect("only years were kept"), unit, study)
             });
             figures.extend(problems.keep(found).unwrap_or_default());
         }
