@@ -247,7 +247,9 @@ impl Perceptron {
         }
         review.add(self.sampling.check());
         self.training.review(review);
-        search.inspect(|search| search.review(review));
+        if let Some(search) = search {
+            search.review(review);
+        }
     }
 
     fn dry_run(
