@@ -6,7 +6,8 @@ use std::path::Path;
 use ca_core::Year;
 
 use crate::error::{Error, Result};
-use crate::table::{Rows, Table, position};
+use crate::records::{Records, line};
+use crate::table::{Table, position};
 use crate::text::{label, some_of};
 
 /// Figures by year (`None` if undated), then by their district as the table spells it. Join them by
@@ -14,7 +15,7 @@ use crate::text::{label, some_of};
 pub type Statistics = BTreeMap<Option<Year>, BTreeMap<String, f64>>;
 
 /// What statistical offices and spreadsheets write for a missing figure.
-const MISSING: [&str; 11] = ["", "-", "..", "...", "…", ":", "na", "n/a", "#n/a", "nan", "null"];
+pub(crate) const MISSING: [&str; 11] = ["", "-", "..", "...", "…", ":", "na", "n/a", "#n/a", "nan", "null"];
 
 /// Reads figures from a CSV file whose column `key` names a district in each row.
 ///
@@ -43,14 +44,32 @@ impl Table {
     /// # Errors
     /// As [`read_statistics`].
     pub fn statistics(&self, key: &str, column: Option<&str>) -> Result<Statistics> {
-        let refuse = |problem: String| Error::content(self.path(), problem);
-        let Rows { delimiter, found: key_at, header, rows } =
-            self.rows(|row| position(row, key)).ok_or_else(|| {
-                let first = self.text().lines().next().unwrap_or_default();
-                refuse(format!(
-                    "has no column `{key}`; set `key` to the column of districts (it starts `{first:.80}`)"
-                ))
-            })?;
+        self.records_of_districts(key)?.statistics(column)
+    }
+
+    /// The [records](Table::records) of a table whose column `key` names a district in each row.
+    ///
+    /// # Errors
+    /// If it has no such column.
+    pub fn records_of_districts(&self, key: &str) -> Result<Records> {
+        self.records(&[key]).ok_or_else(|| {
+            let first = self.text().lines().next().unwrap_or_default();
+            let problem = format!(
+                "has no column `{key}`; set `key` to the column of districts (it starts `{first:.80}`)"
+            );
+            Error::content(self.path(), problem)
+        })
+    }
+}
+
+impl Records {
+    /// The figures of each key, as [`read_statistics`] describes.
+    ///
+    /// # Errors
+    /// As [`read_statistics`].
+    pub fn statistics(&self, column: Option<&str>) -> Result<Statistics> {
+        let refuse = |problem: String| Error::content(&self.path, problem);
+        let &Self { delimiter, key: key_at, ref header, ref rows, .. } = self;
         let as_year = |text: &str| {
             label(text.trim_end_matches(['年', '년']))
                 .parse()
@@ -58,7 +77,7 @@ impl Table {
                 .filter(|year: &Year| (1000..=9999).contains(year))
         };
         let columns: Vec<_> = match column {
-            Some(column) => position(&header, column).map(|at| (at, None)).into_iter().collect(),
+            Some(column) => position(header, column).map(|at| (at, None)).into_iter().collect(),
             None => {
                 header.iter().enumerate().filter_map(|(at, name)| Some((at, Some(as_year(name)?)))).collect()
             }
@@ -67,7 +86,7 @@ impl Table {
             let wanted = column.map_or("headed by a year".to_owned(), |column| format!("`{column}`"));
             return Err(refuse(format!(
                 "has no column {wanted}; set `column` to one of {}",
-                some_of(&header)
+                some_of(header)
             )));
         }
         let cells = || rows.iter().flat_map(|row| columns.iter().filter_map(|&(at, _)| row.get(at)));
@@ -75,10 +94,8 @@ impl Table {
         let decimal =
             if is_plain { Some('.') } else { cells().find_map(|figure| decimal_mark(&in_ascii(figure))) };
         let mut statistics = Statistics::new();
-        for row in
-            rows.iter().filter(|row| row.get(key_at).is_some_and(|key| !key.is_empty()) && **row != header)
-        {
-            let line = row.position().map_or(0, csv::Position::line);
+        for row in rows.iter().filter(|row| row.get(key_at).is_some_and(|key| !key.is_empty())) {
+            let line = line(row);
             let bad = |text: &str, remedy: &str| refuse(format!("has `{text}` on line {line}; {remedy}"));
             if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
                 return Err(bad(
@@ -91,7 +108,7 @@ impl Table {
                 if MISSING.contains(&figure.to_lowercase().as_str()) {
                     continue;
                 }
-                let year = match position(&header, "year").map(|at| row.get(at).unwrap_or_default()) {
+                let year = match position(header, "year").map(|at| row.get(at).unwrap_or_default()) {
                     Some(text) => {
                         Some(as_year(text).ok_or_else(|| bad(text, "write a year of four digits"))?)
                     }

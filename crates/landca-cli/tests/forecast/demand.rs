@@ -113,6 +113,46 @@ fn every_way_of_writing_one_demand_gives_one_total() {
 }
 
 #[test]
+fn rows_of_totals_and_of_units_give_the_demand_of_the_clean_table() {
+    let city = City::new();
+    city.with(
+        "[zones]\nfile = 'plans/districts.tif'\nnames = { 0 = 'Süd', 1 = 'All' }\n\
+         [demand]\nfile = 'd.csv'\nencoding = 'windows-1252'\nland_per_person = 90",
+    );
+    let demand = |csv: &str| {
+        std::fs::write(city.path("d.csv"), Vec::from_iter(csv.chars().map(|letter| letter as u8))).unwrap();
+        let mut study = landca::Study::open(city.path("study.toml")).unwrap();
+        let settings =
+            study.outlook_settings(2030, &Default::default()).map_err(|error| error.to_string())?;
+        Ok::<_, String>(format!("{:?}", settings.scenarios[0].demand.figures))
+    };
+    for (clean, saved) in [
+        ("zone,2030\nSüd,11\nAll,12", "zone,2030,Total\nSüd,11,11\nAll,12,12\nTOTAL:,23,23"),
+        ("zone,year,urban\nSüd,2030,11", "zone,year,urban\nSüd,2030,11\nSüd,Sum,11\ntotal,,11\n,Total,11"),
+        ("class,2030\nurban (ha),9\nforest (ha),3", "class,2030\nunit,(Hectares)\nurban,9\nforest,3\nAll,12"),
+        (
+            "year,urban (km2),forest (ha)\n2030,2.5,3",
+            "Plan;\nyear;urban;forest;total\n;;;\n;[km²];in ha;ha\n2030;2,5;3;253",
+        ),
+        ("year,population\n2030,70", "year,population,note\nyear,people,text\n2030,70,plan"),
+        ("zone,year,population\nSüd,2030,70", "zone,2030\n,people\nSüd,70"),
+    ] {
+        assert_eq!(demand(saved).unwrap(), demand(clean).unwrap(), "{saved}");
+    }
+    for (csv, cause) in [
+        ("year,urban\n,1000 ha\n2030,2", "the row of units has `1000 ha` under `urban`"),
+        ("year,urban (ha)\n,km2\n2030,2", "keep one of the two units"),
+        ("zone,2030,2040\n,ha,\nSüd,1,2", "has nothing under `2040`"),
+        ("year,population\n,ha\n2030,2", "`population` has the wrong kind of unit"),
+        ("year,forest\n,people\n2030,2", "`forest` has the wrong kind of unit"),
+        ("zone,2030\nTotal,2", "its only rows are totals"),
+        ("zone,2030\nAll,1\nSüd,1\nAll,2", "`All` on line 4"),
+    ] {
+        assert_says(&demand(csv).unwrap_err(), &[cause]);
+    }
+}
+
+#[test]
 fn each_zone_meets_its_own_demand_and_so_does_the_land_outside() {
     let city = City::new();
     let zones = "[zones]\nfile = 'plans/districts.tif'\nvalues = [0]\nnames = { 0 = 'West' }\n[demand]\nfile = 'd.csv'";

@@ -52,9 +52,11 @@ impl Layers<'_> {
     ) -> Result<Vec<(Option<Year>, Array2<f32>)>> {
         let (zones, table) = (self.zones(source)?, &join.table);
         let path = locate(self.folder, table, &source.name)?;
-        let statistics = Table::open(path, join.encoding.as_deref())
-            .and_then(|table| table.statistics(&join.key, join.column.as_deref()))
+        let mut records = Table::open(path, join.encoding.as_deref())
+            .and_then(|table| table.records_of_districts(&join.key))
             .within(&source.name)?;
+        records.remove_totals(|name| zones.labels.iter().any(|label| label.trim() == name));
+        let statistics = records.statistics(join.column.as_deref()).within(&source.name)?;
         self.record.files.insert(table.clone());
         let centres = centres(&zones);
         let mut layers = Vec::new();

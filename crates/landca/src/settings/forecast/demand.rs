@@ -1,18 +1,19 @@
 //! The `[demand]` table.
 
 use ca_core::{Legend, Role, Year};
+use ca_io::Table;
 use toml::Value;
 
 use super::table;
 use super::zones::Districts;
 use crate::Study;
 use crate::settings::classes;
-use crate::study::error::{Problems, Result};
+use crate::study::error::{Problems, Result, Within};
 use crate::study::layers::Layers;
 use crate::study::section::{Section, number, year};
 use crate::{Amount, DemandSettings, Projection, Total};
 
-const KEYS: &[&str] = &["file", "unit", "method", "since", "by_zone", "land_per_person"];
+const KEYS: &[&str] = &["file", "encoding", "unit", "method", "since", "by_zone", "land_per_person"];
 /// Square metres in each, if it is an area.
 pub(super) const UNITS: &[(&str, Option<f64>)] = &[
     ("cells", None),
@@ -38,8 +39,8 @@ pub(super) struct DemandSpec {
 /// What a key or a column gives totals of.
 #[derive(Clone)]
 pub(super) struct Subject {
-    classes: Vec<u8>,
-    is_people: bool,
+    pub(super) classes: Vec<u8>,
+    pub(super) is_people: bool,
     pub(super) unit: Option<f64>,
 }
 
@@ -91,6 +92,9 @@ impl DemandSpec {
             );
         }
         section.allow(&[KEYS])?;
+        if section.table.contains_key("encoding") && !section.table.contains_key("file") {
+            return Err(section.invalid("`encoding` is that of a `file`; add one, or remove it"));
+        }
         let has_own =
             !dated.is_empty() || section.table.contains_key("file") || section.table.contains_key("method");
         if let Some(inherited) = inherited.filter(|_| !has_own && section.table.contains_key("unit")) {
@@ -142,8 +146,15 @@ impl DemandSpec {
         let mut written = self.figures.clone();
         if let Some(file) = &self.file {
             let path = crate::study::source::locate(&study.folder, file, &self.section.name)?;
-            let field = districts.and_then(|districts| districts.field.as_deref());
-            written.extend(table::read(&path, &self.section.name, self.unit, field, study.history.legend())?);
+            let table =
+                Table::open(path, self.section.text("encoding")?.as_deref()).within(&self.section.name)?;
+            written.extend(table::read(
+                &table,
+                &self.section.name,
+                self.unit,
+                districts,
+                study.history.legend(),
+            )?);
             layers.record.files.insert(file.clone());
         }
         if self.needs.by_zone && districts.is_none() {

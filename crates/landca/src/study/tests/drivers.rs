@@ -122,6 +122,16 @@ fn figures_are_joined_to_districts_year_by_year() {
 }
 
 #[test]
+fn totals_among_the_figures_of_districts_are_passed_over() {
+    let folder = row_of_four();
+    folder.strips("z.geojson", &[(1000, 1200, "west"), (1200, 1400, "All")]);
+    folder.write("n.csv", "kind,year,n\nwest,2000,1\nwest,Sum,1\nAll,2000,2\nTOTAL,,3\nTotal,2010,100%\n");
+    let study =
+        folder.open(&with_driver("file = 'z.geojson'; field = 'kind'; table = 'n.csv'; column = 'n'"));
+    assert_eq!(driver_in(&study.unwrap(), 2010), array![[1.0, 1.0, 2.0, 2.0]]);
+}
+
+#[test]
 fn zones_can_be_read_after_the_study_is_open() {
     let folder = row_of_four();
     folder.strips("z.geojson", &[(1000, 1100, "10"), (1100, 1200, "9"), (1200, 1300, "east")]);
