@@ -56,7 +56,7 @@ mod text;
 pub use ca_core::{Error, Result};
 pub use chart::{Bar, Chart, Series};
 pub use map::{Category, Map, Panel, Ramp};
-pub use output::{RUN_RECORD_FORMAT, ResultFolder, Staged, WriteError};
+pub use output::{Contents, Obstacle, RUN_RECORD_FORMAT, ResultFolder, Staged, WriteError};
 pub use page::{Page, Tone};
 pub use render::RenderedFile;
 pub use table::{Table, Value};

@@ -3,7 +3,11 @@
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
+use landca::Sources;
 use landca::io::{Raster, Resampling};
+use landca::report::{Contents, ResultFolder};
+
+use crate::{Outcome, progress, signals};
 
 /// Resample one band of a raster onto the grid of another
 #[derive(clap::Args)]
@@ -35,7 +39,12 @@ enum Method {
     Average,
 }
 
-pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
+pub(crate) fn run(args: Args) -> Outcome {
+    signals::catch()?;
+    let name = args.out.file_name().and_then(|name| name.to_str());
+    let (folder, name) = args.out.parent().zip(name).ok_or_else(|| {
+        format!("{} is not a file name in Unicode; give --out one such as aligned.tif", args.out.display())
+    })?;
     let mut raster = Raster::open_tiles(&args.files)?;
     if let Some(band) = args.band {
         raster = raster.with_band(band)?;
@@ -45,6 +54,8 @@ pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
     if raster.files().iter().chain(reference.files()).any(|input| input.canonicalize().ok() == out) {
         return Err(format!("{} is one of the inputs; give --out another name", args.out.display()).into());
     }
+    let (folder, contents) = (ResultFolder::new(folder)?, Contents::Aligned(name));
+    progress::writing(|progress| folder.check(contents, &Sources::default(), progress))?;
     reference.grid()?;
     let alignment = raster.onto(reference.georeference())?;
     let method = match args.method {
@@ -54,7 +65,11 @@ pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
         Some(Method::Average) => Resampling::Average,
         None => alignment.method_by_values()?,
     };
-    alignment.write(&args.out, method)?;
+    progress::writing(|progress| {
+        let staged = folder.stage(contents, &Sources::default(), progress)?;
+        alignment.write(staged.path(name)?, method)?;
+        staged.commit()
+    })?;
     for phrase in alignment.adjustments(method) {
         writeln!(stdout(), "{} {phrase}.", args.files[0].display())?;
     }

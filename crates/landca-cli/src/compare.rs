@@ -3,6 +3,7 @@
 use std::io::{Write, stdout};
 
 use landca::Study;
+use landca::report::Contents;
 
 use crate::run::{RunArgs, model_argument};
 use crate::validate::PeriodArgs;
@@ -23,7 +24,7 @@ pub(crate) struct Args {
     #[arg(long)]
     roll: bool,
     #[command(flatten)]
-    run: RunArgs,
+    pub(crate) run: RunArgs,
 }
 
 pub(crate) fn run(Args { period, models, roll, run }: Args) -> Outcome {
@@ -39,6 +40,7 @@ pub(crate) fn run(Args { period, models, roll, run }: Args) -> Outcome {
         if roll { study.periods_like(period.from, period.to)? } else { vec![(period.from, period.to)] };
     let trials = periods.into_iter().map(|(from, to)| study.trial(from, to, &options));
     let trials = trials.collect::<Result<Vec<_>, _>>()?;
+    run.check(&study, &folder, Contents::Comparison)?;
     let evaluations = progress::with_bar(|progress| landca::compare_over(trials, &methods, progress))?;
     progress::writing(|progress| folder.write_comparison(&study, &options, &evaluations, progress))?;
 

@@ -2,11 +2,12 @@
 
 use std::io::{Write, stdout};
 
-use landca::OutputFolder;
+use landca::report::{Contents, ResultFolder};
+use landca::{OutputFolder, Sources};
 
 use crate::run::RunArgs;
 use crate::validate::{DemandName, PeriodArgs};
-use crate::{Outcome, forecast, progress, validate};
+use crate::{Outcome, forecast, ignoring_closed_pipe, progress, validate};
 
 /// Make a synthetic city as an ordinary study folder, then validate and forecast it
 #[derive(clap::Args)]
@@ -17,6 +18,12 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { run }: Args) -> Outcome {
     let (options, folder) = run.start("demo")?;
+    let [validation, forecast] = ["validate", "forecast"].map(|name| folder.path().join(name));
+    for (path, contents) in [(&validation, Contents::Validation), (&forecast, Contents::Forecast)] {
+        progress::writing(|progress| {
+            ResultFolder::new(path)?.check(contents, &Sources::default(), progress)
+        })?;
+    }
     let study = progress::writing(|_| folder.write_demo_city(options.seed))?;
     let period = PeriodArgs {
         study,
@@ -26,8 +33,7 @@ pub(crate) fn run(Args { run }: Args) -> Outcome {
         seeds: None,
         demand: DemandName::Observed,
     };
-    validate::validate(&period, &run, &options, &OutputFolder::new(folder.path().join("validate"))?)?;
-    writeln!(stdout())?;
-    let results = OutputFolder::new(folder.path().join("forecast"))?;
-    forecast::forecast(period.study, (None, 2030), Some(50), &run, &options, &results)
+    let validated = validate::validate(&period, &run, &options, &OutputFolder::new(validation)?);
+    ignoring_closed_pipe(validated.and_then(|()| Ok(writeln!(stdout())?)))?;
+    forecast::forecast(period.study, (None, 2030), Some(50), &run, &options, &OutputFolder::new(forecast)?)
 }

@@ -4,6 +4,7 @@ use std::io::{Write, stdout};
 use std::path::PathBuf;
 
 use landca::core::Year;
+use landca::report::Contents;
 use landca::{Forecast, Options, Outlook, OutlookSettings, OutputFolder, Study};
 
 use crate::run::RunArgs;
@@ -27,7 +28,7 @@ pub(crate) struct Args {
     #[arg(long, value_parser = clap::value_parser!(u16).range(..=i64::from(OutlookSettings::MAX_RUNS)))]
     runs: Option<u16>,
     #[command(flatten)]
-    run: RunArgs,
+    pub(crate) run: RunArgs,
 }
 
 pub(crate) fn run(Args { study, from, to, runs, run }: Args) -> Outcome {
@@ -55,6 +56,7 @@ pub(crate) fn forecast(
         (study.method(run.model.as_deref(), options)?, study.outlook_settings(to, options)?);
     let outlook =
         Outlook::new(&study.history, OutlookSettings { runs: runs.unwrap_or(settings.runs), ..settings })?;
+    run.check(&study, folder, Contents::Forecast)?;
     let forecast = progress::with_bar(|progress| outlook.forecast(&method, progress))?;
     progress::writing(|progress| folder.write_forecast(&study, options, &forecast, progress))?;
 

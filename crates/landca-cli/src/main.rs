@@ -11,6 +11,7 @@ mod progress;
 mod repeat;
 mod run;
 mod score;
+mod signals;
 mod table;
 mod validate;
 
@@ -69,12 +70,21 @@ fn run(command: Command) -> Outcome {
     }
 }
 
+/// A reader such as `head` that has seen enough is no failure.
+fn ignoring_closed_pipe(outcome: Outcome) -> Outcome {
+    outcome.or_else(|error| match error.downcast_ref::<std::io::Error>() {
+        Some(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
+        _ => Err(error),
+    })
+}
+
+/// As `eprintln!`, which would panic if standard error were full or closed.
+fn print_to_stderr(line: impl std::fmt::Display) {
+    _ = writeln!(std::io::stderr(), "{line}");
+}
+
 fn main() -> ExitCode {
-    let Err(error) = run(Command::parse()) else { return ExitCode::SUCCESS };
-    // A reader such as `head` that has seen enough is no failure.
-    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
-    }
-    eprintln!("error: {error}");
-    if progress::was_interrupted() { progress::INTERRUPTED_STATUS.into() } else { ExitCode::FAILURE }
+    let Err(error) = ignoring_closed_pipe(run(Command::parse())) else { return ExitCode::SUCCESS };
+    print_to_stderr(format_args!("error: {error}"));
+    signals::status().map_or(ExitCode::FAILURE, ExitCode::from)
 }

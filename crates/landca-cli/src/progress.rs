@@ -1,33 +1,13 @@
-//! The progress bar, and Ctrl-C.
+//! The progress bar.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use landca::core::{Progress, Stage};
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-/// Held while results are written, so that the program never exits in the middle of that.
-static WRITING: Mutex<()> = Mutex::new(());
-
-/// The status that shells give a program stopped by Ctrl-C.
-pub(crate) const INTERRUPTED_STATUS: u8 = 130;
-
-/// Makes Ctrl-C cancel the work, and end the program if the work has not noticed within a second.
-pub(crate) fn catch_interrupts() -> Result<(), ctrlc::Error> {
-    ctrlc::set_handler(|| {
-        INTERRUPTED.store(true, Ordering::Relaxed);
-        std::thread::sleep(Duration::from_secs(1));
-        let _not_writing = WRITING.lock();
-        std::process::exit(INTERRUPTED_STATUS.into());
-    })
-}
-
-pub(crate) fn was_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
+use crate::signals;
 
 /// Does `work` under a progress bar on standard error, if that is a terminal.
 pub(crate) fn with_bar<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
@@ -47,7 +27,7 @@ pub(crate) fn with_bar<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
             bar.set_length(total);
             bar.set_position(done);
         }
-        if was_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if signals::status().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     let result = work(Progress::new(&report));
     bar.finish_and_clear();
@@ -56,6 +36,5 @@ pub(crate) fn with_bar<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
 
 /// As [`with_bar`], for work that writes files.
 pub(crate) fn writing<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
-    let _writing = WRITING.lock();
-    with_bar(work)
+    signals::deferred(|| with_bar(work))
 }

@@ -7,7 +7,7 @@ use clap::Parser;
 use landca::PastRun;
 
 use crate::run::{DeviceName, argument};
-use crate::{Command, Outcome};
+use crate::{Command, Outcome, print_to_stderr};
 
 /// Make a run again from its run.json, after checking that no input has changed
 #[derive(clap::Args)]
@@ -32,42 +32,65 @@ pub(crate) struct Args {
     out: PathBuf,
 }
 
-pub(crate) fn run(Args { record, study, anyway, threads, device, out }: Args) -> Outcome {
-    let mut past = PastRun::read(&record)?;
-    past.invocation.study = study.map_or(past.invocation.study, crate::run::study_file);
-    let changes: String = past.changed_inputs().iter().map(|change| format!("\n- {change}")).collect();
-    if !changes.is_empty() {
-        let problem = format!("the inputs are not those of {}:{changes}", record.display());
-        if !anyway {
+/// A run that is being made again.
+pub(crate) struct Repeat {
+    pub(crate) past: PastRun,
+    record: PathBuf,
+    anyway: bool,
+}
+
+impl Repeat {
+    /// Stops at any `changes` to the inputs, or with `--anyway` warns of them.
+    pub(crate) fn check(&self, changes: Vec<String>) -> Outcome {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let problem =
+            format!("the inputs are not those of {}:\n- {}", self.record.display(), changes.join("\n- "));
+        if !self.anyway {
             return Err(format!(
                 "{problem}\nrestore them, give --study if they have moved, or pass --anyway"
             )
             .into());
         }
-        eprintln!("warning: {problem}");
+        print_to_stderr(format_args!("warning: {problem}"));
+        Ok(())
     }
+}
+
+pub(crate) fn run(Args { record, study, anyway, threads, device, out }: Args) -> Outcome {
+    let past = match study {
+        Some(study) => PastRun::read_for_study(&record, crate::run::study_file(study))?,
+        None => PastRun::read(&record)?,
+    };
+    let repeat = Repeat { past, record, anyway };
+    let Repeat { past, record, .. } = &repeat;
+    repeat.check(past.changed_inputs())?;
     if past.version != env!("CARGO_PKG_VERSION") {
-        eprintln!("warning: the run was made by landca {}, whose maps may differ", past.version);
+        print_to_stderr(format_args!(
+            "warning: the run was made by landca {}, whose maps may differ",
+            past.version
+        ));
     }
+    let mut arguments = past.invocation.arguments.clone();
     if let Some(device) = device {
-        past.invocation.arguments.retain(|recorded| !recorded.starts_with("--device="));
-        past.invocation.arguments.push(argument("device", &device));
+        arguments.retain(|recorded| !recorded.starts_with("--device="));
+        arguments.push(argument("device", &device));
     }
-    let recorded =
-        past.invocation.arguments.into_iter().chain(threads.map(|threads| format!("--threads={threads}")));
+    arguments.extend(threads.map(|threads| format!("--threads={threads}")));
     let mut out_option = OsString::from("--out=");
     out_option.push(out);
-    let places = [out_option, "--".into(), past.invocation.study.into()];
-    match Command::try_parse_from(
-        ["landca".to_owned()].into_iter().chain(recorded).map(OsString::from).chain(places),
-    ) {
-        Ok(command @ (Command::Validate(_) | Command::Compare(_) | Command::Forecast(_))) => {
-            crate::run(command)
-        }
-        _ => Err(format!(
-            "{}: its arguments are not those of a run; give one that landca wrote",
-            record.display()
-        )
-        .into()),
-    }
+    let places = [out_option, "--".into(), past.invocation.study.clone().into()];
+    let unfit =
+        || format!("{}: its arguments are not those of a run; give one that landca wrote", record.display());
+    let line = ["landca".to_owned()].into_iter().chain(arguments).map(OsString::from).chain(places);
+    let mut command = Command::try_parse_from(line).map_err(|_| unfit())?;
+    let run = match &mut command {
+        Command::Validate(args) => &mut args.run,
+        Command::Compare(args) => &mut args.run,
+        Command::Forecast(args) => &mut args.run,
+        _ => return Err(unfit().into()),
+    };
+    run.repeat = Some(Box::new(repeat));
+    crate::run(command)
 }

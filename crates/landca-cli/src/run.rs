@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use landca::core::Scope;
 use landca::models::{Device, Preset};
-use landca::{Invocation, Options, OutputFolder};
+use landca::report::Contents;
+use landca::{Invocation, Options, OutputFolder, Study};
 
 use crate::Outcome;
+use crate::repeat::Repeat;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum PresetName {
@@ -61,12 +63,14 @@ pub(crate) struct RunArgs {
     /// The folder for the results [default: out; for the demo, demo]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[arg(skip)]
+    pub(crate) repeat: Option<Box<Repeat>>,
 }
 
 impl RunArgs {
     /// Sets up the threads and the device, and checks the output folder.
     pub(crate) fn start(&self, default_folder: &str) -> Outcome<(Options, OutputFolder)> {
-        crate::progress::catch_interrupts()?;
+        crate::signals::catch()?;
         rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global()?;
         let options = Options {
             preset: self.preset.map(|preset| match preset {
@@ -87,6 +91,14 @@ impl RunArgs {
             ..Options::default()
         };
         Ok((options, OutputFolder::new(self.out.clone().unwrap_or_else(|| default_folder.into()))?))
+    }
+
+    /// The last checks before the work, once `study` has read all that the run needs.
+    pub(crate) fn check(&self, study: &Study, folder: &OutputFolder, contents: Contents<'_>) -> Outcome {
+        if let Some(repeat) = &self.repeat {
+            repeat.check(repeat.past.new_inputs(study))?;
+        }
+        Ok(crate::progress::writing(|progress| folder.check(study, contents, progress))?)
     }
 
     /// `options` with what `landca repeat` needs: the `command`, its `own` arguments and those that all share.

@@ -4,6 +4,7 @@ use std::io::{Write, stdout};
 use std::path::PathBuf;
 
 use landca::core::Year;
+use landca::report::Contents;
 use landca::{DemandSource, Options, OutputFolder, Projection, Study};
 
 use crate::run::{RunArgs, argument};
@@ -18,7 +19,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     period: PeriodArgs,
     #[command(flatten)]
-    run: RunArgs,
+    pub(crate) run: RunArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -95,6 +96,7 @@ pub(crate) fn validate(
     let study = &mut Study::open(&period.study)?;
     let trial = study.trial(period.from, period.to, options)?;
     let method = study.method(run.model.as_deref(), options)?;
+    run.check(study, folder, Contents::Validation)?;
     let evaluation = progress::with_bar(|progress| trial.validate(&method, progress))?;
     progress::writing(|progress| folder.write_validation(study, options, &evaluation, progress))?;
 

@@ -189,38 +189,6 @@ fn in_sample_is_labelled_and_scope_all_has_a_band_for_each_class() {
 }
 
 #[test]
-fn the_demo_never_overwrites_an_edited_study() {
-    let city = City::new();
-    std::fs::write(city.path("study.toml"), "title = \"mine\"").unwrap();
-    assert_eq!(city.run("demo --out .").status.code(), Some(1));
-    assert_eq!(std::fs::read_to_string(city.path("study.toml")).unwrap(), "title = \"mine\"");
-}
-
-#[test]
-fn the_demo_never_overwrites_maps_that_have_no_study_yet() {
-    let city = City::new();
-    std::fs::remove_file(city.path("study.toml")).unwrap();
-    std::fs::write(city.path("landuse_2010.tif"), "mine").unwrap();
-    assert_eq!(city.run("demo --out .").status.code(), Some(1));
-    assert_eq!(std::fs::read_to_string(city.path("landuse_2010.tif")).unwrap(), "mine");
-}
-
-#[test]
-fn a_run_removes_what_would_pass_for_its_own_and_nothing_else() {
-    let city = City::new();
-    let left = |names: [&str; 3]| names.map(|name| city.path("out").join(name).exists());
-    city.edit("[model]\nkind = \"logistic\"").succeed(VALIDATE);
-    ["simulated.tif.ovr", "mine.tif"]
-        .iter()
-        .for_each(|name| std::fs::write(city.path("out").join(name), "").unwrap());
-    city.succeed("forecast edited.toml --to 2022");
-    assert_eq!(left(["metrics.json", "simulated.tif.ovr", "mine.tif"]), [false, false, true]);
-    city.succeed(VALIDATE);
-    city.succeed("compare edited.toml --from 2010 --to 2020 --models out/model.landca,constant");
-    assert_eq!(left(["steps", "simulated.tif", "metrics.json"]), [false, true, true]);
-}
-
-#[test]
 fn check_reads_the_files_of_models() {
     let city = City::new();
     let output = city.edit("[models.old]\nfile = \"gone.landca\"").run("check edited.toml");

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 
 use ca_core::{Class, Legend, Progress, Role, synthetic_city};
 use ca_io::Georeference;
+use ca_report::Contents;
 use ndarray::Array2;
 
-use ca_report::WriteError;
-
-use crate::{OutputFolder, Result};
+use crate::{OutputFolder, Result, Sources};
 
 const SIDE: usize = 320;
 
@@ -31,9 +30,10 @@ impl OutputFolder {
     /// and its title says that it is synthetic. The folder `plans` has districts, a green belt and a bypass to try.
     ///
     /// # Errors
-    /// If a file cannot be written, or one that is not the demo's would be replaced.
+    /// If a file cannot be written, or one would be replaced that is not the demo's or has been edited.
     pub fn write_demo_city(&self, seed: u64) -> Result<PathBuf> {
-        let (city, staged) = (synthetic_city(SIDE, seed)?, self.0.stage(Progress::NONE)?);
+        let staged = self.0.stage(Contents::Demo, &Sources::default(), Progress::NONE)?;
+        let city = synthetic_city(SIDE, seed)?;
         let place = Georeference::new(
             SIDE,
             SIDE,
@@ -85,24 +85,8 @@ impl OutputFolder {
                 Legend::new((0..).zip(codes).map(|(code, name)| Class::new(code, *name, Role::Open)))?;
             ca_io::write_map(staged.path(&format!("plans/{name}.tif"))?, &place, cells.view(), &legend)?;
         }
-        let path = self.path().join("study.toml");
-        if std::fs::read(&path).is_ok_and(|existing| existing != study.as_bytes()) {
-            return Err(WriteError::Output {
-                path,
-                cause: std::io::Error::other("another study, or an edited one, is there"),
-            }
-            .into());
-        }
         staged.bytes("study.toml", study)?;
-        let others = if path.exists() { Vec::new() } else { staged.names()? };
-        if let Some(path) = others.iter().map(|name| self.path().join(name)).find(|path| path.exists()) {
-            return Err(WriteError::Output {
-                path,
-                cause: std::io::Error::other("a file of that name is there"),
-            }
-            .into());
-        }
-        staged.commit(&[])?;
-        Ok(path)
+        staged.commit()?;
+        Ok(self.path().join("study.toml"))
     }
 }

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use ca_core::Progress;
-use ca_report::ResultFolder;
+use ca_report::{Contents, ResultFolder};
 
 use crate::{Evaluation, Forecast, Options, Result, Study};
 
 /// A [`ResultFolder`] for runs on a [`Study`], whose files and settings it records in `run.json`.
+///
+/// No file that the study names is replaced or removed, whether or not the run reads it.
 #[derive(Clone, Debug)]
 pub struct OutputFolder(pub(crate) ResultFolder);
 
@@ -25,10 +27,23 @@ impl OutputFolder {
         self.0.path()
     }
 
+    /// As [`ResultFolder::check`]. Call it once the study has given the run its method and settings, so that the
+    /// files that the run reads are known.
+    ///
+    /// # Errors
+    /// If a file is in the way, a subfolder cannot be written to, or `progress` cancels.
+    pub fn check(&self, study: &Study, contents: Contents<'_>, progress: Progress<'_>) -> Result<()> {
+        Ok(self.for_study(study).check(contents, &study.dataset(&Options::default())?.sources, progress)?)
+    }
+
+    fn for_study(&self, study: &Study) -> ResultFolder {
+        self.0.clone().keeping(study.unread_files())
+    }
+
     /// As [`ResultFolder::write_validation`].
     ///
     /// # Errors
-    /// If a file cannot be written, or `progress` cancels.
+    /// If a file is in the way or cannot be written, or `progress` cancels.
     pub fn write_validation(
         &self,
         study: &Study,
@@ -36,13 +51,13 @@ impl OutputFolder {
         evaluation: &Evaluation,
         progress: Progress<'_>,
     ) -> Result<()> {
-        Ok(self.0.write_validation(&study.dataset(options)?, evaluation, progress)?)
+        Ok(self.for_study(study).write_validation(&study.dataset(options)?, evaluation, progress)?)
     }
 
     /// As [`ResultFolder::write_comparison`].
     ///
     /// # Errors
-    /// If there is no evaluation, they mix protocols, a file cannot be written, or `progress` cancels.
+    /// If there is no evaluation, they mix protocols, a file is in the way or cannot be written, or `progress` cancels.
     pub fn write_comparison(
         &self,
         study: &Study,
@@ -50,13 +65,13 @@ impl OutputFolder {
         evaluations: &[Evaluation],
         progress: Progress<'_>,
     ) -> Result<()> {
-        Ok(self.0.write_comparison(&study.dataset(options)?, evaluations, progress)?)
+        Ok(self.for_study(study).write_comparison(&study.dataset(options)?, evaluations, progress)?)
     }
 
     /// As [`ResultFolder::write_forecast`].
     ///
     /// # Errors
-    /// If a file cannot be written, or `progress` cancels.
+    /// If a file is in the way or cannot be written, or `progress` cancels.
     pub fn write_forecast(
         &self,
         study: &Study,
@@ -64,6 +79,6 @@ impl OutputFolder {
         forecast: &Forecast,
         progress: Progress<'_>,
     ) -> Result<()> {
-        Ok(self.0.write_forecast(&study.dataset(options)?, forecast, progress)?)
+        Ok(self.for_study(study).write_forecast(&study.dataset(options)?, forecast, progress)?)
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use ca_study::{Dataset, Evaluation, Seconds};
 
 use super::record::merged;
-use super::{Result, ResultFolder};
+use super::{Contents, Result, ResultFolder};
 use crate::reports;
 
 impl ResultFolder {
@@ -14,21 +14,20 @@ impl ResultFolder {
     /// be stored, `model.landca`, for the result of [`Trial::validate`](ca_study::Trial::validate) on `dataset`.
     ///
     /// # Errors
-    /// If a file cannot be written, or `progress` cancels.
+    /// As [`ResultFolder::check`]; or if a file cannot be written, or `progress` cancels.
     pub fn write_validation(
         &self,
         dataset: &Dataset,
         evaluation: &Evaluation,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let (staged, attempt) = (self.stage(progress)?, evaluation.best());
+        let staged = self.stage(Contents::Validation, &dataset.sources, progress)?;
+        let attempt = evaluation.best();
         staged.map("simulated.tif", dataset, attempt.simulated.view())?;
         if let Some(detail) = &attempt.detail {
             staged.suitability(dataset, evaluation.trial.transitions(), &detail.suitability)?;
         }
-        if let Some(bytes) = attempt.fit.model.to_bytes() {
-            staged.bytes("model.landca", bytes)?;
-        }
+        staged.model(&attempt.method, &attempt.fit)?;
         staged.json(
             "metrics.json",
             &merged(merged(json!(evaluation.trial), json!({ "nulls": evaluation.nulls })), json!(attempt)),
@@ -48,7 +47,7 @@ impl ResultFolder {
     /// [`Trial::compare`](ca_study::Trial::compare) on one or more periods of `dataset`.
     ///
     /// # Errors
-    /// If there is no evaluation, they mix protocols, a file cannot be written, or `progress` cancels.
+    /// As [`ResultFolder::write_validation`]; or if there is no evaluation, or they mix protocols.
     pub fn write_comparison(
         &self,
         dataset: &Dataset,
@@ -61,7 +60,8 @@ impl ResultFolder {
         let first = first.ok_or_else(|| {
             ca_core::Error::setting("evaluations", evaluations.len(), "one or more, of one protocol")
         })?;
-        let (staged, mut periods) = (self.stage(progress)?, Vec::new());
+        let staged = self.stage(Contents::Comparison, &dataset.sources, progress)?;
+        let mut periods = Vec::new();
         for evaluation in evaluations {
             let ((from, to), mut models) = (evaluation.trial.period(), Vec::new());
             for (attempt, number) in evaluation.attempts().iter().zip(1..) {

@@ -1,31 +1,24 @@
-//! The output folder, which a failed run leaves as it was.
+//! The output folder.
 
 use std::path::{Path, PathBuf};
 
-use ca_core::{Progress, Stage, Transitions};
-use ndarray::{Array2, ArrayView2};
-use tempfile::TempDir;
+use ca_core::Progress;
+use ca_study::Sources;
 
-use ca_study::Dataset;
+use super::error::failure;
+use super::replacement::{Inputs, Replacement};
+use super::transaction::Transaction;
+use super::{Contents, Result, Staged};
 
-use super::{Result, WriteError};
-
-/// A folder that is known to take files, so that a bad path fails before any training.
+/// A folder for results, in which landca replaces only what it wrote itself and nobody has edited.
 ///
-/// Files are written beside it under a temporary name, and moved in only when all are whole. Results of an
-/// earlier run there that would pass for the new one's are then removed.
+/// The file `.written-by-landca` there has the checksum of each such file. New files are moved in together once all
+/// are whole, and an earlier run's are removed, but for its stored model, which goes to `earlier-models`. An error
+/// leaves the folder as it was, and the next use repairs what a killed process left. Writers take turns.
 #[derive(Clone, Debug)]
-pub struct ResultFolder(PathBuf);
-
-/// Files that are being written, and are not yet in their folder.
-pub struct Staged<'a> {
-    pub(super) folder: &'a Path,
-    scratch: TempDir,
-    progress: Progress<'a>,
-}
-
-fn failure(path: &Path) -> impl Fn(std::io::Error) -> WriteError {
-    move |cause| WriteError::Output { path: path.to_owned(), cause }
+pub struct ResultFolder {
+    path: PathBuf,
+    kept: Vec<PathBuf>,
 }
 
 impl ResultFolder {
@@ -37,102 +30,52 @@ impl ResultFolder {
         let path = path.into();
         let existing = path.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
         tempfile::tempfile_in(existing).map_err(failure(&path))?;
-        Ok(Self(path))
+        let folder = Self { path, kept: Vec::new() };
+        // A study may read a killed run's files, so they are put back before it is opened.
+        if folder.path().is_dir() {
+            Transaction::try_begin(folder.path())?;
+        }
+        Ok(folder)
+    }
+
+    /// The same folder, in which `files` are not replaced or removed even if landca wrote them.
+    #[must_use]
+    pub fn keeping(mut self, files: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.kept.extend(files);
+        self
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
-        &self.0
+        if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path }
     }
 
-    /// Starts a set of files that will be moved in together.
+    /// Checks, before any work, that `contents` made from `sources` can be written. Writing checks again.
     ///
     /// # Errors
-    /// If the folder cannot be made.
-    pub fn stage<'a>(&'a self, progress: Progress<'a>) -> Result<Staged<'a>> {
-        std::fs::create_dir_all(&self.0).map_err(failure(&self.0))?;
-        let scratch =
-            tempfile::Builder::new().prefix(".landca-").tempdir_in(&self.0).map_err(failure(&self.0))?;
-        Ok(Staged { folder: &self.0, scratch, progress })
-    }
-}
-
-impl Staged<'_> {
-    /// Where to write the file `name`, which may be in a subfolder.
-    pub fn path(&self, name: &str) -> Result<PathBuf> {
-        self.progress.report(Stage::Writing, 0, 1)?;
-        let path = self.scratch.path().join(name);
-        path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failure(&self.folder.join(name)))?;
-        Ok(path)
+    /// With each file that is [in the way](crate::WriteError::InTheWay); if a subfolder cannot be written to; or if
+    /// `progress` cancels the wait for another writer.
+    pub fn check(&self, contents: Contents<'_>, sources: &Sources, progress: Progress<'_>) -> Result<()> {
+        if self.path().is_dir() { self.stage(contents, sources, progress).map(drop) } else { Ok(()) }
     }
 
-    /// Writes the file `name`.
-    pub fn bytes(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
-        std::fs::write(self.path(name)?, bytes).map_err(failure(&self.folder.join(name)))
-    }
-
-    pub(crate) fn json(&self, name: &str, value: &serde_json::Value) -> Result<()> {
-        self.bytes(name, format!("{value:#}\n"))
-    }
-
-    pub(crate) fn map(&self, name: &str, dataset: &Dataset, map: ArrayView2<'_, u8>) -> Result<()> {
-        let legend = crate::palette::coloured(dataset.history.legend());
-        Ok(ca_io::write_map(self.path(name)?, &dataset.georeference, map, &legend)?)
-    }
-
-    pub(crate) fn suitability(
-        &self,
-        dataset: &Dataset,
-        transitions: &Transitions,
-        layers: &[Array2<f32>],
-    ) -> Result<()> {
-        let bands: Vec<_> = transitions
-            .target_names()
-            .iter()
-            .map(String::as_str)
-            .zip(layers.iter().map(|layer| layer.view()))
-            .collect();
-        Ok(ca_io::write_bands(self.path("suitability.tif")?, &dataset.georeference, &bands)?)
-    }
-
-    /// Writes `report.html`, with its figures and tables.
-    pub(crate) fn page(&self, page: &crate::Page) -> Result<()> {
-        page.render().into_iter().try_for_each(|file| self.bytes(&file.name, file.text))
-    }
-
-    /// The files so far, relative to the folder and sorted.
-    pub fn names(&self) -> Result<Vec<PathBuf>> {
-        let (mut names, mut folders) = (Vec::new(), vec![PathBuf::new()]);
-        while let Some(folder) = folders.pop() {
-            for entry in std::fs::read_dir(self.scratch.path().join(&folder)).map_err(failure(self.folder))? {
-                let entry = entry.map_err(failure(self.folder))?;
-                if entry.path().is_dir() { &mut folders } else { &mut names }
-                    .push(folder.join(entry.file_name()));
-            }
-        }
-        names.sort();
-        Ok(names)
-    }
-
-    /// Moves every file into the folder, after making sure that none would replace a folder or one of `inputs`,
-    /// which are canonical paths.
-    pub fn commit(self, inputs: &[PathBuf]) -> Result<()> {
-        self.progress.report(Stage::Writing, 1, 1)?;
-        let moves: Vec<_> = self
-            .names()?
-            .into_iter()
-            .map(|name| (self.scratch.path().join(&name), self.folder.join(name)))
-            .collect();
-        for (from, to) in &moves {
-            let replaces_input = to.canonicalize().is_ok_and(|to| inputs.contains(&to))
-                && std::fs::read(from).ok() != std::fs::read(to).ok();
-            if replaces_input || to.is_dir() {
-                let cause =
-                    if replaces_input { "the study reads that file" } else { "a folder has that name" };
-                return Err(failure(to)(std::io::Error::other(cause)));
-            }
-            to.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(failure(to))?;
-        }
-        moves.iter().try_for_each(|(from, to)| std::fs::rename(from, to).map_err(failure(to)))
+    /// Starts a set of files that will be moved in together. Other writers, in this process too, wait until it is
+    /// committed or dropped.
+    ///
+    /// # Errors
+    /// As [`ResultFolder::check`], or if the folder cannot be made.
+    pub fn stage<'a>(
+        &'a self,
+        contents: Contents<'a>,
+        sources: &Sources,
+        progress: Progress<'a>,
+    ) -> Result<Staged<'a>> {
+        let folder = self.path();
+        std::fs::create_dir_all(folder).map_err(failure(folder))?;
+        let transaction = Transaction::begin(folder, progress)?;
+        let read: Vec<_> = sources.inputs.iter().map(|input| sources.folder.join(&input.path)).collect();
+        let inputs = Inputs::new(&read, &self.kept);
+        Replacement::new(folder, contents, &inputs)?.check()?;
+        Ok(Staged { folder, contents, inputs, transaction, progress })
     }
 }

@@ -5,7 +5,7 @@ use ca_study::{Dataset, Forecast, ScenarioResult};
 use ndarray::{ArrayView2, Zip};
 use serde_json::json;
 
-use super::{Result, ResultFolder, Staged};
+use super::{Contents, Result, ResultFolder, Staged};
 use crate::reports;
 
 impl ResultFolder {
@@ -13,19 +13,18 @@ impl ResultFolder {
     /// be stored, `model.landca`, for a forecast of `dataset`. Each scenario but the first has a folder of maps.
     ///
     /// # Errors
-    /// If a file cannot be written, or `progress` cancels.
+    /// As [`ResultFolder::check`]; or if a file cannot be written, or `progress` cancels.
     pub fn write_forecast(
         &self,
         dataset: &Dataset,
         forecast: &Forecast,
         progress: Progress<'_>,
     ) -> Result<()> {
-        let (staged, outlook) = (self.stage(progress)?, &forecast.outlook);
+        let staged = self.stage(Contents::Forecast, &dataset.sources, progress)?;
+        let outlook = &forecast.outlook;
         let (settings, folders) = (outlook.settings(), folders(forecast));
         staged.suitability(dataset, outlook.transitions(), &forecast.suitability)?;
-        if let Some(bytes) = forecast.fit.model.to_bytes() {
-            staged.bytes("model.landca", bytes)?;
-        }
+        staged.model(&forecast.method, &forecast.fit)?;
         let mut record = json!(forecast);
         record["command"] = json!("forecast");
         for (number, (future, folder)) in forecast.results().iter().zip(&folders).enumerate() {

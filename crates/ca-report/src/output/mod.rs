@@ -1,12 +1,19 @@
-//! Writing a run's results to a folder, all at once or not at all.
+//! Writing a run's results to a folder, all at once or not at all, and over nothing of the user's.
 
+mod contents;
 mod error;
 mod evaluation;
 mod folder;
 mod forecast;
+mod manifest;
 mod record;
+mod replacement;
+mod staged;
+mod transaction;
 
+pub use contents::Contents;
 use error::Result;
-pub use error::WriteError;
-pub use folder::{ResultFolder, Staged};
+pub use error::{Obstacle, WriteError};
+pub use folder::ResultFolder;
 pub use record::RUN_RECORD_FORMAT;
+pub use staged::Staged;

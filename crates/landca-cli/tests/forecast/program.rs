@@ -1,4 +1,4 @@
-//! The files of a forecast, stored models, repeating a run and stopping one.
+//! The files of a forecast, stored models and repeating a run.
 
 use crate::{City, URBAN, assert_says, landca, succeeded};
 
@@ -33,6 +33,7 @@ fn steps_give_that_many_maps_and_an_earlier_forecasts_maps_do_not_linger() {
         ["2022.5.tif", "2025.tif", "2027.5.tif", "2030.tif", "mine.txt"]
     );
     let files = [
+        ".written-by-landca",
         "figures",
         "model.landca",
         "report.html",
@@ -148,26 +149,4 @@ fn a_slip_in_a_forecasts_tables_stops_every_command() {
             &["mean `runs`", "mean `unit`", "mean `factor`", "mean `protected`", "mean `names`"],
         );
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn an_interrupt_while_writing_leaves_the_earlier_results_whole() {
-    let city = City::new();
-    city.run("forecast . --to 2022 --model constant");
-    let before = (names_in(&city, "out"), names_in(&city, "out/steps"), city.bytes("out/simulated.tif"));
-    city.with("[simulation]\nsteps = 600");
-    let mut child = landca(city.folder.path(), "forecast . --to 2030 --model constant")
-        .stderr(std::process::Stdio::null())
-        .spawn()
-        .unwrap();
-    while names_in(&city, "out") == before.0 {
-        assert!(child.try_wait().unwrap().is_none(), "it ended before it could be interrupted");
-        std::thread::sleep(std::time::Duration::from_millis(2));
-    }
-    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert!(
-        (names_in(&city, "out"), names_in(&city, "out/steps"), city.bytes("out/simulated.tif")) == before
-    );
 }

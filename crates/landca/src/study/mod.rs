@@ -7,7 +7,7 @@ mod document;
 pub(crate) mod drivers;
 pub(crate) mod error;
 mod init;
-pub(crate) mod input;
+mod input;
 pub(crate) mod layers;
 mod load;
 mod maps;
