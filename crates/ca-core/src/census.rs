@@ -41,15 +41,36 @@ impl Census {
         let zones = zones.map(|zones| row_major(zones.cells()));
         let within = within.map(row_major);
         for (row, classes) in map.chunks(grid.cols()).enumerate() {
-            let area = grid.cell_area(row);
-            for (cell, &class) in (row * grid.cols()..).zip(classes) {
-                if class != NODATA && within.as_ref().is_none_or(|within| within[cell]) {
-                    let place = (zones.as_ref().map_or(0, |zones| zones[cell].into()), class.into());
-                    census.cells[place] += 1;
-                    census.square_metres[place] += area;
+            for (span, shape) in grid.spans(row, 0..grid.cols()) {
+                let area = shape.area();
+                for (cell, &class) in (row * grid.cols() + span.start..).zip(&classes[span]) {
+                    if class != NODATA && within.as_ref().is_none_or(|within| within[cell]) {
+                        let place = (zones.as_ref().map_or(0, |zones| zones[cell].into()), class.into());
+                        census.cells[place] += 1;
+                        census.square_metres[place] += area;
+                    }
                 }
             }
         }
         Ok(census)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+    use crate::{CellShape, Class, Grid, History, Legend, Role};
+
+    #[test]
+    fn each_cell_counts_with_its_own_area() {
+        let square = |side| CellShape { width: side, height: side, shear: 0.0 };
+        let grid = Grid::with_shapes(1, 3, array![[square(10.0), square(30.0)]]).unwrap();
+        let legend =
+            Legend::new([Class::new(0, "farm", Role::Open), Class::new(1, "town", Role::Urban)]).unwrap();
+        let history = History::new(grid, legend).with_map(2000, array![[0, 0, 1]]).unwrap();
+        let census = Census::take(&history.landscape(2000).unwrap(), None, None).unwrap();
+        assert_eq!(census.square_metres, array![[500.0, 900.0]]);
     }
 }

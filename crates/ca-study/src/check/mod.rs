@@ -24,7 +24,7 @@ pub struct Findings {
 }
 
 impl Dataset {
-    /// Looks the layers over. It warns of maps whose change is largely noise, of growth on land that `constraints` or the
+    /// Looks the layers over. It warns of maps with noise, gaps or a class that jumps, of growth on land that `constraints` or the
     /// roles of the classes bar, and of drivers that are constant, duplicated, dated too late, hold an untagged nodata
     /// value or predict growth suspiciously well.
     ///

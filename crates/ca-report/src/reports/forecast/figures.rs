@@ -1,8 +1,7 @@
 //! The charts and tables of a forecast's report.
 
 use crate::{Chart, Page, Series, Table, Value};
-use ca_core::{Grid, Role};
-use ndarray::Axis;
+use ca_core::{Census, Grid, Role};
 
 use ca_study::{Forecast, LandSummary, Result, ScenarioResult};
 
@@ -33,29 +32,28 @@ pub(super) fn land(page: &mut Page, forecast: &Forecast) -> Result<()> {
     Ok(())
 }
 
-fn hectares(grid: &Grid, row: usize) -> f64 {
-    grid.cell_area(row) / HECTARE
+fn hectares(grid: &Grid, cell: (usize, usize)) -> f64 {
+    grid.cell_shape(cell).area() / HECTARE
 }
 
 fn urban_land(forecast: &Forecast) -> Result<Chart> {
     let start = forecast.outlook.start();
     let (grid, urban, mut observed) = (start.grid(), start.legend().classes_of(Role::Urban), Vec::new());
     for year in start.past().years() {
-        let rows = start
-            .past()
-            .map(year)?
-            .map_axis(Axis(1), |row| row.iter().filter(|&&class| urban.contains(class)).count());
-        observed.push((
-            f64::from(year),
-            rows.iter().enumerate().map(|(row, &cells)| cells as f64 * hectares(grid, row)).sum(),
-        ));
+        let census = Census::take(&start.past().landscape(year)?, None, None)?;
+        let area: f64 = urban.iter().map(|class| census.square_metres[(0, class.into())]).sum();
+        observed.push((f64::from(year), area / HECTARE));
     }
     let now = observed[observed.len() - 1];
     let line = |future: &ScenarioResult| {
         let points = future.steps.iter().scan(now.1, |total, step| {
             for change in &step.changes {
                 let gain = f64::from(urban.contains(change.to)) - f64::from(urban.contains(change.from));
-                *total += gain * hectares(grid, change.cell as usize / grid.cols());
+                *total += gain
+                    * hectares(
+                        grid,
+                        (change.cell as usize / grid.cols(), change.cell as usize % grid.cols()),
+                    );
             }
             Some((step.year, *total))
         });

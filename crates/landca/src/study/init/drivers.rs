@@ -20,8 +20,8 @@ const QUANTITIES: [&str; 6] = ["dist_", "distance", "disto", "slope", "elev", "d
 /// Words in a path that mean a driver.
 const DRIVERS: [&str; 4] = ["driv", "factor", "variable", "predictor"];
 /// Words in a path that mean something other than a driver.
-const NOT_DRIVERS: [&str; 8] =
-    ["restrict", "protect", "nogo", "mask", "reserve", "simul", "result", "output"];
+const NOT_DRIVERS: [&str; 9] =
+    ["restrict", "protect", "nogo", "mask", "reserve", "simul", "result", "output", "inputquality"];
 
 const MASK: &str =
     "This may mark land that cannot change, or be the study's `boundary`; check which cells it marks";
@@ -63,7 +63,7 @@ pub(super) fn draft(study: &Study, files: &[Found], left_out: &mut Vec<String>) 
     }
     for (driver, doubt) in ca_study::driver_doubts(&history).into_iter().flatten() {
         let entry = entries.iter_mut().find(|entry| entry.name == driver);
-        entry.into_iter().for_each(|entry| entry.doubt = Some(format!("This {}", doubt.to_string())));
+        entry.into_iter().for_each(|entry| entry.doubt = Some(format!("This {}", doubt)));
     }
     entries.sort_by_key(|entry| entry.doubt.is_some());
     let used: Vec<_> =

@@ -90,3 +90,28 @@ fn useless_and_leaking_drivers_are_pointed_out_and_honest_ones_are_not() {
     assert_eq!(dated.len(), 4);
     assert_says(&dated[3], &["`copy` is first known in 2010", "dropped from every fit"]);
 }
+
+#[test]
+fn a_class_that_jumps_or_a_gap_is_pointed_out_with_its_map() {
+    let land = |town: usize, odd: usize| {
+        square(move |row, col| match (row, col) {
+            _ if col < town => 2,
+            (29, _) => 3,
+            (..8, 15..) if odd > 0 => odd,
+            _ => 1,
+        })
+    };
+    let study = BASE.replace("[classes]", "2020 = 'c.asc'\n[classes]");
+    let doubts = |odd| {
+        let folder = Folder::new(&land(2, 0), &land(7, odd));
+        warnings(&checked_constant(folder.grid("c.asc", &land(12, 0)), &format!("nodata = 9{study}")))
+            .concat()
+    };
+    assert_eq!(doubts(0), "");
+    assert_says(
+        &doubts(3),
+        &["Class 3 (`forest`) jumps from 28 cells in 2000 to 143 in 2010", "map of 2010"],
+    );
+    assert_eq!(doubts(3).matches("jumps").count(), 1);
+    assert_says(&doubts(9), &["The map of 2010 has no data in 120 cells"]);
+}
