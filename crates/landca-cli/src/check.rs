@@ -17,7 +17,7 @@ pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
     // A reader that has gone must not hide the problems from the exit status.
     let described = checkup.study.as_ref().map_or(Ok(()), |study| describe(&mut out, study, &checkup));
     match checkup.problems.len() {
-        0 => Ok(described.and_then(|()| writeln!(out, "\nNothing stops a run."))?),
+        0 => Ok(described.and_then(|()| writeln!(out, "Nothing stops a run."))?),
         1 => Err(checkup.problems.remove(0).into()),
         _ => Err(StudyError::Several(checkup.problems).into()),
     }
@@ -29,7 +29,6 @@ fn describe(out: &mut impl Write, study: &Study, checkup: &Checkup) -> std::io::
     let crs = study.georeference.crs().map(|crs| format!(", {crs}")).unwrap_or_default();
     let list = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join(", ") };
     let classes = history.legend().classes().iter().map(|class| format!("{} {}", class.code, class.name));
-    crate::table::warnings(out, study, &checkup.warnings)?;
     writeln!(out, "{}\n", study.title)?;
     writeln!(
         out,
@@ -61,5 +60,7 @@ fn describe(out: &mut impl Write, study: &Study, checkup: &Checkup) -> std::io::
     if !study.adjustments.is_empty() {
         writeln!(out, "\nAdjustments\n- {}", study.adjustments.join("\n- "))?;
     }
-    Ok(())
+    // Last, since they speak of the tables and should not scroll away.
+    writeln!(out)?;
+    crate::table::warnings(out, study, &checkup.warnings)
 }
