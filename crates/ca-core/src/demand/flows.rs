@@ -94,11 +94,12 @@ fn table(
     allowed: ArrayView2<'_, bool>,
     pattern: ArrayView2<'_, f64>,
 ) -> Array2<u64> {
+    let count = |pair| Some(pattern[pair]).filter(|cells: &f64| (0.0..=1e18).contains(cells)).unwrap_or(0.0);
     // A transition never seen gets a trace, so that it is used if the totals leave no other way.
     let seed = Array2::from_shape_fn(pattern.dim(), |pair @ (from, to)| match (allowed[pair], from == to) {
         (false, _) => 0.0,
-        (true, true) => pattern[pair].max(1.0).min(1e18),
-        (true, false) => pattern[pair].max(0.0).min(1e18) + 1e-6,
+        (true, true) => count(pair).max(1.0),
+        (true, false) => count(pair) + 1e-6,
     });
     let ideal = fit_proportions(seed, have, &Vec::from_iter(want.iter().copied().map(Some)));
     let labels = have.len();

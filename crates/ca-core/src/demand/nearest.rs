@@ -56,11 +56,8 @@ pub(crate) fn totals(
             (true, _) => 1e-6,
             (false, _) => 1e-12,
         };
-        if reachable[pair] {
-            (probabilities[pair].max(0.0).min(1.0) + trace) * have[from] as f64
-        } else {
-            0.0
-        }
+        let probability = if (0.0..=2.0).contains(&probabilities[pair]) { probabilities[pair] } else { 0.0 };
+        if reachable[pair] { (probability + trace) * have[from] as f64 } else { 0.0 }
     });
     let solve = |ideal: &Array2<f64>| {
         let (source, sink) = (2 * labels, 2 * labels + 1);

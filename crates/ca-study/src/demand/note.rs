@@ -90,7 +90,7 @@ fn place(zones: &[String]) -> String {
     match zones.len() {
         0 => String::new(),
         1 => format!(" in zone {}", zones[0]),
-        ..=MOST_NAMED => format!(" in zones {}", zones.join(", ")),
+        2..=MOST_NAMED => format!(" in zones {}", zones.join(", ")),
         count => format!(" in zones {} and {} more", zones[..MOST_NAMED].join(", "), count - MOST_NAMED),
     }
 }

@@ -167,17 +167,21 @@ impl Outlook {
         Ok(Self { change_count, ..outlook })
     }
 
-    /// Refuses, quickly, a method that [`Outlook::forecast`] would, and gives the bytes that the run will need.
+    /// Refuses, quickly, a method that [`Outlook::forecast`] would.
     ///
     /// # Errors
     /// If a setting is wrong or has no effect, there is nothing to learn from, or the run would not fit in memory.
-    pub fn check(&self, method: &Method) -> Result<u64> {
-        runner::check(method, &self.history, &self.transitions, self.task.as_ref())?;
+    pub fn check(&self, method: &Method) -> Result<()> {
+        runner::check(method, &self.history, &self.transitions, self.task.as_ref())
+    }
+
+    /// What the memory of a forecast by `method` depends on.
+    pub fn workload(&self, method: &Method) -> Workload {
         let model = match (method.source(), &self.task) {
             (ca_core::ModelSource::Learned(learner), Some(task)) => learner.memory(task),
             _ => 0,
         };
-        Ok(Workload::of(&self.history, self.settings.scope).with_model(model).bytes())
+        Workload::of(&self.history, self.settings.scope).with_model(model)
     }
 
     /// The landscape that every scenario starts from.

@@ -165,7 +165,8 @@ fn a_cause_of_growth_is_not_suspect_however_well_it_predicts() {
     };
     let history =
         town(&[(2000, &[(URBAN, 400)])]).with_map(2010, map(9.0)).unwrap().with_map(2020, map(1.9)).unwrap();
-    let history = history.with_driver(Driver::timeless("lights", DriverKind::Quantity, access)).unwrap();
+    let history =
+        history.with_driver(Driver::timeless("lights", DriverKind::Quantity, access + 2.0)).unwrap();
     let verdict = validate(&history, TrialSettings::new(2010, 2020), &Method::learned("", Credulous))
         .best()
         .verdict

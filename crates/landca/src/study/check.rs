@@ -88,10 +88,11 @@ impl Study {
             return bytes;
         };
         for method in methods {
-            let needed = outlook
+            let outcome = outlook
                 .check(&method)
                 .map_err(|error| StudyError::invalid(&format!("model `{}`", method.name()), error));
-            bytes = problems.keep(needed).map_or(bytes, |needed| needed.max(bytes));
+            problems.keep(outcome);
+            bytes = bytes.max(outlook.workload(&method).bytes());
         }
         bytes
     }
