@@ -179,7 +179,7 @@ impl TransitionRule for ProductRule {
     }
 
     fn is_stochastic(&self) -> bool {
-        self.k.is_some()
+        self.k > Some(0.0)
     }
 
     fn neighbourhood(&self) -> Option<&Neighbourhood> {

@@ -147,14 +147,18 @@ impl AutomatonSettings {
         if has_one_target && self.top_up != Some(false) && (!order_can_change || self.steps == Some(1)) {
             let reason = "while `top_up` is true, as the same cells are then taken by rank";
             report("threshold", self.threshold.take().is_some(), reason);
+            if self.allocator == AllocatorKind::Threshold {
+                (self.allocator, self.top_up) = (AllocatorKind::Ranked, None);
+                report("allocator", true, reason);
+            }
         }
         if has_one_target {
             let was_set = !std::mem::take(&mut self.weights).is_empty();
             report("weights", was_set, "in scope `urban`, where no classes compete for a cell");
         }
-        if !self.costs.iter().any(|&(from, to, _)| transitions.allows(from, to)) {
+        if !self.costs.iter().any(|&(from, to, cost)| cost != 0.0 && transitions.allows(from, to)) {
             let was_set = !std::mem::take(&mut self.costs).is_empty();
-            report("costs", was_set, "while none of its changes is among those simulated");
+            report("costs", was_set, "while it has no cost above 0 for a change that is simulated");
         }
         errors
     }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
 use ca_core::{
-    Cell, DriverKind, History, Landscape, NODATA, Progress, Result, Role, Scope, Stream, SuitabilityModel,
-    Transitions, Year, class_totals, row_major,
+    Cell, Driver, DriverKind, History, Landscape, NODATA, Progress, Result, Role, Scope, Stream,
+    SuitabilityModel, Transitions, Year, class_totals, row_major,
 };
 use ca_features::{Cover, Feature, FeatureMaps, Margin, Mask, Null, explained_variance, fit_classifier};
-use ndarray::{Array2, ArrayView2, Axis, concatenate};
+use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 use serde::Serialize;
 
 /// About this many cells that grew are sampled, and twice as many that did not.
@@ -27,6 +27,8 @@ const LIKE_THE_CITY: (f64, f64) = (0.1, 0.5);
 const PERFECT: f64 = 0.005;
 /// An area is suspect if it takes a null model's figure of merit above `1.3 · without + 0.02`.
 const AREA_LIFT: (f64, f64) = (1.3, 0.02);
+/// Where all areas together do so, each is suspect that raises it by this factor over the rest.
+const AREA_SHARE: f64 = 1.05;
 
 /// A layer that predicts a period's change better than anything known at its start is likely to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -116,18 +118,28 @@ impl Growth {
             .drivers()
             .iter()
             .filter(|driver| driver.versions().all(|(year, _)| year.is_none()));
-        let undated = Vec::from_iter(undated);
-        if undated.is_empty() {
+        let layer = |driver: &Driver| {
+            Ok((Suspect::Driver(driver.name().to_owned()), self.start.driver(driver.name())?, driver.kind()))
+        };
+        self.suspect_layers(undated.map(layer).collect::<Result<_>>()?)
+    }
+
+    /// Those of `layers` that are suspect, if a model reads them as drivers of these kinds.
+    pub(crate) fn suspect_layers(
+        &self,
+        layers: Vec<(Suspect, ArrayView2<'_, f32>, DriverKind)>,
+    ) -> Result<Vec<Suspect>> {
+        if layers.is_empty() {
             return Ok(Vec::new());
         }
         let before = self.shares(&self.start)?;
         let known = before.mapv(f32::sqrt);
         let errors = self.ranking_errors(known.view());
         let mut suspects = Vec::new();
-        for driver in undated {
-            let columns = self.encode(self.start.driver(driver.name())?, driver.kind());
+        for (suspect, layer, kind) in layers {
+            let columns = self.encode(layer, kind);
             let left = self.ranking_errors(beside(&known, &columns).view()) / errors;
-            // A start map that leaves hardly an error gives no measure of what a driver adds.
+            // A start map that leaves hardly an error gives no measure of what a layer adds.
             if errors < 1e-3 || left >= LIKE_THE_END.0 {
                 continue;
             }
@@ -143,13 +155,13 @@ impl Growth {
                 || (left < LIKE_THE_CITY.0 && explained_by(&before) > LIKE_THE_CITY.1)
                 || explained_by(&beside(&before, &self.shares(&self.end)?)) > LIKE_THE_END.1
             {
-                suspects.push(Suspect::Driver(driver.name().to_owned()));
+                suspects.push(suspect);
             }
         }
         Ok(suspects)
     }
 
-    /// Those of `areas` that are suspect. Each has its cells and their factor, which is 0 where they are protected.
+    /// Those of `areas` that are suspect, alone or together. Each has its cells and their factor, which is 0 if protected.
     pub(crate) fn suspect_areas(
         &self,
         areas: Vec<(Suspect, ArrayView2<'_, bool>, f32)>,
@@ -158,14 +170,25 @@ impl Growth {
             return Ok(Vec::new());
         }
         let scores = Null::MultiScale(self.scope).predict(&self.start, &self.cells, Progress::NONE)?;
-        let without = self.figure_of_merit(&scores, |_| 1.0);
-        let lifts = |(_, area, factor): &(_, ArrayView2<'_, bool>, f32)| {
-            let inside = row_major(*area);
-            let with =
-                self.figure_of_merit(&scores, |cell| if inside[cell as usize] { *factor } else { 1.0 });
-            with > AREA_LIFT.0 * without + AREA_LIFT.1
+        let masks: Vec<_> = areas.iter().map(|area| row_major(area.1)).collect();
+        let with = |chosen: &[usize]| {
+            self.figure_of_merit(&scores, |cell| {
+                chosen.iter().filter(|&&i| masks[i][cell as usize]).map(|&i| areas[i].2).product()
+            })
         };
-        Ok(areas.into_iter().filter(lifts).map(|area| area.0).collect())
+        let limit = AREA_LIFT.0 * with(&[]) + AREA_LIFT.1;
+        let all = Vec::from_iter(0..areas.len());
+        let together = with(&all);
+        let adds_to_the_rest = |area: usize| {
+            together > AREA_SHARE * with(&Vec::from_iter(all.iter().copied().filter(|&i| i != area)))
+        };
+        let (mut suspects, rest): (Vec<usize>, Vec<usize>) = all
+            .iter()
+            .partition(|&&area| with(&[area]) > limit || (together > limit && adds_to_the_rest(area)));
+        if with(&rest) > limit {
+            suspects = all;
+        }
+        Ok(suspects.into_iter().map(|area| areas[area].0.clone()).collect())
     }
 
     /// That of ranking by `scores` times a `factor`, placing as much as grew where that is not 0.
@@ -201,10 +224,12 @@ impl Growth {
         Ok((FeatureMaps::new(land, &features, 0)?.at(&self.cells)? / sizes).mapv_into(|share| share.max(0.0)))
     }
 
-    /// A layer's value, scaled from 0 to 1, and its rank at each sample. Categories stand for their rates of growth.
+    /// Columns for a layer at each sample. Categories stand for their rates of growth. A quantity is also given as its mean
+    /// over 5 by 5 cells, as noise would hide that it follows a map.
     fn encode(&self, layer: ArrayView2<'_, f32>, kind: DriverKind) -> Array2<f32> {
-        let layer = row_major(layer);
-        let mut values: Vec<f32> = self.cells.iter().map(|&cell| layer[cell as usize] + 0.0).collect();
+        let places =
+            || self.cells.iter().map(|&cell| (cell as usize / layer.ncols(), cell as usize % layer.ncols()));
+        let mut values: Vec<f32> = places().map(|place| layer[place] + 0.0).collect();
         let mut tallies = BTreeMap::<u32, [f32; 2]>::new();
         for (value, &grew) in values.iter().zip(&self.grew) {
             tallies.entry(value.to_bits()).or_default()[usize::from(grew)] += 1.0;
@@ -216,20 +241,16 @@ impl Growth {
                 *value = if stayed + gained < FEWEST as f32 { f32::NAN } else { gained / (stayed + gained) };
             }
         }
-        let mut sorted: Vec<f32> = values.iter().copied().filter(|value| value.is_finite()).collect();
-        sorted.sort_by(f32::total_cmp);
-        let quantile = |percent: usize| sorted.get(sorted.len() * percent / 100).copied().unwrap_or(0.0);
-        let (low, median, high) = (quantile(1), quantile(50), quantile(99));
-        Array2::from_shape_fn((values.len(), 2), |(i, column)| {
-            let value = if values[i].is_finite() { values[i] } else { median };
-            match column {
-                0 => {
-                    (value.clamp(low, high) / 2.0 - low / 2.0)
-                        / (high / 2.0 - low / 2.0).max(f32::MIN_POSITIVE)
-                }
-                _ => sorted.partition_point(|&other| other < value) as f32 / values.len() as f32,
-            }
-        })
+        if kind == DriverKind::Category {
+            return scale_and_rank(&values);
+        }
+        let mean = |(row, col): (usize, usize)| {
+            let span = |centre: usize, size: usize| centre.saturating_sub(2)..(centre + 3).min(size);
+            let window = layer.slice(s![span(row, layer.nrows()), span(col, layer.ncols())]);
+            let known = || window.iter().filter(|value| value.is_finite());
+            known().sum::<f32>() / known().count() as f32
+        };
+        beside(&scale_and_rank(&values), &scale_and_rank(&Vec::from_iter(places().map(mean))))
     }
 
     /// One less the AUC of a logistic regression of growth on `table`.
@@ -243,4 +264,20 @@ impl Growth {
 
 fn beside(left: &Array2<f32>, right: &Array2<f32>) -> Array2<f32> {
     concatenate![Axis(1), *left, *right]
+}
+
+/// Each value scaled from 0 to 1, and its rank. NaN counts as the median.
+fn scale_and_rank(values: &[f32]) -> Array2<f32> {
+    let mut sorted: Vec<f32> = values.iter().copied().filter(|value| value.is_finite()).collect();
+    sorted.sort_unstable_by(f32::total_cmp);
+    let [low, median, high] =
+        [1, 50, 99].map(|percent| sorted.get(sorted.len() * percent / 100).copied().unwrap_or(0.0));
+    Array2::from_shape_fn((values.len(), 2), |(i, column)| {
+        let value = if values[i].is_finite() { values[i] } else { median };
+        match column {
+            // Halves, as the range of a layer may overflow.
+            0 => (value.clamp(low, high) / 2.0 - low / 2.0) / (high / 2.0 - low / 2.0).max(f32::MIN_POSITIVE),
+            _ => sorted.partition_point(|&other| other < value) as f32 / values.len() as f32,
+        }
+    })
 }

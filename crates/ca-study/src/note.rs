@@ -46,6 +46,8 @@ pub enum Note {
     MadeElsewhere,
     /// The model's scores are not probabilities.
     NotCalibrated,
+    /// The start that was set for the calibration period is not used, as the protocol learns from the scored one.
+    CalibrationNotUsed,
     /// With no earlier period, patch sizes come from the scored one.
     PatchesFromScoredPeriod,
     /// With no earlier period, the pattern of change comes from the scored one.
@@ -108,7 +110,7 @@ impl Display for Note {
                 f,
                 "{:.0}% of the real urban growth of {from} to {to} fell on land that this study lets no model build \
                  on, such as water or protected land. A validation counts it as missed and a projection leaves it \
-                 out, so check the roles of the classes.",
+                 out, so check the roles of the classes and the changes allowed.",
                 100.0 * share
             ),
             Self::Extrapolation(drivers) => {
@@ -123,7 +125,8 @@ impl Display for Note {
             Self::ProtectedLandFirst => f.write_str(
                 "The demand fits only if land is used before it becomes protected, so that land was taken first, by rank.",
             ),
-            Self::MadeElsewhere => {
+            Self::CalibrationNotUsed => f.write_str("`calibrate_from` is not used, as this protocol learns from the scored period."),
+Self::MadeElsewhere => {
                 f.write_str("This suitability was made elsewhere, so landca cannot tell which years it saw.")
             }
             Self::NotCalibrated => {

@@ -62,8 +62,7 @@ impl Scenario {
 
     /// The cells that are protected at some time between the maps of `period`, if any area is.
     pub(crate) fn protected_within(&self, period: (Year, Year)) -> Option<ArcArray2<bool>> {
-        let areas = self.protected.iter().filter(|area| overlaps(area.from, area.until, period));
-        areas.map(|area| area.cells.clone()).reduce(|all: Array2<bool>, cells| all | cells).map(Into::into)
+        union(self.protected.iter().filter(|area| overlaps(area.from, area.until, period)))
     }
 
     /// The cells that are protected all the time between the maps of `period`, if there may be any.
@@ -73,6 +72,11 @@ impl Scenario {
         starts
             .into_iter()
             .try_fold(at_first, |all, year| Some(all & self.protected_within((year, year + 1))?))
+    }
+
+    /// The cells that are protected by `year`, and with no last year.
+    pub(crate) fn protected_for_good(&self, year: Year) -> Option<ArcArray2<bool>> {
+        union(self.protected.iter().filter(|area| area.from <= Some(year) && area.until.is_none()))
     }
 
     pub(crate) fn incentives_within(&self, period: (Year, Year)) -> Vec<&Incentive> {
@@ -97,4 +101,8 @@ impl Scenario {
         };
         history.drivers().iter().map(own).collect()
     }
+}
+
+fn union<'a>(areas: impl Iterator<Item = &'a Arc<Protected>>) -> Option<ArcArray2<bool>> {
+    areas.map(|area| area.cells.clone()).reduce(|all: Array2<bool>, cells| all | cells).map(Into::into)
 }

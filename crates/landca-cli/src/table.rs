@@ -47,6 +47,12 @@ pub(crate) fn scores(out: &mut impl Write, title: &str, evaluation: &Evaluation)
                 seconds,
             ],
         )?;
+        if let Some(without) = attempt.verdict.suspicion.as_ref().and_then(|suspicion| suspicion.fom_without)
+        {
+            let mut figures = <[String; 5]>::default();
+            figures[0] = figure(Some(without));
+            row("  without suspects", figures)?;
+        }
     }
     for null in evaluation.chief_nulls() {
         row(

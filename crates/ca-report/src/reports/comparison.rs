@@ -20,14 +20,14 @@ pub(crate) fn comparison(dataset: &Dataset, evaluations: &[Evaluation]) -> Resul
 
     if is_rolled {
         rolled_verdict(&mut page, evaluations);
-        verdict::explain_test(&mut page, trial);
+        verdict::explain_test(&mut page, last);
         page.section("Over time").chart(by_period(evaluations)).table(means(evaluations));
         page.table(skill::table(evaluations));
         page.section("Last period").text(format!("All that follows is for {from} to {to} alone."));
     } else {
         single_verdict(&mut page, last, &ranked)?;
         verdict::facts(&mut page, trial, ranked[0]);
-        verdict::explain_test(&mut page, trial);
+        verdict::explain_test(&mut page, last);
         page.section("Skill");
     }
     page.chart(skill::chart(last, &of_last));
@@ -124,7 +124,10 @@ fn rolled_verdict(page: &mut Page, evaluations: &[Evaluation]) {
 
 fn by_period(evaluations: &[Evaluation]) -> Chart {
     let series = methods(evaluations).into_iter().map(|name| {
-        Series::new(name, attempts_of(evaluations, name).filter_map(|(year, own)| Some((year, own.fom()?))))
+        Series::new(
+            name,
+            attempts_of(evaluations, name).filter_map(|(year, own)| Some((year, own.fair_fom()?))),
+        )
     });
     let null = evaluations
         .iter()

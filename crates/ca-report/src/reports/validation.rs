@@ -21,7 +21,7 @@ pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<P
     let sentences = [attempt.verdict.to_string()].into_iter().chain(verdict::warnings(evaluation));
     page.verdict(tone, &headline, sentences.chain([verdict::NULLS.to_owned()]));
     verdict::facts(&mut page, trial, attempt);
-    verdict::explain_test(&mut page, trial);
+    verdict::explain_test(&mut page, evaluation);
 
     land_maps(&mut page, trial, &[(format!("Simulated {to}"), attempt)])?;
     let mut panels = vec![Panel::from(outcomes("Hits and misses".to_owned(), trial, attempt)?)];

@@ -63,10 +63,16 @@ pub(super) fn standing(standing: Standing) -> &'static str {
 }
 
 /// What the protocol and the scope mean.
-pub(super) fn explain_test(page: &mut Page, trial: &Trial) {
+pub(super) fn explain_test(page: &mut Page, evaluation: &ca_study::Evaluation) {
+    let trial = &evaluation.trial;
     let protocol = match trial.protocol() {
         Protocol::OutOfTime if trial.notes.iter().any(|note| matches!(note, Note::Suspect(..))) => {
             "Models learned from no map after the start of the period, but a suspect layer may show them one."
+        }
+        Protocol::OutOfTime
+            if evaluation.attempts().iter().any(|attempt| attempt.notes.contains(&Note::MadeElsewhere)) =>
+        {
+            "Suitability that was made elsewhere is tested fairly only if it owes nothing to the years that are scored."
         }
         Protocol::OutOfTime => {
             "Models learned only from what was known at the start of the period, so this is a true test of \

@@ -1,6 +1,8 @@
 //! How fast land changed in the past, counting only the changes that are allowed.
 
-use ca_core::{Cell, History, Markov, NODATA, Result, Role, Transitions, Year, cross_table, row_major};
+use ca_core::{
+    Cell, History, Markov, NODATA, Result, Role, Transitions, Year, apportion, cross_table, row_major,
+};
 use ndarray::{Array2, ArrayView2};
 
 /// The cells that went `[from, to]` by class between the maps of `period`, among `cells` or else everywhere, and
@@ -109,21 +111,38 @@ impl Rates {
         slope(&|table| self.net_gain(table)).min(slope(&|table| self.allowed_gains(table).iter().sum()))
     }
 
-    /// The yearly chain between classes. A change that is not allowed counts as staying, and so does as much of the
-    /// reverse change, or a city whose maps confuse it with water would be projected to drown.
+    /// The yearly chain between classes.
     pub(super) fn chain(&self) -> Result<Markov> {
-        let mut intervals = self.intervals.clone();
-        for (table, _) in &mut intervals {
-            for (from, to) in ndarray::indices(table.dim()) {
-                if from != to && !self.transitions.allows(from as u8, to as u8) {
-                    let barred = std::mem::take(&mut table[(from, to)]);
-                    let reverse = barred.min(table[(to, from)]);
-                    table[(from, from)] += barred;
-                    table[(to, from)] -= reverse;
-                    table[(to, to)] += reverse;
-                }
-            }
-        }
-        Markov::fit(&intervals)
+        let allowed =
+            |(table, years): &(Array2<u64>, u32)| (allowed_part(table.clone(), &self.transitions), *years);
+        Markov::fit(&Vec::from_iter(self.intervals.iter().map(allowed)))
     }
+}
+
+/// A cross table in which the changes that are not allowed count as staying. A class whose losses are barred gives up as
+/// much of its gains, first those from the same classes; else water that was filled and dug again would only ever grow.
+pub(super) fn allowed_part(mut table: Array2<u64>, transitions: &Transitions) -> Array2<u64> {
+    fn stay(table: &mut Array2<u64>, (from, to): (usize, usize), cells: u64) {
+        table[(from, to)] -= cells;
+        table[(from, from)] += cells;
+    }
+    let barred = Array2::from_shape_fn(table.dim(), |pair @ (from, to)| {
+        table[pair] * u64::from(from != to && !transitions.allows(from as u8, to as u8))
+    });
+    barred.indexed_iter().for_each(|(pair, &cells)| stay(&mut table, pair, cells));
+    for (class, losses) in barred.outer_iter().enumerate() {
+        let mut left = losses.sum();
+        for (other, &cells) in losses.iter().enumerate() {
+            let reverse = cells.min(table[(other, class)]);
+            stay(&mut table, (other, class), reverse);
+            left -= reverse;
+        }
+        let mut gains = table.column(class).mapv(|cells| cells as f64).to_vec();
+        gains[class] = 0.0;
+        let shares = apportion(&gains, left.min(gains.iter().sum::<f64>() as u64));
+        for (other, cells) in shares.into_iter().enumerate() {
+            stay(&mut table, (other, class), cells.min(gains[other] as u64));
+        }
+    }
+    table
 }

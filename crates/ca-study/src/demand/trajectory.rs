@@ -8,7 +8,7 @@ use ca_core::{
 use ndarray::Array2;
 
 use super::figures::{self, Series};
-use super::rates::{Rates, cross_table_outside};
+use super::rates::{Rates, allowed_part, cross_table_outside};
 use super::zone::ZoneDemand;
 use super::{Amount, DemandNote, DemandSettings, Total};
 use crate::OutlookSettings;
@@ -34,7 +34,7 @@ impl Pattern {
         let labels = transitions.groups().len();
         Ok(match period.filter(|_| transitions.targets().len() > 1) {
             Some(period) => Self {
-                table: cross_table_outside(history, period, None, None)?,
+                table: allowed_part(cross_table_outside(history, period, None, None)?, transitions),
                 years: period.1.abs_diff(period.0),
             },
             None => Self { table: Array2::zeros((labels, labels)), years: 1 },
@@ -61,7 +61,7 @@ pub(crate) struct Trajectory {
     pub(crate) zones: Option<Zones>,
     pub(crate) notes: Vec<DemandNote>,
     start: Year,
-    /// The land at the start, less what the baseline has protected by then.
+    /// The land at the start, less what the baseline has protected for good by then.
     supply: Supply,
     by_zone: Vec<ZoneDemand>,
 }
@@ -79,7 +79,7 @@ impl Trajectory {
         let no_zones = || Error::setting("by_zone", true, "false, as there are no zones");
         let zones = by_zone.then(|| settings.zones.clone().ok_or_else(no_zones)).transpose()?;
         // Every scenario projects from the baseline's land, so that its policy moves growth and does not lessen it.
-        let protected = settings.scenarios[0].protected_throughout((first - 1, first + 1));
+        let protected = settings.scenarios[0].protected_for_good(first);
         let constraints = Constraints { protected, zones: zones.clone(), allow: settings.allow.clone() };
         let supply = Supply::new(start, settings.scope, &constraints)?;
         let (transitions, protected) =

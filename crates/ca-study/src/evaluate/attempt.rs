@@ -28,7 +28,7 @@ pub struct Attempt {
     pub simulated: Array2<u8>,
     /// How it compares with the observed map.
     pub scores: Scores,
-    /// A 95% spatial block bootstrap interval for the figure of merit.
+    /// A 95% spatial block bootstrap interval for [`Attempt::fom`], widened by the spread over seeds if there are several.
     pub fom_interval: Option<Interval>,
     /// How it stands against the best null model.
     pub verdict: Verdict,
@@ -48,12 +48,19 @@ pub struct Attempt {
     pub notes: Vec<Note>,
     legend: Legend,
     pub(super) tally: Tally,
+    /// That of the runs without suspect layers, if there were any.
+    pub(super) fair: Option<Tally>,
 }
 
 impl Attempt {
     /// The figure of merit of all its runs together. With one seed, it is that of [`Attempt::scores`].
     pub fn fom(&self) -> Option<f64> {
         self.tally.fom()
+    }
+
+    /// That by which methods are ranked: without any suspect layers, and none if it cannot run without them.
+    pub fn fair_fom(&self) -> Option<f64> {
+        self.verdict.suspicion.as_ref().map_or(self.fom(), |suspicion| suspicion.fom_without)
     }
 
     /// The figure of merit under each seed.
@@ -150,7 +157,7 @@ impl Trial {
         seconds.score += scoring.elapsed().as_secs_f64();
 
         let mut tally = Tally::new(blocks, is_trained);
-        let fom_interval = tally.blocks.figure_of_merit(seed);
+        tally.is_stored = has_learned && !is_trained;
         for seed in (1..self.seeds()).map(|more| seed.wrapping_add(more.into())) {
             let (fit, _) = timed(&mut seconds.fit, || self.fit(method, seed, conditions))?;
             let (run, _) = self.simulate(method, &fit, seed, &mut seconds, progress)?;
@@ -166,7 +173,8 @@ impl Trial {
             legend: start.legend().clone(),
             fit,
             scores,
-            fom_interval,
+            fom_interval: tally.interval(seed),
+            fair: None,
             toc,
             reliability,
             seconds,

@@ -104,8 +104,10 @@ impl Trial {
                 let without =
                     match trial.attempt(method, nulls, Conditions { is_detailed: false, ..conditions }) {
                         Err(Error::Cancelled) => return Err(Error::Cancelled),
-                        outcome => outcome.ok().map(|attempt| attempt.verdict),
+                        outcome => outcome.ok().map(|attempt| (attempt.verdict, attempt.tally)),
                     };
+                let (without, fair) = without.unzip();
+                attempt.fair = fair;
                 attempt.verdict = attempt.verdict.suspecting(suspects.clone(), without);
             }
             attempts.push(attempt);
@@ -125,10 +127,10 @@ impl Evaluation {
         &self.attempts
     }
 
-    /// The methods by falling [figure of merit](Attempt::fom).
+    /// The methods by falling [figure of merit](Attempt::fair_fom).
     pub fn ranked(&self) -> Vec<&Attempt> {
         let mut attempts = Vec::from_iter(&self.attempts);
-        attempts.sort_by(|a, b| b.fom().unwrap_or(-1.0).total_cmp(&a.fom().unwrap_or(-1.0)));
+        attempts.sort_by(|a, b| b.fair_fom().unwrap_or(-1.0).total_cmp(&a.fair_fom().unwrap_or(-1.0)));
         attempts
     }
 
@@ -167,7 +169,8 @@ impl Evaluation {
         let ranked = self.ranked();
         let mut sentences = vec![ranked[0].verdict.to_string()];
         if let [best, second, ..] = ranked[..] {
-            sentences.push(self.between(best, second)?.to_string());
+            let prefix = if best.fair.is_some() { "Also without it, " } else { "" };
+            sentences.push(format!("{prefix}{}", self.between(best, second)?));
             sentences.push(format!(
                 "{} was picked as the best of {} by this very score, which flatters it a little.",
                 best.name,
@@ -183,11 +186,17 @@ impl Evaluation {
         Ok(sentences)
     }
 
-    /// How `attempt` stands against `rival`, both of this evaluation.
+    /// How `attempt` stands against `rival`, both of this evaluation, without any suspect layers.
     ///
     /// # Errors
     /// If they are of different grids.
     pub fn between(&self, attempt: &Attempt, rival: &Attempt) -> Result<Verdict> {
-        Verdict::new((&attempt.name, &attempt.tally), (&rival.name, &rival.tally), false, self.trial.seed())
+        let [own, other] = [attempt, rival]
+            .map(|attempt| (attempt.name.as_str(), attempt.fair.as_ref().unwrap_or(&attempt.tally)));
+        let verdict = Verdict::new(own, other, false, self.trial.seed())?;
+        Ok(match attempt.verdict.suspicion.as_ref() {
+            Some(suspicion) if attempt.fair.is_none() => verdict.suspecting(suspicion.suspects.clone(), None),
+            _ => verdict,
+        })
     }
 }

@@ -41,7 +41,7 @@ pub fn compare_over(
 pub fn mean_scores(evaluations: &[Evaluation]) -> Vec<MeanScore> {
     let mut sums = std::collections::BTreeMap::<String, (f64, usize)>::new();
     for evaluation in evaluations {
-        let methods = evaluation.attempts.iter().map(|attempt| (attempt.name.clone(), attempt.fom()));
+        let methods = evaluation.attempts.iter().map(|attempt| (attempt.name.clone(), attempt.fair_fom()));
         let nulls = evaluation.nulls.iter().map(|null| (format!("null: {}", null.name), null.fom));
         for (name, fom) in methods.chain(nulls).filter_map(|(name, fom)| Some((name, fom?))) {
             let sum = sums.entry(name).or_default();

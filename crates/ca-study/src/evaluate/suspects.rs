@@ -1,10 +1,14 @@
 //! Testing a trial's layers for knowledge of the scored map.
 
-use ca_core::{History, NODATA, Result};
+use ca_core::{ClassSet, DriverKind, History, NODATA, Neighbourhood, Result};
+use ndarray::Zip;
 
 use super::Trial;
 use crate::Suspect;
 use crate::leaks::Growth;
+
+/// How many cells beyond a boundary are compared with the land inside.
+const BOUNDARY_BAND: usize = 5;
 
 impl Trial {
     /// The undated drivers, protected areas, incentives and boundary that seem to know the scored change.
@@ -24,14 +28,32 @@ impl Trial {
         {
             suspects = [growth.suspect_drivers()?, growth.suspect_areas(areas)?].concat();
         }
-        if let Some(unbounded) = &self.settings.unbounded {
-            self.history.grid().check("the unbounded maps", unbounded.grid().shape())?;
-            let outside = self.start_map().mapv(|class| class == NODATA);
-            if let Some(growth) = Growth::of(unbounded, self.period())? {
-                suspects.extend(growth.suspect_areas(vec![(Suspect::Boundary, outside.view(), 0.0)])?);
-            }
+        if let Some(unbounded) = &self.settings.unbounded
+            && self.is_boundary_suspect(unbounded)?
+        {
+            suspects.push(Suspect::Boundary);
         }
         Ok(suspects)
+    }
+
+    /// Whether growth stops short at the boundary, or a model could tell where it is from the shape of the mapped land.
+    fn is_boundary_suspect(&self, unbounded: &History) -> Result<bool> {
+        self.history.grid().check("the unbounded maps", unbounded.grid().shape())?;
+        let (period, mapped) = (self.period(), ClassSet::from_iter(0..NODATA));
+        let outside = self.start_map().mapv(|class| class == NODATA);
+        let near = Neighbourhood::moore(BOUNDARY_BAND)?.share(self.start_map(), &mapped);
+        let in_band = Zip::from(unbounded.map(period.1)?)
+            .and(&outside)
+            .and(&near)
+            .map_collect(|&class, &outside, &near| if outside && near == 0.0 { NODATA } else { class });
+        if let Some(growth) = Growth::of(&unbounded.clone().with_map(period.1, in_band)?, period)?
+            && !growth.suspect_areas(vec![(Suspect::Boundary, outside.view(), 0.0)])?.is_empty()
+        {
+            return Ok(true);
+        }
+        let Some(growth) = Growth::of(&self.history, period)? else { return Ok(false) };
+        let inside = Neighbourhood::moore(1)?.share(self.start_map(), &mapped);
+        Ok(!growth.suspect_layers(vec![(Suspect::Boundary, inside.view(), DriverKind::Quantity)])?.is_empty())
     }
 
     /// The same trial without these layers.

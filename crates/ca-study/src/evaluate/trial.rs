@@ -160,6 +160,13 @@ impl Trial {
         let known = history.until(from).with_map(to, observed.clone())?;
         let mut notes = Note::on_drivers(history, from);
 
+        notes.extend(
+            settings
+                .calibrate_from
+                .filter(|_| protocol != Protocol::OutOfTime)
+                .map(|_| Note::CalibrationNotUsed),
+        );
+
         let scenario = &mut settings.scenario;
         let always = settings
             .constraints

@@ -43,6 +43,9 @@ pub struct Verdict {
     /// Whether both were trained, with one seed each.
     #[serde(skip)]
     needs_seeds: bool,
+    /// Whether one of two methods is a stored model.
+    #[serde(skip)]
+    is_of_one_fit: bool,
 }
 
 /// Layers that seem to know the scored change, and what they do to a method's score.
@@ -72,11 +75,13 @@ pub(super) struct Tally {
     /// The figure of merit of each run.
     pub(super) foms: Vec<f64>,
     pub(super) is_trained: bool,
+    /// Whether it is of a stored model, which is one fit whatever the seed.
+    pub(super) is_stored: bool,
 }
 
 impl Tally {
     pub(super) fn new(blocks: Blocks, is_trained: bool) -> Self {
-        Self { foms: Vec::from_iter(blocks.total().figure_of_merit()), blocks, is_trained }
+        Self { foms: Vec::from_iter(blocks.total().figure_of_merit()), blocks, is_trained, is_stored: false }
     }
 
     pub(super) fn add(&mut self, run: &Blocks) -> Result<()> {
@@ -89,12 +94,29 @@ impl Tally {
         self.blocks.total().figure_of_merit()
     }
 
+    /// The bootstrap interval of the figure of merit, widened by the spread over runs.
+    pub(super) fn interval(&self, seed: u64) -> Option<Interval> {
+        self.blocks.figure_of_merit(seed).map(|interval| widen(interval, self.margin()))
+    }
+
     /// Half the width of Student's 95% interval for the mean over runs, or 0 for one run.
     fn margin(&self) -> f64 {
         const T: [f64; 9] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
         let Some(index) = self.foms.len().checked_sub(2) else { return 0.0 };
         let (foms, runs) = (ndarray::aview1(&self.foms), self.foms.len() as f64);
         T.get(index).copied().unwrap_or(1.96 + 2.7 / (runs - 1.0)) * foms.std(1.0) / runs.sqrt()
+    }
+}
+
+/// Adds `margin` to each side in quadrature.
+fn widen(interval @ Interval { estimate, low, high }: Interval, margin: f64) -> Interval {
+    if margin == 0.0 {
+        return interval;
+    }
+    Interval {
+        estimate,
+        low: estimate - margin.hypot(estimate - low),
+        high: estimate + margin.hypot(high - estimate),
     }
 }
 
@@ -108,14 +130,11 @@ impl Verdict {
         let rival_fom = rival.1.fom();
         let lead = own.1.fom().zip(rival_fom).map(|(own, rival)| own - rival);
         let over_seeds = own.1.margin().hypot(rival.1.margin());
-        let widen = |Interval { estimate, low, high }| Interval {
-            estimate,
-            low: low.min(estimate - f64::hypot((estimate - low).max(0.0), over_seeds)),
-            high: high.max(estimate + f64::hypot((high - estimate).max(0.0), over_seeds)),
-        };
-        let lead_interval = own.1.blocks.lead_over(&rival.1.blocks, seed)?.map(widen);
+        let lead_interval =
+            own.1.blocks.lead_over(&rival.1.blocks, seed)?.map(|interval| widen(interval, over_seeds));
         let seeds = own.1.foms.len().max(1);
         let needs_seeds = own.1.is_trained && rival.1.is_trained && seeds == 1;
+        let is_of_one_fit = !rival_is_null && (own.1.is_stored || rival.1.is_stored);
         let standing = match (lead, lead_interval) {
             (Some(lead), Some(interval)) if lead > 0.0 && interval.low > 0.0 && !needs_seeds => {
                 Standing::Ahead
@@ -134,6 +153,7 @@ impl Verdict {
             seeds,
             suspicion: None,
             rival_is_null,
+            is_of_one_fit,
             needs_seeds,
         })
     }
@@ -210,7 +230,11 @@ impl std::fmt::Display for Verdict {
                 write!(f, " (difference {lead:+.3}, 95% interval {low:+.3} to {high:+.3}).")
             }
             None => write!(f, ", with too little change to rule out luck."),
+        }?;
+        if self.is_of_one_fit {
+            write!(f, " A stored model is one fit, so this holds for that file and not for its method.")?;
         }
+        Ok(())
     }
 }
 

@@ -144,6 +144,13 @@ impl Outlook {
         let allowed = Constraints { allow: settings.allow.clone(), ..Constraints::default() };
         let transitions = Transitions::new(settings.scope, history.legend())?.restricted(&allowed)?;
         settings.check(history, start.year())?;
+        if transitions.sources().is_empty() && settings.allow.is_some() {
+            let expected = format!(
+                "a list with a change that scope `{}` and the roles of the classes permit",
+                settings.scope
+            );
+            return Err(Error::setting("allow", "without any change that can be simulated", expected));
+        }
         let task = settings.task(history, start.year(), settings.seed)?;
         let pattern = pattern
             .map_or_else(|| Pattern::of(history, task.as_ref().map(Task::period), &transitions), Ok)?;

@@ -27,7 +27,7 @@ pub(crate) fn check(
     task: Option<&Task>,
 ) -> Result<()> {
     method.recipe().check()?;
-    if let Some(inactive) = method.recipe().clone().clear_inactive(transitions).pop() {
+    if let Some(inactive) = method.recipe().clone().clear_inactive(transitions).into_iter().next() {
         return Err(inactive);
     }
     match (method.source(), task) {

@@ -148,3 +148,29 @@ fn demand_that_needs_land_before_it_is_protected_gets_it() {
     assert_eq!(urban(&result), 7000);
     assert!(result.notes.contains(&Note::ProtectedLandFirst));
 }
+
+#[test]
+fn water_that_was_filled_and_dug_again_does_not_drown_the_town() {
+    // 600 cells of water were built on, while 100 of the town and 500 of farmland became water.
+    let history = town(&[
+        (2000, &[(WATER, 2000), (URBAN, 1000), (FARM, 3000)]),
+        (2010, &[(URBAN, 600), (WATER, 1500), (URBAN, 900), (WATER, 500), (URBAN, 300), (FARM, 2200)]),
+    ]);
+    let result = projected(&history, Scope::All, Projection::Markov, 2040);
+    let table = ca_core::cross_table(
+        history.map(2010).unwrap(),
+        result.baseline().simulated.view(),
+        history.legend(),
+    )
+    .unwrap();
+    assert_eq!((table.column(WATER.into()).sum(), table[(URBAN.into(), WATER.into())]), (2000, 0));
+}
+
+#[test]
+fn protection_that_ends_delays_growth_and_does_not_lessen_it() {
+    let mut settings = OutlookSettings::new(2020);
+    let moratorium =
+        Protected::new("moratorium", Array2::from_elem((100, 100), true)).during(Some(2010), Some(2012));
+    settings.scenarios[0].protected.push(Arc::new(moratorium));
+    assert_eq!(urban(&forecast(&reclaiming(), settings, &nearby(Scope::Urban))), 1500 + 90);
+}

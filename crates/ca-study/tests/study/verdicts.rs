@@ -70,11 +70,23 @@ fn so_are_an_area_and_a_boundary_drawn_round_the_scored_city() {
         .map(|(name, cells)| Arc::new(Protected::new(name, cells.clone())))
         .to_vec();
     assert_eq!(suspects(&city, settings), Some(vec![Suspect::Protected("rural".into())]));
+    let strip = |number: usize| {
+        Arc::new(Protected::new(
+            number.to_string(),
+            Array2::from_shape_fn((200, 200), |cell| beyond[cell] && cell.0 % 8 == number),
+        ))
+    };
+    let mut settings = TrialSettings::new(2010, 2020);
+    settings.scenario.protected = (0..8).map(strip).collect();
+    assert_eq!(suspects(&city, settings).map(|suspects| suspects.len()), Some(8));
     let mut settings = TrialSettings::new(2010, 2020);
     settings.scenario.incentives.push(Arc::new(Incentive::new("plan", !&beyond, 100.0)));
     assert_eq!(suspects(&city, settings), Some(vec![Suspect::Incentive("plan".into())]));
 
-    for (outside, expected) in [(&beyond, Some(vec![Suspect::Boundary])), (&west, None)] {
+    let in_part = &beyond | &west;
+    for (outside, expected) in
+        [(&beyond, Some(vec![Suspect::Boundary])), (&in_part, Some(vec![Suspect::Boundary])), (&west, None)]
+    {
         let cut = |year| {
             ndarray::Zip::from(city.map(year).unwrap())
                 .and(outside)
@@ -172,4 +184,21 @@ fn a_cause_of_growth_is_not_suspect_however_well_it_predicts() {
         .verdict
         .clone();
     assert_eq!((verdict.suspicion, verdict.standing), (None, Standing::Ahead));
+}
+
+#[test]
+fn noise_does_not_hide_a_leak_and_models_are_ranked_without_it() {
+    let city = synthetic_city(200, 1).unwrap();
+    let noise = Array2::from_shape_fn((200, 200), |(row, col)| {
+        Stream::new(1, "noise").uniform((row * 200 + col) as u64)
+    });
+    let driver = Driver::timeless("lights", DriverKind::Quantity, lights(&city, 2020, 1) + noise * 0.7);
+    let trial = Trial::new(&city.with_driver(driver).unwrap(), TrialSettings::new(2010, 2020)).unwrap();
+    let evaluation = trial
+        .compare(&[Method::learned("credulous", Credulous), nearby(Scope::Urban)], Progress::NONE)
+        .unwrap();
+    let [credulous, nearby] = evaluation.attempts() else { panic!() };
+    assert!(credulous.fom() > nearby.fom());
+    assert_eq!(evaluation.best().name, "nearby");
+    assert_eq!(evaluation.between(credulous, nearby).unwrap().standing, Standing::NotAhead);
 }

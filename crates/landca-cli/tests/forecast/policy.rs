@@ -73,10 +73,11 @@ fn no_allocator_changes_a_protected_cell_makes_a_forbidden_change_or_misses_a_zo
             AllocatorKind::Threshold,
             AllocatorKind::Patches,
         ][case as usize / 2 % 4];
-        let recipe = AutomatonSettings {
+        let mut recipe = AutomatonSettings {
             allocator,
             ..[Rule::Plain, Rule::Mscnn, Rule::DeepCa][draw(2, 3) as usize].into()
         };
+        recipe.clear_inactive(&landca::core::Transitions::new(scope, city.legend()).unwrap());
         let result = forecast(&city, settings, &Method::ready("", Null::Share(scope)).with_recipe(recipe));
 
         let mut map = start.to_owned();
