@@ -181,7 +181,9 @@ impl Counts {
     fn recount(&mut self, map: ArrayView2<'_, u8>) {
         let (rows, cols) = self.shape;
         let margin = self.runs.iter().map(|run| run.half_width).max().unwrap_or(0);
-        let (map, width, band_rows) = (row_major(map), cols + 2 * margin + 1, 32.max(4 * margin));
+        let map = row_major(map);
+        let width = cols + 2 * margin + 1;
+        let band_rows = 32.max(4 * margin);
         self.counts.par_chunks_mut((band_rows * cols).max(1)).enumerate().for_each(|(band, counts)| {
             let top = band * band_rows;
             let source_rows = top.saturating_sub(margin)..(top + band_rows + margin).min(rows);

@@ -45,7 +45,8 @@ impl Plan {
                 let mut totals = supply.totals();
                 check_shape("urban gains", (gains.len(), 1), (totals.nrows(), 1))?;
                 for (zone, &gain) in gains.iter().enumerate() {
-                    let (urban, room) = (totals[(zone, 1)], supply.free_and_held(zone).0[0]);
+                    let urban = totals[(zone, 1)];
+                    let room = supply.free_and_held(zone).0[0];
                     if gain > room {
                         return Err(supply.shortfall(zone, 1, urban.saturating_add(gain), urban + room));
                     }
@@ -111,7 +112,9 @@ impl Plan {
         let have = self.supply.totals();
         waypoints.iter().try_for_each(|(_, totals)| check_shape("a waypoint", totals.dim(), have.dim()))?;
         let [all] = &self.rounds[..] else { return Ok(None) };
-        let (mut due, mut worst, labels) = (Array2::zeros(all.dim()), 0, have.ncols());
+        let mut due = Array2::zeros(all.dim());
+        let mut worst = 0;
+        let labels = have.ncols();
         self.milestones.clear();
         for (share, totals) in waypoints {
             for zone in 0..have.nrows() {

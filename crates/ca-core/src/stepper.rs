@@ -73,7 +73,8 @@ impl<'a> Stepper<'a> {
         progress: Progress<'a>,
     ) -> Result<Self> {
         Error::check_range("steps", automaton.steps, 1..=Automaton::MAX_STEPS)?;
-        let (landscape, transitions) = (plan.start().clone(), plan.supply.transitions());
+        let landscape = plan.start().clone();
+        let transitions = plan.supply.transitions();
         let targets = transitions.targets();
         let mut suitability = model.predict(&landscape, plan.cells(), progress)?;
         check_scores(suitability.view(), plan.cells().len(), targets.len())?;
@@ -231,7 +232,8 @@ impl<'a> Stepper<'a> {
 
         const TAKEN: u32 = u32::MAX;
         let broken = |problem: String| Err(Error::Contract { part: "allocator", problem });
-        let (map, members) = (self.landscape.map(), &mut self.pools[index]);
+        let map = self.landscape.map();
+        let members = &mut self.pools[index];
         let transitions = self.plan.supply.transitions();
         let only_class =
             |classes: &crate::ClassSet| classes.iter().next().filter(|_| classes.iter().count() == 1);

@@ -72,7 +72,8 @@ impl Supply {
     /// The cells that may change, rising.
     pub fn cells(&self) -> &[Cell] {
         self.cells.get_or_init(|| {
-            let (map, sources) = (row_major(self.start.map()), self.transitions.sources());
+            let map = row_major(self.start.map());
+            let sources = self.transitions.sources();
             let mask = self.constraints.protected.as_ref().map(|cells| row_major(cells.view()));
             let count: u64 = sources.iter().map(|class| self.unprotected.column(class.into()).sum()).sum();
             let is_free =
@@ -118,7 +119,8 @@ impl Supply {
 
     /// The error for a zone in which `label` can come no nearer than `reached` cells to the `wanted` ones.
     pub fn shortfall(&self, zone: usize, label: usize, wanted: u64, reached: u64) -> Error {
-        let (legend, transitions) = (self.start.legend(), &self.transitions);
+        let legend = self.start.legend();
+        let transitions = &self.transitions;
         let (Some(group), true) = (transitions.groups().get(label), zone < self.protected.nrows()) else {
             return Error::setting(
                 "zone and label",

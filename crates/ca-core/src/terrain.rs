@@ -100,7 +100,8 @@ mod tests {
 
     #[test]
     fn flat_land_faces_nowhere() {
-        let (flat, grid) = (Array2::ones((2, 2)), Grid::new(2, 2, 1.0, 1.0).unwrap());
+        let flat = Array2::ones((2, 2));
+        let grid = Grid::new(2, 2, 1.0, 1.0).unwrap();
         assert!(aspect(flat.view(), &grid).unwrap().iter().all(|degrees| degrees.is_nan()));
     }
 }

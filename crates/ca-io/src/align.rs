@@ -27,7 +27,7 @@ const FEW_CLASSES: usize = 50;
 /// A raster seen on another grid, made by [`Raster::onto`]. Only the part that the grid needs is read.
 ///
 /// Cells that coincide with the grid's, to a hundredth of a cell, are copied whatever the method. Cells outside
-/// the raster are holes.
+/// the raster are nodata.
 ///
 /// ```
 /// use ca_io::{Georeference, Raster, Resampling};
@@ -153,12 +153,12 @@ impl<'a> Alignment<'a> {
 
     /// Whether the raster reaches the centre of the grid's cell at `(row, column)`.
     pub fn covers(&self, (row, col): (usize, usize)) -> bool {
-        let ([x, y], (rows, cols)) =
-            (self.position([col as f64 + 0.5, row as f64 + 0.5]), self.source_shape());
+        let [x, y] = self.position([col as f64 + 0.5, row as f64 + 0.5]);
+        let (rows, cols) = self.source_shape();
         (0.0..cols as f64).contains(&x) && (0.0..rows as f64).contains(&y)
     }
 
-    /// The values on the grid, with NaN for holes.
+    /// The values on the grid, with NaN for nodata.
     ///
     /// # Errors
     /// If the file is damaged.
@@ -217,13 +217,13 @@ impl<'a> Alignment<'a> {
     fn gather<T: Clone + Send + Sync>(
         &self,
         method: Resampling,
-        hole: T,
+        nodata: T,
         direct: &impl Convert<T>,
         change: impl Fn(f64) -> f64 + Sync,
         convert: &impl Convert<T>,
     ) -> Result<Array2<T>> {
         let whole = Window::whole(self.target.shape());
-        let mut cells = Array2::from_elem(self.target.shape(), hole);
+        let mut cells = Array2::from_elem(self.target.shape(), nodata);
         if let Some([left, top]) = self.offset {
             let window = self.window_under(&whole, 0.0);
             if window.cells() == 0 {
@@ -280,7 +280,8 @@ impl<'a> Alignment<'a> {
         self.raster.fill(&window, values.view_mut(), prepare)?;
         let patch = Patch { window, values };
         let outcomes = cells.outer_iter_mut().into_par_iter().enumerate().map(|(index, mut line)| {
-            let (row, mut votes) = ((part.rows.start + index) as f64 + 0.5, Vec::new());
+            let row = (part.rows.start + index) as f64 + 0.5;
+            let mut votes = Vec::new();
             let size = self.footprint([middle[0] as f64, row]);
             let centres = self.centres(row, part.cols.clone(), size);
             let values: Vec<_> =

@@ -102,7 +102,8 @@ fn parse_value(word: &str) -> Option<f64> {
 
 /// The header's numbers by lower-case key, and the byte at which values begin.
 fn parse_header(start: &[u8]) -> (HashMap<String, f64>, u64) {
-    let (mut header, mut length) = (HashMap::new(), 0);
+    let mut header = HashMap::new();
+    let mut length = 0;
     for line in start.split_inclusive(|byte| matches!(byte, b'\n' | b'\r')) {
         let text = String::from_utf8_lossy(line).to_lowercase().replace(',', ".");
         let mut words = text.trim_start_matches('\u{feff}').split_whitespace();
@@ -124,7 +125,10 @@ fn find_rows(
     mut position: u64,
     (rows, cols): (usize, usize),
 ) -> std::io::Result<(Vec<u64>, usize, bool)> {
-    let (mut starts, mut values, mut has_fractions, mut in_word) = (Vec::new(), 0, false, false);
+    let mut starts = Vec::new();
+    let mut values = 0;
+    let mut has_fractions = false;
+    let mut in_word = false;
     loop {
         let bytes = file.fill_buf()?;
         if bytes.is_empty() {

@@ -39,7 +39,7 @@ impl CodeMap {
         self.cells.view()
     }
 
-    /// Makes holes of the cells that are not `inside`, and counts again.
+    /// Makes nodata of the cells that are not `inside`, and counts again.
     ///
     /// # Errors
     /// If `inside` has another shape.
@@ -65,7 +65,7 @@ impl CodeMap {
         Self { counts, cells }
     }
 
-    /// Turns it, in place, into a map whose cells are `index(code)`. Holes stay [`NODATA`].
+    /// Turns it, in place, into a map whose cells are `index(code)`. Nodata stays [`NODATA`].
     pub fn into_map(mut self, index: impl Fn(i64) -> u8) -> Array2<u8> {
         let mut table = [NODATA; 256];
         table.iter_mut().zip(&self.counts).for_each(|(entry, &(code, _))| *entry = index(code));
@@ -94,7 +94,8 @@ impl<'a> Coder<'a> {
     }
 
     pub(crate) fn encode(&self, values: &[f64], cells: &mut [u8]) -> Result<()> {
-        let (mut last, mut index) = (f64::NAN.to_bits(), NODATA);
+        let mut last = f64::NAN.to_bits();
+        let mut index = NODATA;
         for (cells, values) in cells.chunks_mut(RUN).zip(values.chunks(RUN)) {
             // Most of a map is long runs of one code.
             if values.iter().fold(0, |differs, value| differs | (value.to_bits() ^ last)) == 0 {

@@ -108,7 +108,8 @@ impl Georeference {
     /// # Errors
     /// If the grid is past [`Grid`]'s limits or runs over a pole.
     pub fn grid(&self) -> Result<Grid> {
-        let ((rows, cols), [width, height]) = (self.frame()?.shape(), self.stored.cell_size());
+        let (rows, cols) = self.frame()?.shape();
+        let [width, height] = self.stored.cell_size();
         if self.is_in_degrees() {
             let mut latitudes = self.corners().into_iter().map(|corner| self.locate(corner)[1]);
             if let Some(latitude) = latitudes.find(|latitude| latitude.abs() > 90.0 + height) {
@@ -184,8 +185,8 @@ impl Georeference {
         let (rows, cols) = (self.shape.0 as f64, self.shape.1 as f64);
         let cell = self.middle_cell();
         let [across, down] = [cell.width, cell.height].map(|side| metres / side);
-        let ([x, a, b, y, c, d], count) =
-            (self.north_up().0, |cells: f64| (cells - TOLERANCE).ceil().max(1.0) as usize);
+        let [x, a, b, y, c, d] = self.north_up().0;
+        let count = |cells: f64| (cells - TOLERANCE).ceil().max(1.0) as usize;
         let transform = [x, a * across, b * down, y, c * across, d * down];
         Self::new(count(rows / down), count(cols / across), transform, self.crs.clone())
     }
@@ -217,8 +218,8 @@ impl Georeference {
             return None;
         }
         let moved = self.reprojection_from(other).apply(other.locate([0.0; 2]));
-        let ([width, height], [other_width, other_height]) =
-            (self.stored.cell_size(), other.stored.cell_size());
+        let [width, height] = self.stored.cell_size();
+        let [other_width, other_height] = other.stored.cell_size();
         let ([x, y], [other_x, other_y]) = (self.locate([0.0; 2]), other.locate([0.0; 2]));
         let stays = (moved[0] - other_x).hypot(moved[1] - other_y) <= TOLERANCE * other_width;
         let drift = ((width / other_width - 1.0) * other.shape.1 as f64)

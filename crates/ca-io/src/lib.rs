@@ -1,6 +1,6 @@
 //! Rasters and vectors in and out for land-change studies, with no system library.
 //!
-//! Arrays are indexed `(row, column)` from the north-west. A quantity is `f32` with NaN for a hole; a class map
+//! Arrays are indexed `(row, column)` from the north-west. A quantity is `f32` with NaN for nodata; a class map
 //! is one byte a cell, an index into a [`Legend`] or [`NODATA`].
 //!
 //! - **Read** a GeoTIFF, a VRT, an ERDAS or Idrisi raster, an Esri ASCII grid or a set of tiles: [`Raster`], as

@@ -22,8 +22,8 @@ const BRIGHT: f64 = 100.0;
 
 /// One band of a GeoTIFF, a VRT, an ERDAS or Idrisi raster, an Esri ASCII grid or a set of tiles.
 ///
-/// Opening reads only the header and the sidecar files. Values come with scale and offset applied. A cell is a
-/// hole if a mask hides it, if it has the nodata value or if it is not finite.
+/// Opening reads only the header and the sidecar files. Values come with scale and offset applied. A cell is
+/// nodata if a mask hides it, if it has the nodata value or if it is not finite.
 ///
 /// ```
 /// use ca_io::Raster;
@@ -53,7 +53,7 @@ pub struct Raster {
     is_rgb: bool,
 }
 
-/// Turns a stretch of values, with NaN for holes, into cells.
+/// Turns a stretch of values, with NaN for nodata, into cells.
 pub(crate) trait Convert<T>: Fn(&[f64], &mut [T]) -> Result<()> + Sync {}
 impl<T, F: Fn(&[f64], &mut [T]) -> Result<()> + Sync> Convert<T> for F {}
 
@@ -104,8 +104,8 @@ impl Raster {
         Ok(self)
     }
 
-    /// Passes each value through `change` as it is read, and so before any resampling. Holes are passed as NaN,
-    /// and NaN makes a hole.
+    /// Passes each value through `change` as it is read, and so before any resampling. Nodata is passed as NaN,
+    /// and NaN makes nodata.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -172,7 +172,7 @@ impl Raster {
         self.bands[self.band].name.as_deref()
     }
 
-    /// The stored value that marks a hole in the band.
+    /// The stored value that marks nodata in the band.
     pub fn nodata(&self) -> Option<f64> {
         self.scaling.nodata
     }
@@ -220,7 +220,7 @@ impl Raster {
         Ok(())
     }
 
-    /// The values of up to 64 parts spread over the band, with NaN for holes. A small band is read whole.
+    /// The values of up to 64 parts spread over the band, with NaN for nodata. A small band is read whole.
     ///
     /// # Errors
     /// If the file is damaged.
@@ -258,7 +258,7 @@ impl Raster {
         Ok(Window::whole(self.georeference.frame().map_err(refused)?.shape()))
     }
 
-    /// The whole band, indexed `(row, column)` from the north-west, with NaN for holes.
+    /// The whole band, indexed `(row, column)` from the north-west, with NaN for nodata.
     ///
     /// # Errors
     /// If the file is damaged, or past [`Grid`]'s limits.
@@ -342,11 +342,11 @@ impl std::fmt::Debug for Raster {
     }
 }
 
-/// Converts each value by `change`, and each hole to `hole`.
-pub(crate) fn each_valid<T: Copy + Sync>(hole: T, change: impl Fn(f64) -> T + Sync) -> impl Convert<T> {
+/// Converts each value by `change`, and nodata to `nodata`.
+pub(crate) fn each_valid<T: Copy + Sync>(nodata: T, change: impl Fn(f64) -> T + Sync) -> impl Convert<T> {
     move |values: &[f64], cells: &mut [T]| {
         for (cell, &value) in cells.iter_mut().zip(values) {
-            *cell = if value.abs() < LOST_MARKER { change(value) } else { hole };
+            *cell = if value.abs() < LOST_MARKER { change(value) } else { nodata };
         }
         Ok(())
     }

@@ -92,7 +92,8 @@ impl Records {
     /// Removes the rows whose key or `year` is a [word for a total](Records::is_total), unless it `is_name` of a real
     /// district or class. Returns how many there were.
     pub fn remove_totals(&mut self, is_name: impl Fn(&str) -> bool) -> usize {
-        let (before, year) = (self.rows.len(), position(&self.header, "year"));
+        let before = self.rows.len();
+        let year = position(&self.header, "year");
         self.rows.retain(|row| {
             let is_undated = year.and_then(|column| row.get(column)).is_some_and(Self::is_total);
             !is_undated && !row.get(self.key).is_some_and(|key| Self::is_total(key) && !is_name(key))

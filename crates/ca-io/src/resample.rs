@@ -7,7 +7,7 @@ use ndarray::Array2;
 use crate::affine::Point;
 use crate::window::Window;
 
-/// How a cell takes its value from a layer on another grid. Holes are left out of averages and votes.
+/// How a cell takes its value from a layer on another grid. Nodata is left out of averages and votes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resampling {
     /// The value under the cell's centre.
@@ -99,7 +99,8 @@ impl Patch {
         for row in span(1, self.values.nrows()) {
             let down = weight(1, row);
             for col in span(0, self.values.ncols()) {
-                let (value, across) = (self.values[(row, col)], weight(0, col));
+                let value = self.values[(row, col)];
+                let across = weight(0, col);
                 if down > SLIVER && across > SLIVER && !value.is_nan() {
                     take(value, down * across);
                 }

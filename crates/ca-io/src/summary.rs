@@ -27,9 +27,9 @@ pub struct Summary {
     pub crs: Option<String>,
     /// The width and height of a cell in the middle row, in metres, unless the position makes no sense.
     pub cell_metres: Option<[f64; 2]>,
-    /// The stored value that marks a hole.
+    /// The stored value that marks nodata.
     pub nodata: Option<f64>,
-    /// The number of cells that are not holes.
+    /// The number of cells that have data.
     pub valid: u64,
     /// The lowest value, if any cell is valid.
     pub min: Option<f64>,
@@ -69,7 +69,10 @@ impl Raster {
             sum: 0.0,
         };
         let tally = |window: Window| {
-            let (mut valid, mut min, mut max, mut sum) = (0, f64::NAN, f64::NAN, 0.0);
+            let mut valid = 0;
+            let mut min = f64::NAN;
+            let mut max = f64::NAN;
+            let mut sum = 0.0;
             self.scan(&window, &mut |_, _, values| {
                 for &value in values.iter().filter(|value| value.is_finite()) {
                     (valid, min, max, sum) = (valid + 1, min.min(value), max.max(value), sum + value);

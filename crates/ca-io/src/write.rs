@@ -79,7 +79,8 @@ pub fn write_bands(
             ca_core::Error::setting("bands", bands.len(), format!("1 to {}", Raster::MAX_BANDS)).into()
         );
     }
-    let (grid, mut names) = (place.frame()?, String::new());
+    let grid = place.frame()?;
+    let mut names = String::new();
     for (number, (name, cells)) in (1..).zip(bands) {
         grid.check(&format!("band {number}"), cells.dim())?;
         if !name.is_empty() {

@@ -79,7 +79,8 @@ impl Comparison<'_> {
         let mut tallies = vec![ChangeCounts::default(); down * across];
         tallies.par_chunks_mut(across).enumerate().for_each(|(band, tallies)| {
             for row in (band * side..rows).take(side) {
-                let (mut block, mut block_end) = (0, side);
+                let mut block = 0;
+                let mut block_end = side;
                 self.stretches(row, |mut cols, classes| {
                     let outcome = self.outcome(classes);
                     while cols.end > block_end {
@@ -160,7 +161,8 @@ fn resample<const N: usize>(
     }
     let add = |sum: [u64; N], block: &[u64; N]| std::array::from_fn(|at| sum[at] + block[at]);
     let estimate = statistic(blocks.iter().fold([0; N], add))?;
-    let (stream, count) = (Stream::new(seed, "block bootstrap"), blocks.len() as u64);
+    let stream = Stream::new(seed, "block bootstrap");
+    let count = blocks.len() as u64;
     let resampled = |resample| {
         let draw = stream.split(resample);
         statistic((0..count).map(|key| &blocks[(draw.bits(key) % count) as usize]).fold([0; N], add))

@@ -92,7 +92,9 @@ impl GrowthPattern {
         });
         let patches = Patches::find(mask.view(), connectivity, |&value| value == INSIDE)?;
         let mut growth = Self { patches: patches.len() as u64, ..Self::default() };
-        let (mut indexed, mut sum, mut weighted_sum) = (PatchCount::default(), 0.0, 0.0);
+        let mut indexed = PatchCount::default();
+        let mut sum = 0.0;
+        let mut weighted_sum = 0.0;
         for (&size, [old, open]) in patches.sizes().iter().zip(outer_sides(&patches, mask.view())) {
             growth.cells += u64::from(size);
             let doublings = size.ilog2() as usize;
@@ -149,7 +151,8 @@ fn outer_sides(patches: &Patches, mask: ArrayView2<'_, u8>) -> Vec<[u64; 2]> {
         let [above, here, below] =
             [row.wrapping_sub(1), row, row + 1].map(|row| line(row).unwrap_or_default());
         for run in patches.row(row) {
-            let (cols, [old, open]) = (run.cols(), &mut sides[run.patch()]);
+            let cols = run.cols();
+            let [old, open] = &mut sides[run.patch()];
             let ends = [cols.start.wrapping_sub(1), cols.end].into_iter().filter_map(|col| here.get(col));
             let along = [above, below].into_iter().filter_map(|line| line.get(cols.clone())).flatten();
             ends.chain(along).for_each(|&value| {

@@ -80,7 +80,10 @@ impl LandscapeIndices {
             (cell.width / cell.height - 1.0).abs() <= 1e-3 && cell.shear.abs() <= 1e-3 * cell.height
         });
 
-        let (mut largest, mut shape, mut sides, mut weighted_sides) = (0.0_f64, 0.0, 0, 0.0);
+        let mut largest = 0.0_f64;
+        let mut shape = 0.0;
+        let mut sides = 0;
+        let mut weighted_sides = 0.0;
         for (outline, &size) in outlines(&patches, grid).into_iter().zip(patches.sizes()) {
             largest = largest.max(outline.area);
             shape += if square {

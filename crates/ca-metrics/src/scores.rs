@@ -163,14 +163,16 @@ impl Comparison<'_> {
             LandscapeIndices::of_mask(mask.view(), grid, Connectivity::Eight)
         };
         let (observed, simulated) = rayon::join(|| indices(1), || indices(2));
-        let (observed, simulated) = (observed?, simulated?);
+        let observed = observed?;
+        let simulated = simulated?;
         Ok(LandscapeScores { similarity: simulated.similarity_to(&observed), observed, simulated })
     }
 
     fn growth_scores(&self, urban: &ClassSet) -> Result<GrowthScores> {
         let growth = |map| GrowthPattern::of_map(self, map, urban, Connectivity::Eight);
         let (observed, simulated) = rayon::join(|| growth(1), || growth(2));
-        let (observed, simulated) = (observed?, simulated?);
+        let observed = observed?;
+        let simulated = simulated?;
         Ok(GrowthScores {
             count_error: simulated.count_error(&observed),
             size_error: simulated.size_error(&observed),

@@ -66,7 +66,8 @@ impl Page {
             Tone::Caution => ("caution", "!"),
             Tone::Bad => ("bad", "✕"),
         };
-        let (headline, sentences) = (escaped(headline), each_in("p", sentences));
+        let headline = escaped(headline);
+        let sentences = each_in("p", sentences);
         self.html(format!(
             "<div class=\"verdict {class}\"><b aria-hidden=\"true\">{symbol}</b><div><h2>{headline}</h2>{sentences}</div></div>"
         ))
@@ -96,7 +97,8 @@ impl Page {
 
     /// A list of sentences under a heading, or nothing if there are none.
     pub fn notes(&mut self, heading: &str, notes: impl IntoIterator<Item = impl AsRef<str>>) -> &mut Self {
-        let (heading, notes) = (escaped(heading), each_in("li", notes));
+        let heading = escaped(heading);
+        let notes = each_in("li", notes);
         if notes.is_empty() {
             return self;
         }

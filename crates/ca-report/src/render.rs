@@ -33,7 +33,8 @@ struct Files {
 impl Files {
     fn add(&mut self, folder: &str, title: &str, extension: &str, text: String) -> String {
         let stem = format!("{folder}/{}", slug(title));
-        let (mut name, mut copy) = (format!("{stem}.{extension}"), 1);
+        let mut name = format!("{stem}.{extension}");
+        let mut copy = 1;
         while !self.names.insert(name.clone()) {
             copy += 1;
             name = format!("{stem}-{copy}.{extension}");
@@ -56,7 +57,8 @@ impl Page {
         let maps: Vec<&Map> = panels.flat_map(|panel| &panel.0).collect();
         let footnote = [vec![self.title.clone()], self.label_texts()].concat().join(" · ");
 
-        let (mut files, mut table_files) = (Files::default(), Vec::new());
+        let mut files = Files::default();
+        let mut table_files = Vec::new();
         let pictures: Vec<_> = maps.par_iter().map(|map| map.picture(1)).collect();
         for (map, picture) in maps.iter().zip(&pictures) {
             files.add("figures", &map.title, "svg", map.drawing(picture).file(&map.title, &footnote));
@@ -122,7 +124,8 @@ impl Page {
 fn within(budget: usize, maps: &[&Map], mut pictures: Vec<Picture>) -> Vec<Picture> {
     let mut sizes: Vec<_> = pictures.iter().map(Picture::size).collect();
     sizes.sort_unstable();
-    let (mut left, mut allowance) = (budget, usize::MAX);
+    let mut left = budget;
+    let mut allowance = usize::MAX;
     for (done, &size) in sizes.iter().enumerate() {
         allowance = left / (sizes.len() - done);
         left -= size.min(allowance);

@@ -33,13 +33,15 @@ impl Drawing {
 
     /// Adds rows of names, each after a symbol that is drawn from 0 to 18 across and about 4 above the baseline.
     pub(crate) fn key<'a>(&mut self, entries: impl Iterator<Item = (String, &'a str)>) {
-        let (mut x, top) = (f64::INFINITY, self.height);
+        let mut x = f64::INFINITY;
+        let top = self.height;
         for (symbol, name) in entries {
             let width = 23.0 + ems(name) * FONT;
             if x + width > self.width {
                 (x, self.height) = (0.0, self.height + 19.0);
             }
-            let (y, name) = (self.height - 3.0, fitted(name, (self.width - 23.0) / FONT));
+            let y = self.height - 3.0;
+            let name = fitted(name, (self.width - 23.0) / FONT);
             _ = write!(
                 self.body,
                 "<g transform=\"translate({x:.1} {y:.1})\">{symbol}<text x=\"23\">{name}</text></g>"
@@ -51,7 +53,8 @@ impl Drawing {
 
     /// Adds small print, wrapped between words.
     pub(crate) fn footnote(&mut self, note: &str) {
-        let (mut lines, limit) = (Vec::<String>::new(), self.width / 10.0);
+        let mut lines = Vec::<String>::new();
+        let limit = self.width / 10.0;
         for word in note.split_whitespace() {
             match lines.last_mut() {
                 Some(line) if ems(line) + ems(word) < limit => *line += &format!(" {word}"),
@@ -60,13 +63,15 @@ impl Drawing {
         }
         for line in lines {
             self.height += 14.0;
-            let (y, line) = (self.height, fitted(&line, limit + 1.0));
+            let y = self.height;
+            let line = fitted(&line, limit + 1.0);
             _ = write!(self.body, "<text y=\"{y:.1}\" font-size=\"10\" fill=\"#59626e\">{line}</text>");
         }
     }
 
     pub(crate) fn inline(&self, title: &str) -> String {
-        let (Self { width, height, body }, title) = (self, escaped(title));
+        let Self { width, height, body } = self;
+        let title = escaped(title);
         format!(
             "<svg role=\"img\" aria-label=\"{title}\" viewBox=\"0 0 {width} {height}\" {LETTERING}>{body}</svg>"
         )

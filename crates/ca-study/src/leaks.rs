@@ -72,8 +72,9 @@ pub(crate) struct Growth {
 impl Growth {
     /// `None` if there is too little to judge by.
     pub(crate) fn of(history: &History, period: (Year, Year)) -> Result<Option<Self>> {
-        let (start, end, legend) =
-            (history.landscape(period.0)?, history.landscape(period.1)?, history.legend());
+        let start = history.landscape(period.0)?;
+        let end = history.landscape(period.1)?;
+        let legend = history.legend();
         let (scope, target) = if legend.classes_of(Role::Urban).is_empty() {
             let [before, after] = [&start, &end].map(|land| class_totals(land.map(), legend));
             let most = (0..before.len()).max_by_key(|&class| after[class] as i64 - before[class] as i64);
@@ -95,7 +96,8 @@ impl Growth {
         outcomes().for_each(|(_, grew)| counts[usize::from(grew)] += 1);
         let weights = [counts[0] as f64 / (2 * SAMPLES) as f64, counts[1] as f64 / SAMPLES as f64]
             .map(|weight| weight.max(1.0));
-        let (draws, shares) = (Stream::new(0, "leak test"), weights.map(|weight| (1.0 / weight) as f32));
+        let draws = Stream::new(0, "leak test");
+        let shares = weights.map(|weight| (1.0 / weight) as f32);
         let is_drawn = |&(cell, grew): &(Cell, bool)| draws.uniform(cell.into()) <= shares[usize::from(grew)];
         let (cells, grew) = outcomes().filter(is_drawn).unzip();
         drop((before, after));
@@ -170,11 +172,13 @@ impl Growth {
             return Ok(Vec::new());
         }
         let scores = Null::MultiScale(self.scope).predict(&self.start, &self.cells, Progress::NONE)?;
+        let level = Array2::ones(scores.dim());
         let masks: Vec<_> = areas.iter().map(|area| row_major(area.1)).collect();
         let with = |chosen: &[usize]| {
-            self.figure_of_merit(&scores, |cell| {
+            let factor = |cell: Cell| {
                 chosen.iter().filter(|&&i| masks[i][cell as usize]).map(|&i| areas[i].2).product()
-            })
+            };
+            self.figure_of_merit(&scores, factor).max(self.figure_of_merit(&level, factor))
         };
         let limit = AREA_LIFT.0 * with(&[]) + AREA_LIFT.1;
         let all = Vec::from_iter(0..areas.len());
@@ -206,7 +210,8 @@ impl Growth {
                 ties.bits(i as u64),
             ))
         });
-        let (demand, mut placed) = (grown(&order), 0.0);
+        let demand = grown(&order);
+        let mut placed = 0.0;
         order.retain(|&i| {
             placed += weight(i);
             placed <= demand

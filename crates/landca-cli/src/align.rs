@@ -54,7 +54,8 @@ pub(crate) fn run(args: Args) -> Outcome {
     if raster.files().iter().chain(reference.files()).any(|input| input.canonicalize().ok() == out) {
         return Err(format!("{} is one of the inputs; give --out another name", args.out.display()).into());
     }
-    let (folder, contents) = (ResultFolder::new(folder)?, Contents::Aligned(name));
+    let folder = ResultFolder::new(folder)?;
+    let contents = Contents::Aligned(name);
     progress::writing(|progress| folder.check(contents, &Sources::default(), progress))?;
     reference.grid()?;
     let alignment = raster.onto(reference.georeference())?;

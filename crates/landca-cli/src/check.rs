@@ -13,7 +13,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
-    let (mut checkup, mut out) = (landca::check(&args.study), stdout().lock());
+    let mut checkup = landca::check(&args.study);
+    let mut out = stdout().lock();
     // A reader that has gone must not hide the problems from the exit status.
     let described = checkup.study.as_ref().map_or(Ok(()), |study| describe(&mut out, study, &checkup));
     match checkup.problems.len() {
@@ -57,10 +58,11 @@ fn describe(out: &mut impl Write, study: &Study, checkup: &Checkup) -> std::io::
         let year = year.map_or("always".to_owned(), |year| year.to_string());
         writeln!(out, "{year:<11}{min:>12.2}{mean:>12.2}{max:>14.2}  {name}")?;
     }
-    if !study.adjustments.is_empty() {
-        writeln!(out, "\nAdjustments\n- {}", study.adjustments.join("\n- "))?;
-    }
-    // Last, since they speak of the tables and should not scroll away.
+    // After the tables that they speak of, and before the adjustments, which are many and rarely matter.
     writeln!(out)?;
-    crate::table::warnings(out, study, &checkup.warnings)
+    crate::table::warnings(out, study, &checkup.warnings)?;
+    if !study.adjustments.is_empty() {
+        writeln!(out, "Adjustments\n- {}\n", study.adjustments.join("\n- "))?;
+    }
+    Ok(())
 }

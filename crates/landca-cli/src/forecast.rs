@@ -48,12 +48,13 @@ pub(crate) fn forecast(
         .into_iter()
         .chain(runs.map(|runs| format!("--runs={runs}")))
         .chain(from.map(|from| format!("--from={from}")));
-    let (options, mut study) = (&run.recorded(options, "forecast", &path, own)?, Study::open(&path)?);
+    let options = &run.recorded(options, "forecast", &path, own)?;
+    let mut study = Study::open(&path)?;
     if let Some(year) = from {
         study = study.until(year)?;
     }
-    let (method, settings) =
-        (study.method(run.model.as_deref(), options)?, study.outlook_settings(to, options)?);
+    let method = study.method(run.model.as_deref(), options)?;
+    let settings = study.outlook_settings(to, options)?;
     let outlook =
         Outlook::new(&study.history, OutlookSettings { runs: runs.unwrap_or(settings.runs), ..settings })?;
     run.check(&study, folder, Contents::Forecast)?;
@@ -83,7 +84,9 @@ fn summarise(out: &mut impl Write, title: &str, forecast: &Forecast) -> std::io:
             .zip(forecast.outlook.start().map())
             .filter(|(now, then)| now != then)
             .count();
-        let (name, form, built) = (&future.name, &future.summary.form, future.summary.hectares_taken.sum());
+        let name = &future.name;
+        let form = &future.summary.form;
+        let built = future.summary.hectares_taken.sum();
         writeln!(
             out,
             "{name:width$}  {changed:>13}  {:>11}  {built:>14.1}  {:>13}",

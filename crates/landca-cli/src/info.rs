@@ -41,7 +41,8 @@ pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
     if let Some(band) = args.band {
         raster = raster.with_band(band)?;
     }
-    let (summary, mut out) = (raster.summary()?, stdout().lock());
+    let summary = raster.summary()?;
+    let mut out = stdout().lock();
     if args.json {
         return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&summary)?)?);
     }

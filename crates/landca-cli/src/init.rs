@@ -15,7 +15,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
-    let (draft, mut out) = (landca::init(&args.folder, args.out.as_deref())?, stdout().lock());
+    let draft = landca::init(&args.folder, args.out.as_deref())?;
+    let mut out = stdout().lock();
     let years: Vec<_> = draft.years.iter().map(ToString::to_string).collect();
     writeln!(out, "maps     {}", years.join(", "))?;
     if let Some(form) = &draft.form {

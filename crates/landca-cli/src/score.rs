@@ -95,7 +95,8 @@ pub(crate) fn run(args: Args) -> Outcome {
         }
         maps = maps.urban_gain(&urban);
     }
-    let (scores, mut out) = (maps.scores(&set.georeference.grid()?)?, stdout().lock());
+    let scores = maps.scores(&set.georeference.grid()?)?;
+    let mut out = stdout().lock();
     Ok(if args.json {
         writeln!(out, "{:#}", serde_json::to_value(&scores)?)
     } else {

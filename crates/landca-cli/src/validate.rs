@@ -100,7 +100,8 @@ pub(crate) fn validate(
     let evaluation = progress::with_bar(|progress| trial.validate(&method, progress))?;
     progress::writing(|progress| folder.write_validation(study, options, &evaluation, progress))?;
 
-    let (attempt, mut out) = (evaluation.best(), stdout().lock());
+    let attempt = evaluation.best();
+    let mut out = stdout().lock();
     let notes = evaluation.notes();
     table::warnings(&mut out, study, &notes)?;
     writeln!(out, "{}\n", attempt.verdict)?;

@@ -20,7 +20,8 @@ pub(super) fn best(pool: &Pool<'_>, rank: impl Fn(usize, usize) -> Option<u64> +
     let mut taken = vec![false; pool.size()];
     let mut picks = Vec::with_capacity(depth);
     for (_, member, target) in bids {
-        let (member, target) = (member as usize, usize::from(target));
+        let member = member as usize;
+        let target = usize::from(target);
         if left[target] > 0 && !taken[member] {
             (left[target], taken[member]) = (left[target] - 1, true);
             picks.push(Pick { member, target });

@@ -46,7 +46,8 @@ pub(crate) fn totals(
     probabilities: ArrayView2<'_, f64>,
     allowed: &Allowed,
 ) -> Vec<u64> {
-    let (labels, reachable) = (have.len(), allowed.reachable());
+    let labels = have.len();
+    let reachable = allowed.reachable();
 
     let expected = Array2::from_shape_fn((labels, labels), |pair @ (from, to)| {
         // A change never seen gets a trace, so that it is used if the totals leave no other way.

@@ -120,7 +120,8 @@ fn fade(x: f32) -> f32 {
 /// They lie in slanting strips three cells wide, and each strip has its own length of plot.
 #[inline]
 fn plot(row: usize, col: usize) -> u64 {
-    let (along, strip) = (16 * col + 5 * row, (16 * row + 5 * (crate::Grid::MAX_SIDE - col)) / 50);
+    let along = 16 * col + 5 * row;
+    let strip = (16 * row + 5 * (crate::Grid::MAX_SIDE - col)) / 50;
     let (along, strip) = (along as u32, strip as u32);
     let shuffled = strip.wrapping_mul(0x9e37_79b9) >> 24;
     u64::from(strip) << 32 | u64::from((along + shuffled) / (40 + shuffled % 48))

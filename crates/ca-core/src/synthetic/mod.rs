@@ -208,7 +208,8 @@ mod tests {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| SyntheticCity::new(70, seed)?.history(years, &["slope"])).unwrap()
         };
-        let (whole, part) = (on(1, 4, &SyntheticCity::YEARS), on(3, 4, &[2010]));
+        let whole = on(1, 4, &SyntheticCity::YEARS);
+        let part = on(3, 4, &[2010]);
         assert_eq!(part.years(), [2010]);
         assert_eq!(whole.map(2010).unwrap(), part.map(2010).unwrap());
         assert_eq!(whole.drivers()[0].at(0), part.drivers()[0].at(0));

@@ -17,7 +17,8 @@ impl Noise {
 
     pub(super) fn row(&self, row: usize, cols: usize) -> Vec<f32> {
         let mut values = vec![0.0; cols];
-        let (mut wavelength, mut amplitude) = (self.wavelength, 1.6);
+        let mut wavelength = self.wavelength;
+        let mut amplitude = 1.6;
         for octave in 0..self.octaves {
             add_octave(self.stream.split(octave.into()), row, wavelength, amplitude, &mut values);
             // Not quite a half, so that the octaves' lattices do not line up.
@@ -30,7 +31,8 @@ impl Noise {
 
 fn add_octave(stream: Stream, row: usize, wavelength: f32, amplitude: f32, values: &mut [f32]) {
     let y = row as f32 / wavelength + stream.uniform(0);
-    let (north, down) = (y as u64, y.fract());
+    let north = y as u64;
+    let down = y.fract();
     // Along a row, each lattice column contributes a straight line: a gradient and an offset.
     let line_at = |column: usize| {
         let [upper, lower] = [0, 1].map(|step| {
@@ -40,12 +42,15 @@ fn add_octave(stream: Stream, row: usize, wavelength: f32, amplitude: f32, value
         });
         (ease(upper.0, lower.0, down), ease(upper.1, lower.1, down))
     };
-    let (offset, per_cell) = (stream.uniform(1), wavelength.recip());
+    let offset = stream.uniform(1);
+    let per_cell = wavelength.recip();
     let lines: Vec<_> = (0..(values.len() as f32 * per_cell) as usize + 4).map(line_at).collect();
     for (col, value) in (0_i32..).zip(values) {
         let x = col as f32 * per_cell + offset;
         let column = x as i32;
-        let (west, east, across) = (lines[column as usize], lines[column as usize + 1], x - column as f32);
+        let west = lines[column as usize];
+        let east = lines[column as usize + 1];
+        let across = x - column as f32;
         *value += amplitude * ease(west.0 * across + west.1, east.0 * (across - 1.0) + east.1, across);
     }
 }

@@ -72,7 +72,8 @@ impl Terrain {
 
 /// A river from west to east that passes south of the centre, and a lake on it downstream.
 fn water(cols: usize, seed: u64) -> Array2<bool> {
-    let (side, draw) = (cols as f32, Stream::new(seed, "river"));
+    let side = cols as f32;
+    let draw = Stream::new(seed, "river");
     let mut water = Array2::from_elem((cols, cols), false);
     let mut flood = |centre, radius| disc(centre, radius, cols).for_each(|cell| water[cell] = true);
 
@@ -81,7 +82,8 @@ fn water(cols: usize, seed: u64) -> Array2<bool> {
     let wander = |purpose| Noise::new(seed, purpose, 2.0 * meander, 2).row(0, 8 * cols);
     let tilt = 0.7 * draw.uniform(0) - 0.35;
     let valley = |x: f32| 0.56 * side + tilt * (x - 0.5 * side);
-    let (mut at, mut phase) = (Point { x: -0.05 * side, y: valley(0.0) }, TAU * draw.uniform(1));
+    let mut at = Point { x: -0.05 * side, y: valley(0.0) };
+    let mut phase = TAU * draw.uniform(1);
     let mut lake = at;
     for (swing, pace) in wander("river swing").into_iter().zip(wander("river pace")) {
         phase += 0.5 * TAU / meander * (1.0 + 0.8 * pace);

@@ -156,7 +156,8 @@ impl ByteLayer {
     ) {
         const PIECE: usize = 64;
         let (rows, cols) = self.0.dim();
-        let (mut small, mut large) = ([T::from(0); PIECE + 32], Vec::new());
+        let mut small = [T::from(0); PIECE + 32];
+        let mut large = Vec::new();
         large.resize(if radius > 16 { PIECE + 2 * radius } else { 0 }, T::from(0));
         let columns = if radius > 16 { &mut large[..] } else { &mut small[..] };
         for (values, first) in values.chunks_mut(PIECE).zip(span.step_by(PIECE)) {

@@ -103,7 +103,8 @@ impl Datum {
         if let Some(parameters) = &self.to_wgs84 {
             let own = format!("+proj=longlat +a={} +b={} +towgs84={parameters}", self.axes[0], self.axes[1]);
             let parse = |text| Proj::from_proj_string(text).map_err(|_| self);
-            let (own, wgs84) = (parse(&own)?, parse("+proj=longlat +datum=WGS84")?);
+            let own = parse(&own)?;
+            let wgs84 = parse("+proj=longlat +datum=WGS84")?;
             return Ok(Some(Shift::Declared(Box::new(if forward { [own, wgs84] } else { [wgs84, own] }))));
         }
         let registered = self.registered().filter(|&code| code != WGS84_CODE).and_then(|code| {

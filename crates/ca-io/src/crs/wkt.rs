@@ -34,7 +34,8 @@ pub(super) fn is_placeholder(name: &str) -> bool {
 
 fn first_node<'a>(wkt: &'a str, keywords: &[&str]) -> Option<&'a str> {
     let node = &wkt[keywords.iter().filter_map(|keyword| wkt.find(&format!("{keyword}["))).min()?..];
-    let (mut depth, mut quoted) = (0, false);
+    let mut depth = 0;
+    let mut quoted = false;
     for (at, byte) in node.bytes().enumerate() {
         match byte {
             b'"' => quoted = !quoted,

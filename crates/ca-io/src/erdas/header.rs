@@ -197,10 +197,14 @@ impl Decoder for Erdas {
 /// Reads an `Edms_State`.
 fn list_blocks(fields: &mut Fields<'_>) -> Option<Vec<Option<Block>>> {
     let count = fields.u32()?;
-    let (_cells, _next, _compression, _listed) =
-        (fields.u32()?, fields.u32()?, fields.u16()?, fields.count()?);
+    let _cells = fields.u32()?;
+    let _next = fields.u32()?;
+    let _compression = fields.u16()?;
+    let _listed = fields.count()?;
     let mut block = || {
-        let (_file, offset, length) = (fields.u16()?, fields.u32()?, fields.u32()?);
+        let _file = fields.u16()?;
+        let offset = fields.u32()?;
+        let length = fields.u32()?;
         let (is_held, is_compressed) = (fields.u16()? != 0, fields.u16()? != 0);
         Some(is_held.then_some(Block { offset: offset.into(), length, is_compressed }))
     };
@@ -209,7 +213,9 @@ fn list_blocks(fields: &mut Fields<'_>) -> Option<Vec<Option<Block>>> {
 
 /// Reads a matrix of one value.
 fn nodata(fields: &mut Fields<'_>) -> Option<f64> {
-    let (_count, _rows, _cols) = (fields.count()?, fields.u32()?, fields.u32()?);
+    let _count = fields.count()?;
+    let _rows = fields.u32()?;
+    let _cols = fields.u32()?;
     let (pixel_code, _object) = (fields.u16()?, fields.u16()?);
     let mut value = [0.0];
     PixelType::from_code(pixel_code)?.unpack(fields.0, &mut value).map(|()| value[0])

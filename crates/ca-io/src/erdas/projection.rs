@@ -81,8 +81,12 @@ pub(super) fn read(file: &ByteFile, nodes: &[Node]) -> Result<Option<Crs>> {
 }
 
 fn parameters(fields: &mut Fields<'_>) -> Option<Parameters> {
-    let (is_external, number, _program) = (fields.u16()? != 0, fields.u32()?, fields.text()?);
-    let (name, zone, values) = (fields.text()?, fields.u32()?.cast_signed(), fields.numbers()?);
+    let is_external = fields.u16()? != 0;
+    let number = fields.u32()?;
+    let _program = fields.text()?;
+    let name = fields.text()?;
+    let zone = fields.u32()?.cast_signed();
+    let values = fields.numbers()?;
     let (_count, _ellipsoid) = (fields.count()?, fields.text()?);
     let number = if is_external { u32::MAX } else { number };
     Some(Parameters { number, name, zone, values, axes: [fields.f64()?, fields.f64()?] })
@@ -90,7 +94,9 @@ fn parameters(fields: &mut Fields<'_>) -> Option<Parameters> {
 
 /// Reads an `Eprj_Datum`: its name, and its Helmert parameters as WKT has them.
 fn datum(fields: &mut Fields<'_>) -> Option<(String, Vec<f64>)> {
-    let (name, is_parametric, values) = (fields.text()?, fields.u16()? == 0, fields.numbers()?);
+    let name = fields.text()?;
+    let is_parametric = fields.u16()? == 0;
+    let values = fields.numbers()?;
     let shift = match values[..] {
         [x, y, z, a, b, c, scale] if is_parametric && values != [0.0; 7] => {
             let [a, b, c] = [a, b, c].map(|radians| -radians.to_degrees() * 3600.0);

@@ -51,7 +51,7 @@ impl Tiff {
         Ok((Self { image, mask: mask.map(|mask| (mask, 0)), sparse: Vec::new() }, metadata))
     }
 
-    /// Settles what marks a hole once sidecars have had their say. As in GDAL, an alpha band does so only if
+    /// Settles what marks nodata once sidecars have had their say. As in GDAL, an alpha band does so only if
     /// there is neither a mask nor a nodata value.
     pub(crate) fn settle_nodata(&mut self, bands: &[Band]) -> Result<()> {
         self.sparse = bands.iter().map(|band| band.scaling.nodata.unwrap_or(0.0)).collect();

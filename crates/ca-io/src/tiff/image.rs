@@ -177,7 +177,8 @@ impl Image {
         left: usize,
     ) -> Result<Option<Block>, Box<dyn std::error::Error>> {
         let (rows, cols) = self.shape();
-        let (step, down) = (self.interleaved(), top / self.block_rows);
+        let step = self.interleaved();
+        let down = top / self.block_rows;
         let row_of_blocks = band / step * rows.div_ceil(self.block_rows) + down;
         let index = row_of_blocks * cols.div_ceil(self.block_cols) + left / self.block_cols;
         let (offset, length) = self.blocks[index];
@@ -185,10 +186,12 @@ impl Image {
             return Ok(None);
         }
         let height = self.block_shape().0.min(self.stored_rows(down));
-        let (source, size) = (self.file.source(), height * self.row_bytes());
+        let source = self.file.source();
+        let size = height * self.row_bytes();
         let mut bytes = match self.compression {
             Compression::Lerc => {
-                let (rows, cols) = (height.min(rows - top), self.block_cols.min(cols - left));
+                let rows = height.min(rows - top);
+                let cols = self.block_cols.min(cols - left);
                 let bytes =
                     self.file.read_band_window_bytes_from_ifd(self.ifd(), band, top, left, rows, cols)?;
                 return Ok(Some(Block { bytes, cols, first: 0, step: 1 }));
@@ -275,7 +278,8 @@ fn supported_compression(path: &Path, ifd: &Ifd, layout: &RasterLayout) -> Resul
 fn expand_lzw(mut packed: &[u8], size: usize) -> Result<Vec<u8>, weezl::LzwError> {
     let settings = weezl::decode::Configuration::with_tiff_size_switch(weezl::BitOrder::Msb, 8);
     let mut decoder = settings.with_yield_on_full_buffer(true).build();
-    let (mut bytes, mut filled) = (vec![0; size], 0);
+    let mut bytes = vec![0; size];
+    let mut filled = 0;
     while filled < size {
         let step = decoder.decode_bytes(packed, &mut bytes[filled..]);
         (packed, filled) = (&packed[step.consumed_in..], filled + step.consumed_out);
@@ -293,7 +297,9 @@ fn expand_lzw(mut packed: &[u8], size: usize) -> Result<Vec<u8>, weezl::LzwError
 fn unpack(packed: &[u8], row_bytes: usize, samples: usize, bits: usize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(packed.len() / row_bytes * samples * bits.div_ceil(8));
     for row in packed.chunks_exact(row_bytes) {
-        let (mut source, mut pending, mut held) = (row.iter(), 0_u32, 0);
+        let mut source = row.iter();
+        let mut pending = 0_u32;
+        let mut held = 0;
         let values = (0..samples).map(|_| {
             while held < bits {
                 pending = pending << 8 | u32::from(*source.next().unwrap_or(&0));

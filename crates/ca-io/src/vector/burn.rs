@@ -19,7 +19,8 @@ pub(super) fn trace(
     mark: &mut impl FnMut((usize, usize)),
 ) {
     let [from, to] = [from, to].map(|point| point.map(|position| position.floor() as i64));
-    let (size, run) = ([cols as i64, rows as i64], [to[0] - from[0], to[1] - from[1]]);
+    let size = [cols as i64, rows as i64];
+    let run = [to[0] - from[0], to[1] - from[1]];
     let (major, minor) = if run[0].abs() >= run[1].abs() { (0, 1) } else { (1, 0) };
     let steps = run[major].abs().max(1);
     for position in from[major].min(to[major]).max(0)..=from[major].max(to[major]).min(size[major] - 1) {

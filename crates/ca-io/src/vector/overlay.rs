@@ -125,7 +125,8 @@ impl Overlay<'_> {
     /// None at present: the grid was checked by [`Vector::onto`].
     pub fn distance(&self) -> Result<Array2<f32>> {
         let size = self.grid.shape();
-        let (mut marks, mut outside) = (Array2::from_elem(size, false), Vec::new());
+        let mut marks = Array2::from_elem(size, false);
+        let mut outside = Vec::new();
         for (_, shape) in &self.shapes {
             let mut marked = false;
             burn(shape, size, &mut |cell| (marks[cell], marked) = (true, true));

@@ -102,7 +102,8 @@ impl<'a> Projector<'a> {
             return vec![path.to_vec()];
         }
         let path = self.in_degrees(path, is_ring);
-        let ([low, high], [least, most]) = (bounds(path.iter().copied()), self.surroundings);
+        let [low, high] = bounds(path.iter().copied());
+        let [least, most] = self.surroundings;
         let turns = [-720.0, -360.0, 0.0, 360.0, 720.0].into_iter();
         let reaching = turns.filter(|turn| {
             low[0] + turn <= most[0] && high[0] + turn >= least[0] && low[1] <= most[1] && high[1] >= least[1]

@@ -5,7 +5,7 @@ use ndarray::{Array2, array};
 
 use crate::{answer_grid, sample, stored};
 
-/// With -1 for holes, so that layers can be compared.
+/// With -1 for nodata, so that layers can be compared.
 fn cells(raster: &Raster) -> Array2<f32> {
     raster.read().unwrap().mapv(|value| if value.is_nan() { -1.0 } else { value })
 }

@@ -53,8 +53,9 @@ pub(super) fn draw(label: &str, bars: &[Bar]) -> Drawing {
     };
     let names = bars.iter().map(|bar| ems(&bar.name)).fold(0.0, f64::max).min(11.5);
     let figures = bars.iter().map(|bar| ems(&figure(bar))).fold(0.0, f64::max);
-    let (left, right, bottom) =
-        (names * FONT + 10.0, WIDTH - figures * FONT - 12.0, ROW * bars.len() as f64 + 4.0);
+    let left = names * FONT + 10.0;
+    let right = WIDTH - figures * FONT - 12.0;
+    let bottom = ROW * bars.len() as f64 + 4.0;
     let x = |share: f64| left + share * (right - left);
 
     let mut drawing = Drawing::new(WIDTH, bottom + 40.0);

@@ -59,7 +59,8 @@ pub(super) fn draw(x_label: &str, y_label: &str, series: &[Series], y_reaches: &
     drawing.text(-y(0.5), 12.0, "middle", &fitted(y_label, BOTTOM / FONT));
     drawing.body += "</g>";
 
-    let (mut key, mut drawn) = (Vec::new(), [0, 0]);
+    let mut key = Vec::new();
+    let mut drawn = [0, 0];
     for Series { name, points, is_reference } in series {
         let place = drawn[usize::from(*is_reference)];
         drawn[usize::from(*is_reference)] += 1;

@@ -78,8 +78,9 @@ impl Chart {
     }
 
     pub(crate) fn html(&self) -> String {
-        let (title, svg, caption) =
-            (escaped(&self.title), self.drawing().inline(&self.title), prose(&self.caption));
+        let title = escaped(&self.title);
+        let svg = self.drawing().inline(&self.title);
+        let caption = prose(&self.caption);
         format!("<figure class=\"chart\"><h3>{title}</h3>{svg}<p class=\"how\">{caption}</p></figure>")
     }
 

@@ -14,8 +14,8 @@ impl Map {
     pub(crate) fn drawing(&self, picture: &Picture) -> Drawing {
         let metres_per_unit = (self.extent.0 / WIDTH).max(self.extent.1 / MAX_HEIGHT);
         let (width, height) = (self.extent.0 / metres_per_unit, self.extent.1 / metres_per_unit);
-        let (mut drawing, (share, label)) =
-            (Drawing::new(width.max(480.0), height + 28.0), scale_bar(WIDTH * metres_per_unit));
+        let mut drawing = Drawing::new(width.max(480.0), height + 28.0);
+        let (share, label) = scale_bar(WIDTH * metres_per_unit);
         _ = write!(
             drawing.body,
             "<image width=\"{width:.1}\" height=\"{height:.1}\" preserveAspectRatio=\"none\" \
@@ -29,7 +29,8 @@ impl Map {
 
         let (categories, bar, labels) = self.key.parts(self.first_date);
         if !bar.is_empty() {
-            let (top, length) = (drawing.height + 4.0, 320.0);
+            let top = drawing.height + 4.0;
+            let length = 320.0;
             for (place, &colour) in bar.iter().enumerate() {
                 let left = length * place as f64 / bar.len() as f64;
                 drawing.rect((left, top), (length - left, 12.0), &hex(colour));

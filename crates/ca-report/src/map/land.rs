@@ -132,7 +132,8 @@ impl Map {
             Category::new(if urban.is_empty() { "" } else { "already urban" }, GREY),
             Category::new(if water.is_empty() { "" } else { "water" }, [0xd3, 0xe3, 0xf0]),
         ];
-        let (first, together) = (key.len(), dates.len().div_ceil(MAX_DATES).max(1));
+        let first = key.len();
+        let together = dates.len().div_ceil(MAX_DATES).max(1);
         let last = dates.len().div_ceil(together).saturating_sub(1).max(1);
         key.extend(dates.chunks(together).enumerate().map(|(place, group)| {
             let colour = colorous::PLASMA.eval_continuous(0.05 + 0.78 * place as f64 / last as f64);

@@ -85,7 +85,8 @@ impl Map {
         mut categories: Vec<Category>,
         category: impl Fn(usize, usize) -> Option<usize> + Sync,
     ) -> Self {
-        let (count, last) = (categories.len(), usize::from(NODATA) - 1);
+        let count = categories.len();
+        let last = usize::from(NODATA) - 1;
         if count > last + 1 {
             let is_prominent = categories.drain(last..).any(|category| category.is_prominent);
             categories.push(Category { is_prominent, ..Category::new("others", GREY) });

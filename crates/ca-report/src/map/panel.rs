@@ -33,8 +33,8 @@ pub(crate) fn panels_html<'a>(panels: &[Panel], pictures: &mut impl Iterator<Ite
         panels.len() > 1 && maps().all(|map| map.first_date.is_none() && widest.key.covers(&map.key))
     });
     let columns = if panels.len() == 4 { 2 } else { panels.len().min(3) };
-    let (mut html, mut next) =
-        (format!("<div class=\"maps\"><div class=\"row of-{columns}\">"), pictures.iter());
+    let mut html = format!("<div class=\"maps\"><div class=\"row of-{columns}\">");
+    let mut next = pictures.iter();
     for Panel(maps) in panels {
         html += "<figure class=\"panel\">";
         let titles = maps.iter().map(|map| escaped(&map.title));

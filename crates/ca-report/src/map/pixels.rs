@@ -60,13 +60,15 @@ pub(super) fn commonest(
 ) -> Array2<u8> {
     let mut is_prominent = [false; 256];
     is_prominent.iter_mut().zip(categories).for_each(|(flag, own)| *flag = own.is_prominent);
-    let (cell, is_prominent) = (&cell, &is_prominent);
+    let cell = &cell;
+    let is_prominent = &is_prominent;
     let quorum = match side > 1 && is_prominent.contains(&true) {
         true => quorum(shape, side, |row, col| is_prominent[usize::from(cell(row, col))]),
         false => 1,
     };
     reduced(shape, side, || {
-        let (mut votes, mut seen) = ([0usize; 256], Vec::new());
+        let mut votes = [0usize; 256];
+        let mut seen = Vec::new();
         move |rows: Span, cols: Span| {
             let first = cell(rows.start, cols.start);
             if side == 1 || rows.clone().all(|row| cols.clone().all(|col| cell(row, col) == first)) {
@@ -119,7 +121,8 @@ pub(super) fn mean(
 ) -> Array2<u8> {
     reduced(shape, side, || {
         |rows: Span, cols: Span| {
-            let (mut sum, mut count) = (0.0, 0u32);
+            let mut sum = 0.0;
+            let mut count = 0u32;
             for row in rows {
                 for value in cols.clone().map(|col| cell(row, col)).filter(|value| value.is_finite()) {
                     (sum, count) = (sum + f64::from(value), count + 1);

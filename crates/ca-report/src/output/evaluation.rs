@@ -63,7 +63,8 @@ impl ResultFolder {
         let staged = self.stage(Contents::Comparison, &dataset.sources, progress)?;
         let mut periods = Vec::new();
         for evaluation in evaluations {
-            let ((from, to), mut models) = (evaluation.trial.period(), Vec::new());
+            let (from, to) = evaluation.trial.period();
+            let mut models = Vec::new();
             for (attempt, number) in evaluation.attempts().iter().zip(1..) {
                 let name: String = attempt
                     .name

@@ -22,7 +22,8 @@ impl ResultFolder {
     ) -> Result<()> {
         let staged = self.stage(Contents::Forecast, &dataset.sources, progress)?;
         let outlook = &forecast.outlook;
-        let (settings, folders) = (outlook.settings(), folders(forecast));
+        let settings = outlook.settings();
+        let folders = folders(forecast);
         staged.suitability(dataset, outlook.transitions(), &forecast.suitability)?;
         staged.model(&forecast.method, &forecast.fit)?;
         let mut record = json!(forecast);

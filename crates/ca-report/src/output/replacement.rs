@@ -125,7 +125,8 @@ impl<'a> Replacement<'a> {
     }
 
     fn obstacle(&self, name: &str) -> Option<Obstacle> {
-        let (path, groups) = (self.folder.join(name), &self.manifest.sha256);
+        let path = self.folder.join(name);
+        let groups = &self.manifest.sha256;
         match groups.get(&self.contents.group()).and_then(|own| own.get(name)) {
             _ if path.is_dir() => Some(Obstacle::Folder),
             _ if self.inputs.contains(&path) => Some(Obstacle::Input),

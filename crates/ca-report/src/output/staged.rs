@@ -87,7 +87,8 @@ impl Staged<'_> {
 
     /// The files so far, relative to the folder, with forward slashes and sorted.
     pub(super) fn names(&self) -> Result<Vec<String>> {
-        let (root, mut names) = (self.folder.join(NEW), Vec::new());
+        let root = self.folder.join(NEW);
+        let mut names = Vec::new();
         for entry in walkdir::WalkDir::new(&root).sort_by_file_name() {
             let entry = entry.map_err(|cause| failure(self.folder)(cause.into()))?;
             if entry.file_type().is_file() {

@@ -9,7 +9,9 @@ use ca_study::{Attempt, Dataset, Evaluation, Result, Standing, mean_scores};
 /// There must be at least one evaluation. Maps and details are of the last.
 pub(crate) fn comparison(dataset: &Dataset, evaluations: &[Evaluation]) -> Result<Page> {
     let (last, is_rolled) = (&evaluations[evaluations.len() - 1], evaluations.len() > 1);
-    let (trial, ranked, (from, to)) = (&last.trial, last.ranked(), last.trial.period());
+    let trial = &last.trial;
+    let ranked = last.ranked();
+    let (from, to) = last.trial.period();
     let periods = match evaluations.len() {
         1 => format!("{from} to {to}"),
         count => format!("{count} periods from {} to {to}", evaluations[0].trial.period().0),

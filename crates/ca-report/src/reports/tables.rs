@@ -91,7 +91,8 @@ pub(super) fn sections(
     pattern(page, &scores, of_period);
 
     let (start, (from, to)) = (trial.start(), trial.period());
-    let (from, to) = (from.to_string(), format!("observed {to}"));
+    let from = from.to_string();
+    let to = format!("observed {to}");
     let mut maps = vec![(from.as_str(), trial.start_map()), (to.as_str(), trial.observed())];
     maps.extend(attempts.iter().map(|&(name, attempt)| (name, attempt.simulated.view())));
     page.section("Areas").table(Table::areas(
@@ -137,8 +138,8 @@ fn pattern(page: &mut Page, scores: &[(&str, &Scores)], of_period: &str) {
         .filter_map(|&(name, scores)| Some((name, scores.landscape.as_ref()?, scores.growth.as_ref()?)))
         .collect();
     let Some((_, city, growth)) = urban.first() else { return };
-    let (mut cities, mut growths) =
-        (vec![("observed", &city.observed)], vec![("observed", &growth.observed)]);
+    let mut cities = vec![("observed", &city.observed)];
+    let mut growths = vec![("observed", &growth.observed)];
     cities.extend(urban.iter().map(|&(name, city, _)| (name, &city.simulated)));
     growths.extend(urban.iter().map(|&(name, _, growth)| (name, &growth.simulated)));
 

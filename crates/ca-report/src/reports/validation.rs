@@ -12,7 +12,9 @@ use ca_study::{Attempt, Dataset, Evaluation, Result, Trial};
 const MAX_CURVES: usize = 24;
 
 pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<Page> {
-    let (trial, attempt, (from, to)) = (&evaluation.trial, evaluation.best(), evaluation.trial.period());
+    let trial = &evaluation.trial;
+    let attempt = evaluation.best();
+    let (from, to) = evaluation.trial.period();
     let subtitle = format!("Validation of {}, {from} to {to}", attempt.name);
     let mut page = verdict::page(dataset, subtitle, trial, format!("{from} to {to}"));
     page.label("model", &attempt.name);
@@ -60,7 +62,9 @@ pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<P
 
 /// The start and observed maps beside a choice of titled simulations and, in scope `All`, their changes alone.
 pub(super) fn land_maps(page: &mut Page, trial: &Trial, attempts: &[(String, &Attempt)]) -> Result<()> {
-    let (grid, legend, (from, to)) = (trial.start().grid(), trial.start().legend(), trial.period());
+    let grid = trial.start().grid();
+    let legend = trial.start().legend();
+    let (from, to) = trial.period();
     let later = |title: &str, map: ArrayView2<'_, u8>| match trial.scope() {
         Scope::Urban => Map::growth(title, grid, legend, trial.start_map(), map),
         Scope::All => Map::classes(title, grid, legend, map),
@@ -143,7 +147,8 @@ fn drivers(page: &mut Page, influences: &[Influence]) {
     let most =
         influences.iter().flat_map(|own| &own.response).map(|point| point.suitability).fold(0.0, f32::max);
     for Influence { driver, is_category, response, .. } in influences.into_iter().take(MAX_CURVES) {
-        let (title, label) = (format!("Response to {driver}"), "mean suitability");
+        let title = format!("Response to {driver}");
+        let label = "mean suitability";
         let points = response.iter().map(|point| (f64::from(point.value), f64::from(point.suitability)));
         page.chart(if *is_category {
             Chart::bars(title, label, points.map(|(code, mean)| Bar::new(format!("category {code}"), mean)))

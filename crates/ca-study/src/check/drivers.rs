@@ -38,7 +38,10 @@ pub(super) fn ranges(history: &History) -> Vec<DriverRange> {
 
 fn ranges_of(driver: &Driver, area: ArrayView2<'_, u8>) -> Vec<DriverRange> {
     let range = |(year, layer): (_, ArrayView2<'_, f32>)| {
-        let (mut min, mut max, mut sum, mut cells) = (f32::NAN, f32::NAN, 0.0, 0.0);
+        let mut min = f32::NAN;
+        let mut max = f32::NAN;
+        let mut sum = 0.0;
+        let mut cells = 0.0;
         Zip::from(layer).and(area).for_each(|&value, &class| {
             if class != NODATA && !value.is_nan() {
                 (min, max, sum, cells) =
@@ -127,7 +130,8 @@ pub fn driver_doubts(history: &History) -> Result<Vec<(String, DriverDoubt)>> {
         suspects.extend(found.into_iter().flatten().map(|suspect| (suspect, period)));
     }
 
-    let (mut doubts, mut sound) = (Vec::new(), Vec::<(&Driver, Vec<f32>)>::new());
+    let mut doubts = Vec::new();
+    let mut sound = Vec::<(&Driver, Vec<f32>)>::new();
     for driver in history.drivers() {
         let values: Vec<_> =
             driver.versions().flat_map(|(_, layer)| cells.iter().map(move |&cell| layer[cell])).collect();

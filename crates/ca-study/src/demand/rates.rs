@@ -17,7 +17,9 @@ pub(crate) fn cross_table_outside(
     if cells.is_none() && protected.is_none() {
         return cross_table(before, after, history.legend());
     }
-    let (before, after, protected) = (row_major(before), row_major(after), protected.map(row_major));
+    let before = row_major(before);
+    let after = row_major(after);
+    let protected = protected.map(row_major);
     let classes = history.legend().classes().len();
     let mut table = Array2::zeros((classes, classes));
     let count = |cell: usize| {

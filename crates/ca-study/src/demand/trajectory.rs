@@ -82,8 +82,8 @@ impl Trajectory {
         let protected = settings.scenarios[0].protected_for_good(first);
         let constraints = Constraints { protected, zones: zones.clone(), allow: settings.allow.clone() };
         let supply = Supply::new(start, settings.scope, &constraints)?;
-        let (transitions, protected) =
-            (supply.transitions(), constraints.protected.as_ref().map(|cells| cells.view()));
+        let transitions = supply.transitions();
+        let protected = constraints.protected.as_ref().map(|cells| cells.view());
         let census = Census::take(start, zones.as_ref(), None)?;
         let held = protected.map(|cells| Census::take(start, zones.as_ref(), Some(cells))).transpose()?;
         let unprotected = held.map_or_else(|| census.cells.clone(), |held| &census.cells - &held.cells);

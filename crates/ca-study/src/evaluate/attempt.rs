@@ -120,10 +120,13 @@ impl Trial {
         nulls: &[NullScore],
         conditions: Conditions<'_>,
     ) -> Result<Attempt> {
-        let (start, seed, progress) = (self.start(), self.seed(), conditions.progress);
+        let start = self.start();
+        let seed = self.seed();
+        let progress = conditions.progress;
         let mut seconds = Seconds::default();
         let (fit, mut notes) = timed(&mut seconds.fit, || self.fit(method, seed, conditions))?;
-        let (model, is_trained) = (fit.model.as_ref(), matches!(method.source(), ModelSource::Learned(_)));
+        let model = fit.model.as_ref();
+        let is_trained = matches!(method.source(), ModelSource::Learned(_));
         let has_learned = is_trained || matches!(model.provenance(), Provenance::Trained(_));
         let influences = timed(&mut seconds.score, || match conditions.is_detailed && has_learned {
             true => influences(model, start, self.observed(), self.scope(), seed, progress),
@@ -134,7 +137,8 @@ impl Trial {
         let scoring = Instant::now();
         progress.report(Stage::Scoring, 0, 1)?;
         let maps = self.comparison(run.map.view())?;
-        let (scores, blocks) = (maps.scores(start.grid())?, maps.blocks());
+        let scores = maps.scores(start.grid())?;
+        let blocks = maps.blocks();
         let of_change = self.suitability_for_change(&suitability);
         let toc = maps.toc(of_change.view())?;
         let reliability = model.is_probability().then(|| maps.reliability(of_change.view()).ok()).flatten();

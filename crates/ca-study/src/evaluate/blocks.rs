@@ -50,10 +50,8 @@ impl Layout {
             };
             (0..size).map(reaches).collect()
         };
-        let (rows, cols) = (
-            near(observed.nrows(), self.0.size().0, fold / 2),
-            near(observed.ncols(), self.0.size().1, fold % 2),
-        );
+        let rows = near(observed.nrows(), self.0.size().0, fold / 2);
+        let cols = near(observed.ncols(), self.0.size().1, fold % 2);
         Array2::from_shape_fn(observed.dim(), |(row, col)| {
             if rows[row] && cols[col] { NODATA } else { observed[(row, col)] }
         })
@@ -72,7 +70,9 @@ pub(super) fn fit(
     seed: u64,
     conditions: Conditions<'_>,
 ) -> Result<(Fit, Vec<Note>)> {
-    let (start, transitions, gap) = (trial.start_map(), trial.transitions(), conditions.gap);
+    let start = trial.start_map();
+    let transitions = trial.transitions();
+    let gap = conditions.gap;
     // The scored map has no say in the blocks. The edges on the start map stand in for where change will be.
     let edges = Zip::indexed(start).par_map_collect(|(row, col), &class| {
         let differs = |place| {
@@ -162,7 +162,8 @@ mod tests {
 
     #[test]
     fn what_a_fold_sees_is_exactly_what_lies_beyond_the_gap() {
-        let (map, gap) = (Array2::zeros((50, 41)), 2);
+        let map = Array2::zeros((50, 41));
+        let gap = 2;
         let layout = Layout::new(map.dim(), 16);
         for fold in 0..FOLDS {
             for ((row, col), &class) in layout.hide(map.view(), fold, gap).indexed_iter() {

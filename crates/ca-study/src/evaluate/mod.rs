@@ -65,7 +65,8 @@ impl Trial {
     }
 
     fn evaluate(self, methods: &[Method], is_detailed: bool, progress: Progress<'_>) -> Result<Evaluation> {
-        let (mut skipped, mut refusal) = (Vec::new(), Error::setting("models", "empty", "one or more"));
+        let mut skipped = Vec::new();
+        let mut refusal = Error::setting("models", "empty", "one or more");
         let mut skip = |method: &Method, error| match error {
             Error::TooFewDates { .. } => {
                 skipped.push(Skipped { name: method.name().to_owned(), reason: error.to_string() });

@@ -59,7 +59,8 @@ impl Trial {
             progress.report(Stage::NullModels, done, nulls.len())?;
             let run = null.map(simulate).transpose()?;
             let maps = self.comparison(run.as_ref().map_or(self.start_map(), |run| run.map.view()))?;
-            let (tally, confusion) = (Tally::new(maps.blocks(), false), maps.confusion());
+            let tally = Tally::new(maps.blocks(), false);
+            let confusion = maps.confusion();
             Ok(NullScore {
                 name,
                 fom: tally.fom(),

@@ -26,7 +26,8 @@ pub fn compare_over(
     methods: &[Method],
     progress: Progress<'_>,
 ) -> Result<Vec<Evaluation>> {
-    let (mut evaluations, mut refusal) = (Vec::new(), None);
+    let mut evaluations = Vec::new();
+    let mut refusal = None;
     for trial in trials {
         match trial.compare(methods, progress) {
             Ok(evaluation) => evaluations.push(evaluation),

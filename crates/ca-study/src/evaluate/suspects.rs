@@ -13,7 +13,8 @@ const BOUNDARY_BAND: usize = 5;
 impl Trial {
     /// The undated drivers, protected areas, incentives and boundary that seem to know the scored change.
     pub(super) fn suspects(&self) -> Result<Vec<Suspect>> {
-        let (scenario, mut suspects) = (&self.settings.scenario, Vec::new());
+        let scenario = &self.settings.scenario;
+        let mut suspects = Vec::new();
         let protected = scenario
             .protected
             .iter()
@@ -39,7 +40,8 @@ impl Trial {
     /// Whether growth stops short at the boundary, or a model could tell where it is from the shape of the mapped land.
     fn is_boundary_suspect(&self, unbounded: &History) -> Result<bool> {
         self.history.grid().check("the unbounded maps", unbounded.grid().shape())?;
-        let (period, mapped) = (self.period(), ClassSet::from_iter(0..NODATA));
+        let period = self.period();
+        let mapped = ClassSet::from_iter(0..NODATA);
         let outside = self.start_map().mapv(|class| class == NODATA);
         let near = Neighbourhood::moore(BOUNDARY_BAND)?.share(self.start_map(), &mapped);
         let in_band = Zip::from(unbounded.map(period.1)?)

@@ -183,7 +183,9 @@ impl Trial {
         notes.extend(barred_growth(&known, period, &rules)?);
         let transitions = Transitions::new(settings.scope, history.legend())?.restricted(&rules)?;
 
-        let (mut scenario, mut pattern, mut required) = (scenario.clone(), None, true);
+        let mut scenario = scenario.clone();
+        let mut pattern = None;
+        let mut required = true;
         match (&settings.demand, settings.quantity) {
             (Some(demand), _) => {
                 if demand.scope() != settings.scope {
@@ -319,8 +321,8 @@ impl Trial {
     /// # Errors
     /// If `simulated` does not fit the grid.
     pub fn comparison<'a, 's: 'a>(&'a self, simulated: ArrayView2<'s, u8>) -> Result<Comparison<'a>> {
-        let (legend, maps) =
-            (self.history.legend(), Comparison::new(self.start_map(), self.observed(), simulated)?);
+        let legend = self.history.legend();
+        let maps = Comparison::new(self.start_map(), self.observed(), simulated)?;
         let urban = legend.classes_of(Role::Urban);
         let maps = match self.scope() {
             Scope::Urban => maps.urban_gain(&urban),
@@ -349,7 +351,8 @@ impl Trial {
             && record.period.1 > self.settings.from
             && self.protocol != Protocol::InSample
         {
-            let (until, name) = (record.period.1, method.name());
+            let until = record.period.1;
+            let name = method.name();
             let expected = format!(
                 "{until} or later, as {name} was fitted on maps up to then; or else ask for in-sample"
             );

@@ -103,7 +103,8 @@ impl Tally {
     fn margin(&self) -> f64 {
         const T: [f64; 9] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
         let Some(index) = self.foms.len().checked_sub(2) else { return 0.0 };
-        let (foms, runs) = (ndarray::aview1(&self.foms), self.foms.len() as f64);
+        let foms = ndarray::aview1(&self.foms);
+        let runs = self.foms.len() as f64;
         T.get(index).copied().unwrap_or(1.96 + 2.7 / (runs - 1.0)) * foms.std(1.0) / runs.sqrt()
     }
 }

@@ -38,7 +38,8 @@ pub(super) fn run(
     demanded: u64,
     progress: Progress<'_>,
 ) -> Result<Option<Chances>> {
-    let (outlook, automaton) = (timeline.outlook, &runner.automaton);
+    let outlook = timeline.outlook;
+    let automaton = &runner.automaton;
     if outlook.settings.runs < 2 || outlook.start.legend().classes_of(Role::Urban).is_empty() {
         return Ok(None);
     }
@@ -60,19 +61,24 @@ pub(super) fn run(
 
 fn sum_runs(timeline: &Timeline<'_>, simulation: Simulation<'_>, progress: Progress<'_>) -> Result<Chances> {
     let (start, settings) = (&timeline.outlook.start, &timeline.outlook.settings);
-    let (urban, origin) = (start.legend().classes_of(Role::Urban), row_major(start.map()));
-    let (cells, first, runs) = (origin.len(), f64::from(start.year()), settings.runs);
+    let urban = start.legend().classes_of(Role::Urban);
+    let origin = row_major(start.map());
+    let cells = origin.len();
+    let first = f64::from(start.year());
+    let runs = settings.runs;
     // Sums of whole numbers do not depend on the order in which runs finish.
     let counts: Vec<_> = (0..cells).map(|_| AtomicU16::new(0)).collect();
     let ticks: Vec<_> = (0..cells).map(|_| AtomicU32::new(0)).collect();
-    let (finished, stage) = (AtomicUsize::new(0), Stage::Ensemble(&timeline.scenario.name));
+    let finished = AtomicUsize::new(0);
+    let stage = Stage::Ensemble(&timeline.scenario.name);
     let run = |run: &u16| -> Result<()> {
         progress.report(stage, finished.load(Relaxed), runs.into())?;
         // Scenarios share their seeds, so that they differ only by their policy.
         let seed = Stream::new(simulation.seed, "forecast").split((*run).into()).bits(0);
         let crate::runner::Run { map, steps, .. } =
             timeline.run(Simulation { seed, ..simulation }, Progress::NONE)?;
-        let (mut built, mut earlier) = (Vec::new(), first);
+        let mut built = Vec::new();
+        let mut earlier = first;
         for step in &steps {
             // The mean of the years whose maps the step leads to.
             let year = ((earlier + step.year + 1.0) / 2.0).min(step.year.ceil());
@@ -100,7 +106,8 @@ fn sum_runs(timeline: &Timeline<'_>, simulation: Simulation<'_>, progress: Progr
     for batch in Vec::from_iter(1..=runs).chunks(at_once) {
         batch.par_iter().map(run).collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
     }
-    let (shape, count) = (start.grid().shape(), |cell: usize| f64::from(counts[cell].load(Relaxed)));
+    let shape = start.grid().shape();
+    let count = |cell: usize| f64::from(counts[cell].load(Relaxed));
     let raster = |value: &dyn Fn(usize) -> Option<f64>| {
         Array2::from_shape_fn(shape, |(row, col)| {
             value(row * shape.1 + col).map_or(f32::NAN, |value| value as f32)

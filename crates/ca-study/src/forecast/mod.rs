@@ -103,7 +103,8 @@ impl Outlook {
         };
         let range = TrainingRange::of(method, self.task.as_ref(), &self)?;
         let mut runner = Runner::new(&self, method, fit.model.as_ref(), self.task.as_ref(), progress)?;
-        let (mut results, mut baseline) = (Vec::<ScenarioResult>::new(), None);
+        let mut results = Vec::<ScenarioResult>::new();
+        let mut baseline = None;
         for number in 0..self.settings.scenarios.len() {
             let timeline = Timeline::new(&self, number, runner.steps().unwrap_or(Steps::DatedYearly))?;
             let surfaces = runner.surfaces(&timeline)?;

@@ -117,7 +117,8 @@ impl LandSummary {
     /// # Errors
     /// If the map or the zones do not fit the grid.
     pub fn new(start: &Landscape, end: ArrayView2<'_, u8>, zones: Option<&Zones>) -> Result<Self> {
-        let (urban, before) = (start.legend().classes_of(Role::Urban), start.map());
+        let urban = start.legend().classes_of(Role::Urban);
+        let before = start.map();
         let census = Census::take(&start.clone().with_map(end.to_owned())?, zones, None)?;
         let is_new = Zip::from(before)
             .and(end)

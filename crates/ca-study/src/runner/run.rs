@@ -52,7 +52,8 @@ pub struct DemandGap {
 
 impl std::fmt::Display for DemandGap {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (Self { demanded, placed }, short) = (self, self.demanded - self.placed);
+        let Self { demanded, placed } = self;
+        let short = self.demanded - self.placed;
         write!(
             f,
             "The threshold let {placed} of the {demanded} cells demanded change, {short} short; `top_up = true` meets demand."

@@ -155,7 +155,8 @@ impl Study {
     /// # Errors
     /// If there is none.
     pub fn periods_like(&self, from: Year, to: Year) -> Result<Vec<(Year, Year)>> {
-        let (years, length) = (self.history.years(), to.saturating_sub(from));
+        let years = self.history.years();
+        let length = to.saturating_sub(from);
         let periods = years.iter().skip(1).map(|&start| (start, start.saturating_add(length)));
         let periods: Vec<_> = periods.filter(|(start, end)| end > start && years.contains(end)).collect();
         if periods.is_empty() {

@@ -44,8 +44,8 @@ impl Models {
             .into_iter()
             .map(variant)
             .collect::<Result<_, StudyError>>()?;
-        let (models, mut problems) =
-            (Self { main: study.table("model", "kind")?, variants }, Problems::default());
+        let models = Self { main: study.table("model", "kind")?, variants };
+        let mut problems = Problems::default();
         // Without a kind, `[model]` is for whichever is run, and is checked then.
         let main = models.main.table.contains_key("kind").then_some(None);
         for name in models.variants.keys().map(|name| Some(name.as_str())).chain(main) {
@@ -232,9 +232,8 @@ impl Choice {
         options: &Options,
     ) -> Result<Method, StudyError> {
         let file = file.replace('\\', "/");
-        let (path, refuse) = (study.folder.join(&file), |cause: &dyn std::fmt::Display| {
-            self.section.invalid(format!("{file}: {cause}"))
-        });
+        let path = study.folder.join(&file);
+        let refuse = |cause: &dyn std::fmt::Display| self.section.invalid(format!("{file}: {cause}"));
         if std::fs::metadata(&path).is_ok_and(|about| about.len() > MAX_MODEL_BYTES) {
             return Err(refuse(&"it is over 2 GB, which no landca model is"));
         }

@@ -67,8 +67,10 @@ impl Study {
     /// Reads the files of every table and method and, if all could be read, tries a forecast by each method. Gives the
     /// most bytes that one needs, and fills in the `constraints` that held for the past.
     fn try_forecasts(&mut self, constraints: &mut Constraints, problems: &mut Problems) -> u64 {
-        let (options, years) = (Options::default(), self.history.years());
-        let (first, start) = (years[0], years[years.len() - 1]);
+        let options = Options::default();
+        let years = self.history.years();
+        let first = years[0];
+        let start = years[years.len() - 1];
         let mut bytes = crate::Workload::of(&self.history, self.scope(&options).unwrap_or_default()).bytes();
         if problems.keep(self.run_settings()).is_none() {
             return bytes;

@@ -16,7 +16,7 @@ pub(super) const ROLES: [(&str, Role); 4] =
 /// What the codes in the maps stand for.
 pub(super) struct Classes {
     pub(super) legend: Legend,
-    /// The codes that are holes.
+    /// The codes that are nodata.
     pub(super) nodata: Vec<i64>,
     /// The codes under `[classes]`. The others are a product's.
     listed: Vec<i64>,

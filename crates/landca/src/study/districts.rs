@@ -50,7 +50,8 @@ impl Layers<'_> {
         join: &Join,
         year: Option<Year>,
     ) -> Result<Vec<(Option<Year>, Array2<f32>)>> {
-        let (zones, table) = (self.zones(source)?, &join.table);
+        let zones = self.zones(source)?;
+        let table = &join.table;
         let path = locate(self.folder, table, &source.name)?;
         let mut records = Table::open(path, join.encoding.as_deref())
             .and_then(|table| table.records_of_districts(&join.key))
@@ -74,10 +75,11 @@ impl Layers<'_> {
                 .filter(|&(zone, _)| figures[zone].is_none())
                 .map(|(zone, _)| &zones.labels[zone])
                 .collect();
-            let (examples, when) =
-                (&lacking[..lacking.len().min(5)], date.map(|d| format!(" for {d}")).unwrap_or_default());
+            let examples = &lacking[..lacking.len().min(5)];
+            let when = date.map(|d| format!(" for {d}")).unwrap_or_default();
             if known.is_empty() {
-                let (file, key) = (&source.file, &join.key);
+                let file = &source.file;
+                let key = &join.key;
                 return Err(source.invalid(format!(
                     "`{key}` in {table} names no district of {file}{when}, such as {examples:?}; check `key` and `field`"
                 )));

@@ -99,21 +99,22 @@ fn version(driver: &Section, key: &str, value: &Value) -> Result<(Option<Year>, 
 }
 
 impl Layers<'_> {
-    /// Every version of a driver, with NaN for holes.
+    /// Every version of a driver, with NaN for nodata.
     pub(crate) fn driver(&mut self, spec: &DriverSpec) -> Result<Driver> {
         let kind = match spec.usage {
             Use::Category => DriverKind::Category,
             Use::Bearing | Use::Aspect => DriverKind::Bearing,
             _ => DriverKind::Quantity,
         };
-        let (mut driver, mut problems) = (None, Problems::default());
+        let mut driver = None;
+        let mut problems = Problems::default();
         for (year, source) in &spec.versions {
             let layers = match &spec.join {
                 Some(join) => self.join(source, join, *year),
                 None => self.derive(spec, source).map(|layer| vec![(*year, layer)]),
             };
             for (year, layer) in problems.keep(layers).unwrap_or_default() {
-                problems.keep(self.report_holes(source, &layer, spec.usage));
+                problems.keep(self.report_nodata(source, &layer, spec.usage));
                 driver = Some(match (driver, year) {
                     (Some(driver), Some(year)) => Driver::with_version(driver, year, layer),
                     (None, Some(year)) => Driver::dated(&spec.name, kind, year, layer),
@@ -278,20 +279,20 @@ impl Layers<'_> {
         ca_core::distance_to(share.view(), self.grid, |&share| share > 0.0).within(&source.name)
     }
 
-    fn report_holes(&mut self, source: &Source, layer: &Array2<f32>, usage: Use) -> Result<()> {
-        let (holes, cells) = self.count(layer, |value| value.is_nan());
+    fn report_nodata(&mut self, source: &Source, layer: &Array2<f32>, usage: Use) -> Result<()> {
+        let (missing, cells) = self.count(layer, |value| value.is_nan());
         let is_bearing = matches!(usage, Use::Aspect | Use::Bearing);
-        if holes == cells && !is_bearing {
+        if missing == cells && !is_bearing {
             let file = &source.file;
             return Err(source
                 .invalid(format!("{file} has no value in the study area; check its position and nodata")));
         }
-        if holes > 0 {
+        if missing > 0 {
             let lacks = if is_bearing { "is flat or has no value" } else { "has no value" };
-            let share = 100.0 * holes as f64 / cells as f64;
+            let share = 100.0 * missing as f64 / cells as f64;
             self.note(
                 source,
-                &format!("{lacks} in {holes} mapped cells ({share:.1}%), which the models fill"),
+                &format!("{lacks} in {missing} mapped cells ({share:.1}%), which the models fill"),
             );
         }
         Ok(())

@@ -186,7 +186,8 @@ impl Layers<'_> {
             from = Some(year + 1);
             self.note(&source, &format!("is made from the map of {year}, so it protects only after {year}"));
         }
-        let (mut cells, outside) = (self.mask(&source)?, section.flag("outside")?);
+        let mut cells = self.mask(&source)?;
+        let outside = section.flag("outside")?;
         cells.mapv_inplace(|inside| inside != outside);
         if self.count(&cells, |&protected| protected).0 == 0 {
             self.warn(&source, "protects no mapped cell; check its `values` and its position");

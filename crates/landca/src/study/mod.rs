@@ -83,7 +83,8 @@ impl Study {
     /// # Errors
     /// With every problem found in the study file and its layers, not only the first.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, StudyError> {
-        let (began, mut problems) = (std::time::Instant::now(), Problems::default());
+        let began = std::time::Instant::now();
+        let mut problems = Problems::default();
         let loaded = load::load(path.as_ref(), &mut problems).filter(|_| problems.0.is_empty());
         let (study, files) = loaded.ok_or_else(|| problems.into_error())?;
         let inputs = input::checksums(&study.folder, files)?;
@@ -110,7 +111,9 @@ impl Study {
     /// A reader of further layers onto the grid. Hand its `record` to [`Study::absorb`] afterwards.
     pub(crate) fn layers(&self) -> Layers<'_> {
         let area = self.history.years().first().and_then(|&year| self.history.map(year).ok());
-        let (folder, place, grid) = (&self.folder, &self.georeference, self.history.grid());
+        let folder = &self.folder;
+        let place = &self.georeference;
+        let grid = self.history.grid();
         Layers { folder, place, grid, area, record: Record::default() }
     }
 

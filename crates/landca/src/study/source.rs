@@ -74,7 +74,8 @@ impl Source {
         let mut filter: Vec<_> = section
             .parse("where", "a table such as { type = [\"motorway\"] }", conditions)?
             .unwrap_or_default();
-        let (field, mut values) = (section.text("field")?, None);
+        let field = section.text("field")?;
+        let mut values = None;
         if !is_vector {
             let numbers = |value: &Value| labels(value)?.iter().map(|text| text.parse().ok()).collect();
             values = section.parse("values", "a list of numbers, such as [1, 2]", numbers)?;

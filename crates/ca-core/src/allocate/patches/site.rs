@@ -43,7 +43,8 @@ impl<'a> Site<'a> {
             best(self.pool, self.target, SEEDS * quota, |member| self.is_outlying(member) == kind)
         });
         // What one patch falls short by goes to the next, and in the end to further, smaller ones.
-        let (mut members, mut owed) = (Vec::new(), 0);
+        let mut members = Vec::new();
+        let mut owed = 0;
         let doublings = patches.first().map_or(0, |largest| largest.cells.ilog2() + 1);
         // Seeds that had too little room are tried again each time that sizes halve.
         for doubling in (0..doublings).rev() {
@@ -86,7 +87,9 @@ impl<'a> Site<'a> {
     /// Tries a patch of `size` from up to `places` seeds, none inside an earlier try, and gives them best patch
     /// first. The best cell is often not where the best patch is.
     fn survey(&mut self, seeds: &[usize], size: usize, places: usize) -> Vec<usize> {
-        let (mut seen, pool, target) = (HashSet::new(), self.pool, self.target);
+        let mut seen = HashSet::new();
+        let pool = self.pool;
+        let target = self.target;
         let trial = |&seed: &usize| {
             let grown = (!seen.contains(&seed)).then(|| self.grow(seed, 1 << size.ilog2(), size))??;
             let merit =
@@ -104,7 +107,8 @@ impl<'a> Site<'a> {
         if self.taken[seed] || self.room.get(&seed).is_some_and(|&room| room < least) {
             return None;
         }
-        let (mut members, mut frontier) = (Vec::new(), BinaryHeap::from([(0, seed)]));
+        let mut members = Vec::new();
+        let mut frontier = BinaryHeap::from([(0, seed)]);
         while let Some((_, member)) = frontier.pop() {
             if !self.is_free(member) {
                 continue;

@@ -24,7 +24,10 @@ pub(super) fn draw(observed: &[Observed], cells: u64, total: u64) -> Vec<Observe
     let tilts = (-50..=50).map(|hundredths| f64::from(hundredths) / 100.0);
     let miss = |tilt: &f64| (moment(1.0 + tilt) / moment(*tilt) - mean).abs();
     let power = 1.0 + tilts.min_by(|a, b| miss(a).total_cmp(&miss(b))).unwrap_or(0.0);
-    let (mut drawn, mut due, mut placed, scale) = (Vec::new(), 0.0, 0.0, cells as f64 / moment(power));
+    let mut drawn = Vec::new();
+    let mut due = 0.0;
+    let mut placed = 0.0;
+    let scale = cells as f64 / moment(power);
     for patch in observed.iter().rev() {
         due += f64::from(patch.cells).powf(power) * scale;
         while placed + f64::from(patch.cells) / 2.0 <= due && placed < cells as f64 {

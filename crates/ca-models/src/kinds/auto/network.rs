@@ -32,8 +32,8 @@ impl TrainingJob<'_, '_> {
             .dense(fitting.labels(), Activation::Linear)
             .initialise(fitting.stream("weights").rng());
         let history = fitting.task.history();
-        let (before, after) =
-            (row_major(history.map(self.period.0)?), row_major(history.map(self.period.1)?));
+        let before = row_major(history.map(self.period.0)?);
+        let after = row_major(history.map(self.period.1)?);
         let transitions = fitting.transitions();
         let (rows, cols) = history.grid().shape();
         let blocks = HoldoutBlocks::new(history.grid().shape(), fitting.task.seed());

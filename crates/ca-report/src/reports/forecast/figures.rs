@@ -9,7 +9,9 @@ const HECTARE: f64 = 10_000.0;
 
 pub(super) fn land(page: &mut Page, forecast: &Forecast) -> Result<()> {
     let (start, settings) = (forecast.outlook.start(), forecast.outlook.settings());
-    let (grid, legend, first) = (start.grid(), start.legend(), start.year().to_string());
+    let grid = start.grid();
+    let legend = start.legend();
+    let first = start.year().to_string();
     let ends: Vec<_> =
         forecast.results().iter().map(|future| (future.name.as_str(), future.simulated.view())).collect();
     let has_urban = !legend.classes_of(Role::Urban).is_empty();
@@ -38,7 +40,9 @@ fn hectares(grid: &Grid, cell: (usize, usize)) -> f64 {
 
 fn urban_land(forecast: &Forecast) -> Result<Chart> {
     let start = forecast.outlook.start();
-    let (grid, urban, mut observed) = (start.grid(), start.legend().classes_of(Role::Urban), Vec::new());
+    let grid = start.grid();
+    let urban = start.legend().classes_of(Role::Urban);
+    let mut observed = Vec::new();
     for year in start.past().years() {
         let census = Census::take(&start.past().landscape(year)?, None, None)?;
         let area: f64 = urban.iter().map(|class| census.square_metres[(0, class.into())]).sum();
@@ -92,8 +96,8 @@ fn taken_by_class(forecast: &Forecast) -> Table {
 }
 
 fn taken_by_zone(forecast: &Forecast) -> Option<Table> {
-    let (zones, classes) =
-        (forecast.outlook.settings().zones.as_ref()?, forecast.outlook.start().legend().classes());
+    let zones = forecast.outlook.settings().zones.as_ref()?;
+    let classes = forecast.outlook.start().legend().classes();
     let mut table = by_scenario(
         forecast,
         "Land taken by zone",
@@ -112,7 +116,8 @@ fn taken_by_zone(forecast: &Forecast) -> Option<Table> {
 
 fn compactness(forecast: &Forecast) -> Result<Table> {
     let start = forecast.outlook.start();
-    let (year, at_start) = (start.year().to_string(), LandSummary::new(start, start.map(), None)?);
+    let year = start.year().to_string();
+    let at_start = LandSummary::new(start, start.map(), None)?;
     let mut table = Table::new(
         "Compactness",
         "A compact city has few patches, little edge and high aggregation, and grows by infill. A single best map is \

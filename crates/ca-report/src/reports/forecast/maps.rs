@@ -22,10 +22,8 @@ pub(super) fn futures(page: &mut Page, forecast: &Forecast) -> Result<()> {
             let cells = step.changes.iter().map(|change| change.cell as usize);
             cells.for_each(|cell| steps[(cell / grid.cols(), cell % grid.cols())] = number);
         }
-        let (title, dates) = (
-            titled("Year of change", forecast, &future.name),
-            Vec::from_iter(future.steps.iter().map(Step::label)),
-        );
+        let title = titled("Year of change", forecast, &future.name);
+        let dates = Vec::from_iter(future.steps.iter().map(Step::label));
         Map::timeline(title, grid, legend, start.map(), &dates, |row, col| Some(steps[(row, col)].into()))
     };
     page.maps([
@@ -39,7 +37,8 @@ pub(super) fn futures(page: &mut Page, forecast: &Forecast) -> Result<()> {
 /// Each scenario against the baseline.
 pub(super) fn differences(page: &mut Page, forecast: &Forecast) {
     let (start, baseline) = (forecast.outlook.start(), forecast.baseline());
-    let (urban, origin) = (start.legend().classes_of(Role::Urban), start.map());
+    let urban = start.legend().classes_of(Role::Urban);
+    let origin = start.map();
     let is_all = forecast.outlook.settings().scope == Scope::All;
     let difference = |future: &ScenarioResult| {
         let key = vec![
@@ -68,7 +67,9 @@ pub(super) fn differences(page: &mut Page, forecast: &Forecast) {
 
 pub(super) fn uncertainty(page: &mut Page, forecast: &Forecast) -> Result<()> {
     let (start, settings) = (forecast.outlook.start(), forecast.outlook.settings());
-    let (grid, urban, origin) = (start.grid(), start.legend().classes_of(Role::Urban), start.map());
+    let grid = start.grid();
+    let urban = start.legend().classes_of(Role::Urban);
+    let origin = start.map();
     let years: Vec<_> = (start.year() + 1..=settings.to).map(|year| year.to_string()).collect();
     let (mut probabilities, mut dates, mut extrapolated) = (Vec::new(), Vec::new(), Vec::new());
     for future in forecast.results() {

@@ -45,9 +45,11 @@ pub(crate) fn forecast(dataset: &Dataset, forecast: &Forecast) -> Result<Page> {
 }
 
 fn headline(page: &mut Page, forecast: &Forecast) {
-    let (start, settings, future) =
-        (forecast.outlook.start(), forecast.outlook.settings(), forecast.baseline());
-    let (urban, summary) = (start.legend().classes_of(Role::Urban), &future.summary);
+    let start = forecast.outlook.start();
+    let settings = forecast.outlook.settings();
+    let future = forecast.baseline();
+    let urban = start.legend().classes_of(Role::Urban);
+    let summary = &future.summary;
     let changed = future.simulated.iter().zip(start.map()).filter(|(now, then)| now != then).count();
     let built = grouped(summary.hectares_taken.sum(), 0);
     let whose = if forecast.results().len() > 1 { format!(" in the {}", future.name) } else { String::new() };

@@ -47,7 +47,8 @@ pub(super) struct Subject {
 impl Subject {
     /// `urban`, which is all urban classes even if one has that name; or else a class's name or code, or `population`.
     pub(super) fn parse(label: &str, unit: Option<f64>, legend: &Legend, section: &Section) -> Result<Self> {
-        let (label, urban) = (ca_io::label(label), legend.classes_of(Role::Urban));
+        let label = ca_io::label(label);
+        let urban = legend.classes_of(Role::Urban);
         let is_people = label.eq_ignore_ascii_case("population");
         match classes(&label, legend, section) {
             named
@@ -119,7 +120,8 @@ impl DemandSpec {
             return Ok(Self { needs, ..inherited.clone() });
         }
         let unit = section.choice("unit", UNITS)?.unwrap_or(inherited.and_then(|spec| spec.unit));
-        let (mut figures, mut problems) = (Vec::new(), Problems::default());
+        let mut figures = Vec::new();
+        let mut problems = Problems::default();
         for (key, value) in &dated {
             let name = format!("{}.{key}]", section.name.trim_end_matches(']'));
             let table = value.as_table().cloned().filter(|table| !table.is_empty());
@@ -178,7 +180,8 @@ fn of_year(
     unit: Option<f64>,
     study: &Study,
 ) -> Result<Vec<(Option<String>, Total)>> {
-    let (mut figures, unit) = (Vec::new(), section.choice("unit", UNITS)?.unwrap_or(unit));
+    let mut figures = Vec::new();
+    let unit = section.choice("unit", UNITS)?.unwrap_or(unit);
     for key in section.table.keys().filter(|key| *key != "unit") {
         if KEYS.contains(&key.as_str()) {
             return Err(section.invalid(format!("`{key}` holds for every year; move it up, under [demand]")));

@@ -81,7 +81,8 @@ impl ForecastSpec {
 
     /// Reads every file, and fails with every problem. The baseline comes first.
     fn read(&self, study: &mut Study) -> Checked<(Option<Districts>, Vec<Scenario>)> {
-        let (mut layers, mut problems) = (study.layers(), Problems::default());
+        let mut layers = study.layers();
+        let mut problems = Problems::default();
         let districts = self.zones.as_ref().map(|zones| zones.read(&mut layers, study)).transpose()?;
         let mut baseline = Scenario::new(BASELINE);
         baseline.protected = study.protected.iter().cloned().map(Arc::new).collect();

@@ -34,8 +34,9 @@ impl PolicySpec {
         let mut problems = Problems::default();
         let mut list =
             |key, noun| problems.keep(table.list(key, &format!("{owner}{noun}"))).unwrap_or_default();
-        let (protected, incentives, drivers) =
-            (list("protected", "protected area"), list("incentives", "incentive"), list("drivers", "driver"));
+        let protected = list("protected", "protected area");
+        let incentives = list("incentives", "incentive");
+        let drivers = list("drivers", "driver");
         for section in &protected {
             problems.keep(section.allow(&[Layers::PROTECTED_KEYS, Source::KEYS]));
         }
@@ -83,7 +84,8 @@ impl PolicySpec {
 /// An incentive with no cells yet, and where to find them.
 fn incentive(section: &Section, study: &Study) -> Result<(Source, Incentive)> {
     section.allow(&[&["name", "factor", "class", "from", "until"], Source::KEYS])?;
-    let (source, legend) = (Source::parse(section)?, study.history.legend());
+    let source = Source::parse(section)?;
+    let legend = study.history.legend();
     let in_range = |value: &_| {
         number(value).map(|factor| factor as f32).filter(|factor| Incentive::FACTORS.contains(factor))
     };
@@ -132,7 +134,8 @@ impl PlannedDriver {
             let remedy = ca_core::suggest_name(&self.spec.name, known.iter().map(Driver::name));
             self.section.invalid(format!("`name` must be a driver that the model has learned; {remedy}"))
         })?;
-        let (own, start) = (layers.driver(&self.spec)?, study.history.years().last().copied());
+        let own = layers.driver(&self.spec)?;
+        let start = study.history.years().last().copied();
         if own.kind() != base.kind() {
             return Err(self
                 .section

@@ -66,7 +66,9 @@ pub(super) fn read(
     })?;
     let header: Vec<_> = records.headings().map(str::to_owned).collect();
     let find = |keys: &[&str]| header.iter().find(|heading| is(heading, keys));
-    let (zone, dated, class) = (find(&zone_keys), find(&["year"]), find(&["class"]));
+    let zone = find(&zone_keys);
+    let dated = find(&["year"]);
+    let class = find(&["class"]);
     if class.is_some() && zone.or(dated).is_some() {
         return Err(section
             .invalid("`class` goes only with a column for each year; give each class a column instead"));

@@ -41,7 +41,8 @@ impl ZoneSpec {
 
     pub(super) fn read(&self, layers: &mut Layers<'_>, study: &Study) -> Result<Districts> {
         let layers::ZoneLayer { labels: codes, mut cells } = layers.zones(&self.source)?;
-        let (file, count) = (&self.source.file, codes.len());
+        let file = &self.source.file;
+        let count = codes.len();
         if !(1..=MAX_ZONES).contains(&count) {
             return Err(self
                 .source
@@ -60,7 +61,9 @@ impl ZoneSpec {
                 .for_each(|&zone, &class| has_land[usize::from(zone)] |= class != NODATA);
         }
         let outside = (usize::from(layers::ZoneLayer::NONE), (OUTSIDE.to_owned(), OUTSIDE.to_owned()));
-        let (mut zone_names, mut known, mut off_the_map) = (Vec::<String>::new(), Vec::new(), Vec::new());
+        let mut zone_names = Vec::<String>::new();
+        let mut known = Vec::new();
+        let mut off_the_map = Vec::new();
         let mut zone_of = vec![0; has_land.len()];
         for (index, (code, name)) in codes.into_iter().zip(names).enumerate().chain([outside]) {
             if !has_land[index] {

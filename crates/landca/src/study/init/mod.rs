@@ -64,7 +64,8 @@ pub fn init(folder: impl AsRef<Path>, out: Option<&Path>) -> Result<Draft, Study
     } else {
         out.join("study.toml")
     };
-    let (name, home) = (path.display().to_string(), path.parent().unwrap_or(Path::new("")));
+    let name = path.display().to_string();
+    let home = path.parent().unwrap_or(Path::new(""));
     if path.exists() {
         return Err(StudyError::invalid(&name, "it exists already; rename it, or choose another place"));
     }

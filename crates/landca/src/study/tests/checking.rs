@@ -47,7 +47,8 @@ fn a_study_needs_change_and_for_urban_scope_an_urban_class() {
         &checked(&Folder::new("1 2", "1 2"), BASE).problems[0].to_string(),
         &["no change to learn from"],
     );
-    let (folder, rural) = (Folder::new("1 2", "2 2"), BASE.replace("\"urban\"", "\"open\""));
+    let folder = Folder::new("1 2", "2 2");
+    let rural = BASE.replace("\"urban\"", "\"open\"");
     assert_says(&checked(&folder, &rural).problems[0].to_string(), &["no class is urban"]);
     assert!(checked_constant(&folder, &format!("{rural}[simulation]\nscope = 'all'")).problems.is_empty());
 }
@@ -82,7 +83,8 @@ fn useless_and_leaking_drivers_are_pointed_out_and_honest_ones_are_not() {
     let expected =
         ["`twin` says the same as `honest`", "`flat` is 4 ", "`copy` predicts", "add `nodata = 65535`"];
     let checkup = checked(&folder, &study);
-    let (warnings, drivers) = (warnings(&checkup), checkup.drivers);
+    let warnings = warnings(&checkup);
+    let drivers = checkup.drivers;
     assert_eq!((drivers[0].min, drivers[0].mean, drivers[0].max), (0.0, 14.5 * 14.5, 29.0 * 29.0));
     assert_eq!(warnings.len(), expected.len(), "{warnings:?}");
     warnings.iter().zip(expected).for_each(|(warning, part)| assert_says(warning, &[part]));

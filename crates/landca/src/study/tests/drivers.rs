@@ -70,7 +70,8 @@ fn long_codes_and_names_stay_apart_as_categories() {
 
 #[test]
 fn a_layer_that_barely_overlaps_is_refused() {
-    let (folder, study) = (Folder::new("2 1 1 1 1", "2 2 1 1 1"), with_driver("file = 'd.asc'"));
+    let folder = Folder::new("2 1 1 1 1", "2 2 1 1 1");
+    let study = with_driver("file = 'd.asc'");
     assert_says(&folder.grid_at("d.asc", "1 2", 1400.0, 100.0).error(&study), &["d.asc overlaps only 20.0%"]);
     assert_says(
         &folder.grid_at("d.asc", "1 2", 9000.0, 100.0).error(&study),

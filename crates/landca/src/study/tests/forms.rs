@@ -18,7 +18,7 @@ fn drafted(folder: &Folder) -> (Draft, Study) {
     (draft, study)
 }
 
-/// A map's first row, in the study's codes and with -1 for holes.
+/// A map's first row, in the study's codes and with -1 for nodata.
 fn codes(study: &Study, year: i32) -> Vec<i64> {
     let classes = study.history.legend().classes();
     let map = study.history.map(year).unwrap();
@@ -61,7 +61,8 @@ fn saltillos_year_first_built_gives_its_published_maps() {
     let Some(source) = city("../cities/wsf-saltillo") else { return };
     let folder = empty();
     std::fs::copy(source.join("first_built.tif"), folder.path("first_built.tif")).unwrap();
-    let ((_, study), published) = (drafted(&folder), Study::open(&source).unwrap());
+    let (_, study) = drafted(&folder);
+    let published = Study::open(&source).unwrap();
     for year in published.history.years() {
         assert_eq!(study.history.map(year).unwrap(), published.history.map(year).unwrap());
     }

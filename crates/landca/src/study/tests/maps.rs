@@ -23,7 +23,8 @@ fn an_unlisted_code_comes_with_its_count_and_the_line_to_add() {
 
 #[test]
 fn a_class_tagged_as_nodata_is_kept_unless_the_study_says_otherwise() {
-    let (folder, study) = (Folder::new("-1 -1 2", "-1 2 2"), format!("{BASE}-1 = 'open'"));
+    let folder = Folder::new("-1 -1 2", "-1 2 2");
+    let study = format!("{BASE}-1 = 'open'");
     let kept = folder.open(&study).unwrap();
     assert_says(&kept.adjustments.concat(), &["`open`, so its 2 cells were kept"]);
     assert_eq!(kept.history.map(2000).unwrap(), array![[0, 0, 2]]);

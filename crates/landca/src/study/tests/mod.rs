@@ -51,8 +51,8 @@ impl Folder {
     }
 
     fn grid_at(&self, name: &str, rows: &str, west: f64, cell: f64) -> &Self {
-        let (height, width) =
-            (rows.split('/').count(), rows.split('/').next().unwrap().split_whitespace().count());
+        let height = rows.split('/').count();
+        let width = rows.split('/').next().unwrap().split_whitespace().count();
         let header =
             format!("ncols {width}\nnrows {height}\nxllcorner {west}\nyllcorner 1000\ncellsize {cell}");
         self.write(name, format!("{header}\nnodata_value -1\n{}", rows.replace('/', "\n")))
@@ -83,7 +83,7 @@ fn with_driver(keys: &str) -> String {
     format!("{BASE}[[drivers]]\nname = 'd'\n{}\n", keys.replace(';', "\n"))
 }
 
-/// The first driver in `year`, with -1 for holes.
+/// The first driver in `year`, with -1 for nodata.
 fn driver_in(study: &Study, year: i32) -> Array2<f32> {
     study.history.drivers()[0].at(year).unwrap().mapv(|value| if value.is_nan() { -1.0 } else { value })
 }
