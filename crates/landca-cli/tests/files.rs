@@ -180,9 +180,16 @@ fn an_edited_result_stops_any_run_that_would_remove_it() {
 #[test]
 fn a_run_removes_all_of_the_last_but_its_model_and_nothing_of_the_users() {
     let town = Town::new();
-    let mine = ["figures/mine.svg", "mine.tif", "mine.tif.ovr", "steps/mine.tif", "tables/mine.csv"];
+    let mine = [
+        ".landca-backup/notes.txt",
+        "figures/mine.svg",
+        "mine.tif",
+        "mine.tif.ovr",
+        "steps/mine.tif",
+        "tables/mine.csv",
+    ];
     mine.iter().for_each(|name| _ = town.write(&format!("out/{name}"), ""));
-    town.write("out/.landca-x1Y2z3/simulated.tif", "of a dead run");
+
     let forecast = town.run(&format!("{FORECAST} --runs 2")).read("out/model.landca");
     let validation = town.run(VALIDATE).run(VALIDATE).read("out/model.landca");
     let (models, others): (Files, Files) = town
@@ -246,6 +253,11 @@ fn a_folder_with_no_manifest_is_known_by_its_record_and_the_times_of_its_files()
     date(SystemTime::now() + Duration::from_secs(60)).unwrap();
     town.refuses(VALIDATE, "out/steps/2021.tif (it has been edited");
     date(SystemTime::UNIX_EPOCH).unwrap();
+    let record = fs::File::options().write(true).open(town.path("out/run.json")).unwrap();
+    let written = record.metadata().unwrap().modified().unwrap();
+    record.set_modified(written + Duration::from_secs(60)).unwrap();
+    town.refuses(VALIDATE, "(it has been edited");
+    record.set_modified(written).unwrap();
     let others = town.run(VALIDATE).others();
     assert!(others.len() == 1 && others.keys().all(|name| name.starts_with("earlier-models/forecast-2020")));
 }

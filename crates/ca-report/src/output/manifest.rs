@@ -68,8 +68,11 @@ impl Manifest {
         let is_ours =
             record["format"].is_u64() && record["version"].is_string() && record["command"].is_string();
         let outputs = record["outputs"].as_array().filter(|_| is_ours)?.iter().filter_map(Value::as_str);
+        // The tables were written just before it. If it is much newer, it was changed too, and dates nothing.
+        let tables = outputs.clone().filter(|name| name.starts_with("tables")).filter_map(modified).min();
+        let is_dated = tables.is_some_and(|tables| finished <= tables + std::time::Duration::from_secs(5));
         let entry = |name: String| {
-            let is_unedited = modified(&name)? <= finished;
+            let is_unedited = modified(&name)? <= finished && is_dated;
             let sha256 = if is_unedited { ca_io::sha256(folder.join(&name)).ok()? } else { String::new() };
             Some((name, sha256))
         };

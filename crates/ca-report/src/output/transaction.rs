@@ -13,8 +13,6 @@ use super::Result;
 use super::error::failure;
 use super::manifest::{checksum, exists, is_inside};
 
-/// Begins the name of all that is in a folder only while it is written to.
-const TEMPORARY: &str = ".landca-";
 const LOCK: &str = ".landca-lock";
 const SCRATCH: &str = ".landca-writing";
 const JOURNAL: &str = ".landca-writing/journal";
@@ -55,13 +53,6 @@ impl Transaction {
         let Some(lock) = lock(&folder.join(LOCK)).map_err(failure(folder))? else { return Ok(None) };
         let transaction = Self { folder: folder.to_owned(), _lock: lock };
         transaction.repair()?;
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
-            let is_temporary = entry.file_name().to_string_lossy().starts_with(TEMPORARY);
-            if is_temporary && entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                // Another user's may not go, and does no harm.
-                _ = fs::remove_dir_all(entry.path());
-            }
-        }
         Ok(Some(transaction))
     }
 
