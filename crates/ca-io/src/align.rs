@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use crate::affine::Point;
 use crate::code_map::Coder;
 use crate::crs::Reprojection;
-use crate::raster::{Convert, each_valid};
+use crate::raster::{Convert, distinct, each_valid};
 use crate::resample::Patch;
 use crate::window::Window;
 use crate::write::write_integers;
@@ -23,6 +23,8 @@ const EXACT_EVERY: usize = 16;
 const FINER: f64 = 2.0;
 /// CORINE, the longest legend in common use, has 44 classes.
 const FEW_CLASSES: usize = 50;
+/// Integers are the codes of districts if under one cell in this many differs from its neighbour.
+const DISTRICT_WIDTH: usize = 10;
 
 /// A raster seen on another grid, made by [`Raster::onto`]. Only the part that the grid needs is read.
 ///
@@ -98,18 +100,20 @@ impl<'a> Alignment<'a> {
     }
 
     /// The method for classes if the raster has only a few whole numbers, or else that for quantities.
-    /// Other integers are not interpolated, since they may be the codes of districts.
+    /// Years count as classes. Other integers may be codes, so they are never interpolated; from a finer grid they
+    /// are averaged, unless they lie in wide patches as districts do.
     ///
     /// # Errors
     /// If the file is damaged.
     pub fn method_by_values(&self) -> Result<Resampling> {
-        let mut values = self.raster.sample()?;
-        values.retain(|value| !value.is_nan());
-        values.sort_unstable_by(f64::total_cmp);
-        values.dedup();
+        let sample = self.raster.sample()?;
+        let values = distinct(&sample);
         let is_whole = values.iter().all(|value| value.fract() == 0.0);
-        Ok(match (is_whole && values.len() <= FEW_CLASSES, self.raster.holds_integers()) {
+        let are_years = values.iter().all(|&value| value == 0.0 || (1800.0..=2035.0).contains(&value))
+            && values.contains(&0.0);
+        Ok(match (is_whole && (values.len() <= FEW_CLASSES || are_years), self.raster.holds_integers()) {
             (true, _) => self.method_for_classes(),
+            (false, true) if self.is_finer() && !lies_in_patches(&sample) => Resampling::Average,
             (false, true) => Resampling::Nearest,
             (false, false) => self.method_for_quantities(),
         })
@@ -340,4 +344,10 @@ impl<'a> Alignment<'a> {
     fn source_shape(&self) -> (usize, usize) {
         self.raster.georeference().shape()
     }
+}
+
+/// Whether neighbours seldom differ. Zeros are left out, since an amount has wide patches of those.
+fn lies_in_patches(sample: &[f64]) -> bool {
+    let cells = Vec::from_iter(sample.iter().filter(|value| value.abs() > 0.0));
+    cells.chunk_by(|a, b| a == b).count() * DISTRICT_WIDTH < cells.len()
 }

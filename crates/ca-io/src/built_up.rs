@@ -6,7 +6,18 @@ use std::str::FromStr;
 use ca_core::Year;
 
 use crate::error::{Error, Result};
-use crate::raster::Raster;
+use crate::raster::{Raster, distinct};
+use crate::window::Window;
+
+/// What products put beside a percentage for water, cloud and no data.
+const PERCENT_MARKERS: [u16; 15] =
+    [101, 102, 127, 128, 200, 250, 251, 252, 253, 254, 255, 999, 9999, 32_767, 65_535];
+/// A product has no more markers than this.
+const FEW_MARKERS: usize = 4;
+/// An amount with this many values up to 100 would have many above it too, were it no percentage.
+const MANY_PERCENTAGES: usize = 20;
+/// A small town may have built nothing in this many of a product's last years.
+const QUIET_YEARS: Year = 2;
 
 /// How a raster's values stand for the year in which each cell was first built on.
 ///
@@ -44,6 +55,16 @@ impl YearCoding {
             (Self::Gisa, code @ 3..=99) => Some(1982 + code),
             (Self::Ghsl, code @ 3..=6) => Some([2014, 2000, 1990, 1975][code as usize - 3]),
             _ => None,
+        }
+    }
+
+    /// The last year that a raster speaks for, if the latest building in it is of `latest`.
+    fn horizon(self, latest: Year) -> Year {
+        match self {
+            Self::Gaia { last } => last,
+            // Its last epoch is published as 2014 and as 2015.
+            Self::Ghsl => 2015,
+            Self::Year | Self::Gisa => latest + QUIET_YEARS,
         }
     }
 }
@@ -90,9 +111,12 @@ impl Raster {
     /// Nodata is land that was never built on, unless the raster has another value for that.
     ///
     /// # Errors
-    /// If the file is damaged.
+    /// If its values are not years in that coding, if `year` is past those that it records, or if the file is
+    /// damaged.
     pub fn built_by(self, year: Year, coding: YearCoding) -> Result<Self> {
-        let background = self.background(|value| coding.year(value).is_none())?;
+        let values = distinct(&self.sample()?);
+        self.check_years(&values, year, coding)?;
+        let background = background(values.iter().any(|&value| coding.year(value).is_none()));
         Ok(self.map(move |value| match (coding, value) {
             _ if value.is_nan() => background,
             (YearCoding::Ghsl, 0.0) => f64::NAN,
@@ -103,21 +127,95 @@ impl Raster {
 
     /// A map from a built-up amount or share: 1 where that is `threshold` or more, or else 0.
     ///
-    /// Nodata is land with no buildings, unless the raster has zeros for that.
+    /// Nodata is land with no buildings, unless the raster has zeros for that. Values past the
+    /// [ceiling](Raster::amount_ceiling) are nodata, unless `threshold` is past it too.
     ///
     /// # Errors
     /// If the file is damaged.
     pub fn at_least(self, threshold: f64) -> Result<Self> {
-        let background = self.background(|value| value == 0.0)?;
-        // Compared in single precision, in which a share such as 0.7 is usually stored.
-        Ok(self.map(
-            move |value| if value.is_nan() { background } else { (value as f32 >= threshold as f32).into() },
-        ))
+        let values = distinct(&self.sample()?);
+        let background = background(values.contains(&0.0));
+        let ceiling = ceiling(&values).filter(|&ceiling| threshold <= ceiling).unwrap_or(f64::INFINITY);
+        Ok(self.map(move |value| match value {
+            _ if value.is_nan() => background,
+            _ if value.abs() > ceiling => f64::NAN,
+            // Compared in single precision, in which a share such as 0.7 is usually stored.
+            _ => (value as f32 >= threshold as f32).into(),
+        }))
     }
 
-    /// What nodata stands for: NaN if some valid value `is_empty` land, or else 0.
-    fn background(&self, is_empty: impl Fn(f64) -> bool) -> Result<f64> {
-        let has_own = self.sample()?.into_iter().any(|value| !value.is_nan() && is_empty(value));
-        Ok(if has_own { f64::NAN } else { 0.0 })
+    /// The value past which a built-up amount has only markers, tagged or not: 100 if it is a percentage or a
+    /// share, or 65,534 if its highest value is 65,535.
+    ///
+    /// It is a percentage if it has values from 0 to 100 and above those only a few, such as 200, 254 and 255.
+    ///
+    /// # Errors
+    /// If the file is damaged.
+    pub fn amount_ceiling(&self) -> Result<Option<f64>> {
+        Ok(ceiling(&distinct(&self.sample()?)))
+    }
+
+    /// Refuses a `coding` that does not fit the sampled `values`, and a `year` of which the raster knows nothing.
+    fn check_years(&self, values: &[f64], year: Year, coding: YearCoding) -> Result<()> {
+        let years = Vec::from_iter(values.iter().filter_map(|&value| coding.year(value)));
+        let strays = values.iter().filter(|&&value| value > 0.0).count() - years.len();
+        let miscoded = || {
+            let found = match values {
+                [] => "no valid value".to_owned(),
+                [only] => format!("only the value {only}"),
+                [least, .., most] => format!("values from {least} to {most}"),
+            };
+            let problem = format!(
+                "has {found}, which the coding \"{coding}\" does not read as years first built; choose its own \
+                 among year, gaia, gaia-2022, gisa and ghsl"
+            );
+            Error::content(self.path(), problem)
+        };
+        if strays > years.len().max(FEW_MARKERS) {
+            return Err(miscoded());
+        }
+        let is_enough = |latest: Option<Year>| latest.is_some_and(|latest| year <= coding.horizon(latest));
+        let mut latest = years.into_iter().max();
+        // The sample of a large raster may have missed its newest buildings.
+        for window in self.tasks(&Window::whole(self.georeference().shape())) {
+            if is_enough(latest) {
+                break;
+            }
+            self.scan(&window, &mut |_, _, values| {
+                latest = latest.max(values.iter().filter_map(|&value| coding.year(value)).max());
+                Ok(())
+            })?;
+        }
+        match latest {
+            _ if is_enough(latest) => Ok(()),
+            None => Err(miscoded()),
+            Some(latest) => {
+                let problem = format!(
+                    "records no building after {latest} in the coding \"{coding}\", so it cannot give the map of \
+                     {year}; choose a year up to {latest}, or a later product"
+                );
+                Err(Error::content(self.path(), problem))
+            }
+        }
+    }
+}
+
+/// What nodata stands for: NaN if the raster has a value of its own for empty land, or else 0.
+fn background(has_own: bool) -> f64 {
+    if has_own { f64::NAN } else { 0.0 }
+}
+
+/// [`Raster::amount_ceiling`] of distinct, rising `values`.
+fn ceiling(values: &[f64]) -> Option<f64> {
+    let positive = &values[values.partition_point(|&value| value <= 0.0)..];
+    let (within, above) = positive.split_at(positive.partition_point(|&value| value <= 100.0));
+    let is_known = |value: &f64| PERCENT_MARKERS.map(f64::from).contains(value);
+    let are_markers =
+        above.len() <= FEW_MARKERS && (within.len() >= MANY_PERCENTAGES || above.iter().all(is_known));
+    match positive {
+        // With nothing from 1 to 100 it is a mask, such as one of 0 and 255.
+        _ if are_markers && !within.is_empty() => Some(100.0),
+        [.., 65_535.0] => Some(65_534.0),
+        _ => None,
     }
 }

@@ -1,5 +1,7 @@
 //! What the reader of a raster format provides.
 
+use ndarray::Array2;
+
 use crate::error::Result;
 use crate::window::Window;
 
@@ -15,4 +17,14 @@ pub(crate) trait Decoder: Send + Sync {
     ///
     /// `nodata` is the marker in force. The caller applies it, so only a decoder that overlays files needs it.
     fn scan(&self, band: usize, nodata: Option<f64>, window: &Window, take: Take<'_>) -> Result<()>;
+
+    /// How many files `band` is joined from.
+    fn tiles(&self, _band: usize) -> usize {
+        1
+    }
+
+    /// Which cells of `window` some tile reaches, if there may be any that none does.
+    fn footprint(&self, _band: usize, _window: &Window) -> Result<Option<Array2<bool>>> {
+        Ok(None)
+    }
 }

@@ -191,6 +191,8 @@ fn from_ref_file(entries: &Entries, base: Custom) -> Custom {
     };
     let unit = base.metres_per_unit.unwrap_or(1.0);
     let shift: Vec<f64> = entries.text("delta wgs84").split_whitespace().flat_map(str::parse).collect();
+    // GDAL writes uninitialised numbers, such as 4.6e-310, where it has no shift.
+    let has_shift = shift.len() == 3 && shift.iter().any(|metres| metres.abs() >= 1e-6);
     Custom {
         method,
         origin: [number("origin long"), number("origin lat")],
@@ -199,7 +201,7 @@ fn from_ref_file(entries: &Entries, base: Custom) -> Custom {
         false_origin: [number("origin x") * unit, number("origin y") * unit],
         datum: entries.text("datum"),
         axes: entries.number("major s-ax").zip(entries.number("minor s-ax")).map(Into::into),
-        to_wgs84: if shift.len() == 3 && shift != [0.0; 3] { shift } else { Vec::new() },
+        to_wgs84: if has_shift { shift } else { Vec::new() },
         ..base
     }
 }

@@ -120,6 +120,33 @@ impl Decoder for Mosaic {
         blocks.fold(MIN_BLOCK, |most, block| (most.0.max(block.0), most.1.max(block.1)))
     }
 
+    fn tiles(&self, band: usize) -> usize {
+        self.bands[band].1.iter().map(|tile| tile.raster.tiles()).sum()
+    }
+
+    fn footprint(&self, band: usize, window: &Window) -> Result<Option<Array2<bool>>> {
+        let mut covered = Array2::from_elem(window.shape(), false);
+        for tile in &self.bands[band].1 {
+            let part = window.intersection(&tile.window);
+            if part.cells() == 0 {
+                continue;
+            }
+            let top = part.rows.start - window.rows.start;
+            let left = part.cols.start - window.cols.start;
+            let mut under = covered.slice_mut(s![top..top + part.rows.len(), left..left + part.cols.len()]);
+            let place = self.place.part([part.cols.start as f64, part.rows.start as f64], part.shape())?;
+            if tile.raster.tiles() == 1 && tile.raster.georeference().offset_of(&place).is_some() {
+                under.fill(true);
+            } else {
+                // A tile on another grid, or one that is a mosaic itself, may not fill its window.
+                let ones = tile.raster.clone().map(|_| 1.0);
+                let reached = Alignment::new(&ones, &place).read(Resampling::Nearest)?;
+                under.zip_mut_with(&reached, |under, one| *under |= !one.is_nan());
+            }
+        }
+        Ok(covered.iter().any(|&is_covered| !is_covered).then_some(covered))
+    }
+
     fn scan(&self, band: usize, nodata: Option<f64>, window: &Window, take: Take<'_>) -> Result<()> {
         let (declared, tiles) = &self.bands[band];
         for block in window.blocks(self.block_shape()) {

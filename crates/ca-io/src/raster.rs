@@ -105,7 +105,7 @@ impl Raster {
     }
 
     /// Passes each value through `change` as it is read, and so before any resampling. Nodata is passed as NaN,
-    /// and NaN makes nodata.
+    /// and NaN makes nodata. Land that no tile of a mosaic covers stays nodata.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -165,6 +165,11 @@ impl Raster {
     /// The number of bands in the file.
     pub fn bands(&self) -> usize {
         self.bands.len()
+    }
+
+    /// The number of files that the band is joined from: 1 unless it is a mosaic.
+    pub fn tiles(&self) -> usize {
+        self.decoder.tiles(self.band)
     }
 
     /// The band's description, if it has one.
@@ -320,12 +325,19 @@ impl Raster {
 
     /// Hands `take` each stretch of a stored row of `window`: its row, first column and values.
     pub(crate) fn scan(&self, window: &Window, take: Take<'_>) -> Result<()> {
+        let footprint = if self.change.is_some() { self.decoder.footprint(self.band, window)? } else { None };
         self.decoder.scan(self.band, self.scaling.nodata, window, &mut |row, col, values| {
             self.scaling.apply(self.sample_type, values);
             if let Some(change) = &self.change {
                 // Most of a map is long runs of one value.
                 for run in values.chunk_by_mut(|a, b| a.to_bits() == b.to_bits()) {
                     run.fill(change(if run[0].abs() < LOST_MARKER { run[0] } else { f64::NAN }));
+                }
+            }
+            if let Some(footprint) = &footprint {
+                let covered = footprint.slice(s![row - window.rows.start, col - window.cols.start..]);
+                for (value, _) in values.iter_mut().zip(covered).filter(|(_, is_covered)| !**is_covered) {
+                    *value = f64::NAN;
                 }
             }
             take(row, col, values)
@@ -340,6 +352,15 @@ impl std::fmt::Debug for Raster {
             .field("band", &(self.band + 1))
             .finish_non_exhaustive()
     }
+}
+
+/// The valid values of a sample, each once and rising.
+pub(crate) fn distinct(sample: &[f64]) -> Vec<f64> {
+    let runs = sample.chunk_by(|a, b| a == b).map(|run| run[0]);
+    let mut values = Vec::from_iter(runs.filter(|value| value.abs() < LOST_MARKER));
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    values
 }
 
 /// Converts each value by `change`, and nodata to `nodata`.

@@ -25,7 +25,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// [default: nearest for integers and bilinear for others; from a finer grid, majority for classes and average
-    /// for fractions]
+    /// for amounts]
     #[arg(long)]
     method: Option<Method>,
 }

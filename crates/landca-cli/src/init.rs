@@ -34,6 +34,9 @@ pub(crate) fn run(args: Args) -> Result<(), Box<dyn std::error::Error>> {
     for reason in &draft.left_out {
         writeln!(out, "unused   {reason}")?;
     }
+    for warning in &draft.warnings {
+        writeln!(out, "warning  {warning}")?;
+    }
     Ok(writeln!(
         out,
         "\nWrote {0}. Correct its guesses, then run: landca check \"{0}\"",

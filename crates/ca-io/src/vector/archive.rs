@@ -37,7 +37,9 @@ pub(super) fn read(path: &Path, options: &VectorOptions, vector: &mut Vector) ->
         )
     })?;
     if kind == "kml" {
-        return kml::read(path, &options.decode(path, &unpack(members[0])?)?, options, vector);
+        let names = Vec::from_iter(members.iter().map(|&index| names[index].as_str()));
+        let text = |document: usize| options.decode(path, &unpack(members[document])?);
+        return kml::read(path, &names, text, options, vector);
     }
     let stem = |index: &usize| {
         Path::new(&names[*index]).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()

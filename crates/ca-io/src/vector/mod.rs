@@ -128,7 +128,7 @@ impl Vector {
             ("shp", _) => shapefile::read(path, options, &mut vector)?,
             ("zip" | "kmz", _) => archive::read(path, options, &mut vector)?,
             ("geojson" | "json", _) => geojson::read(path, &text()?, options, &mut vector)?,
-            ("kml", _) => kml::read(path, &text()?, options, &mut vector)?,
+            ("kml", _) => kml::read(path, &[""], |_| text(), options, &mut vector)?,
             ("csv", _) => points::read(path, options, &mut vector)?,
             #[cfg(feature = "geopackage")]
             ("gpkg", _) => geopackage::read(path, options, &mut vector)?,

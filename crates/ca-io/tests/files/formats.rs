@@ -6,7 +6,7 @@ use ndarray::{Array2, array};
 use crate::{answer_grid, sample, stored};
 
 /// With -1 for nodata, so that layers can be compared.
-fn cells(raster: &Raster) -> Array2<f32> {
+pub(crate) fn cells(raster: &Raster) -> Array2<f32> {
     raster.read().unwrap().mapv(|value| if value.is_nan() { -1.0 } else { value })
 }
 
@@ -15,7 +15,7 @@ fn open(name: &str) -> Raster {
 }
 
 /// A row of 30 m cells, in which `nodata` is tagged.
-fn row(folder: &tempfile::TempDir, name: &str, values: &str, nodata: i32) -> Raster {
+pub(crate) fn row(folder: &tempfile::TempDir, name: &str, values: &str, nodata: i32) -> Raster {
     let cols = values.split(' ').count();
     let header =
         format!("ncols {cols}\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 30\nnodata_value {nodata}");
@@ -124,7 +124,7 @@ fn nodata_is_unbuilt_land_unless_the_raster_has_a_value_for_that() {
     for (values, nodata, expected) in [("0 0 1990", 0, 0.0), ("-9 -9 1990", -9, 0.0), ("-9 0 1990", -9, -1.0)]
     {
         let raster = row(&folder, "a.asc", values, nodata);
-        for built in [raster.clone().built_by(2000, YearCoding::Year), raster.at_least(1990.0)] {
+        for built in [raster.clone().built_by(1990, YearCoding::Year), raster.at_least(1990.0)] {
             assert_eq!(cells(&built.unwrap()), array![[expected, 0.0, 1.0]], "{values}");
         }
     }
@@ -197,4 +197,22 @@ fn without_gdal_a_refusal_names_the_format_and_a_command() {
     }
     let message = Vector::open(sample("roads.fgb"), &VectorOptions::default()).unwrap_err().to_string();
     assert!(message.contains("FlatGeobuf") && message.contains("ogr2ogr"), "{message}");
+}
+
+#[test]
+fn a_vanishing_shift_in_an_idrisi_ref_file_is_none() {
+    let folder = tempfile::tempdir().unwrap();
+    for part in ["floats.rst", "floats.rdc"] {
+        std::fs::copy(sample(part), folder.path().join(part)).unwrap();
+    }
+    let system = |shift: &str| {
+        let text = format!(
+            "projection  : none\ndatum       : European_Datum_1950\ndelta WGS84 : {shift}\n\
+             major s-ax  : 6378388.000\nminor s-ax  : 6356911.946\nunits       : deg\n"
+        );
+        std::fs::write(folder.path().join("floats.ref"), text).unwrap();
+        Raster::open(folder.path().join("floats.rst")).unwrap().georeference().crs().cloned()
+    };
+    assert_eq!(system("4.64e-310 4.64e-310 4.64e-310"), system("0 0 0"));
+    assert_ne!(system("-87 -98 -121"), system("0 0 0"));
 }

@@ -1,7 +1,9 @@
 //! Real files in and out, checked against what other programs make of them.
 
+mod built_up;
 mod damaged;
 mod formats;
+mod kml;
 mod peers;
 mod reading;
 mod round_trips;

@@ -84,7 +84,7 @@ pub(super) fn load_from(
             source.invalid(format!("the map of {year} would shape earlier dates; use the earliest map")),
         );
     }
-    let inside = boundary.and_then(|boundary| problems.keep(layers.mask(&boundary.source)));
+    let inside = boundary.as_ref().and_then(|boundary| problems.keep(layers.mask(&boundary.source)));
 
     let mut dated = Vec::new();
     let mut read = |layers: &mut Layers<'_>, spec: &MapSpec| {
@@ -96,7 +96,9 @@ pub(super) fn load_from(
     let earliest = read(&mut layers, &untried[0]);
     layers.area = earliest.as_ref().map(|map| map.view());
     for spec in &untried[1..] {
-        read(&mut layers, spec);
+        if let Some(map) = read(&mut layers, spec) {
+            spec.warn_of_missing_tiles(&mut layers, map.view(), boundary.as_ref());
+        }
     }
     drivers.iter_mut().for_each(|driver| date_by_maps(driver, &maps, &mut layers));
     let drivers: Vec<_> = drivers.iter().filter_map(|spec| problems.keep(layers.driver(spec))).collect();

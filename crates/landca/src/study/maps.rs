@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ca_core::{Legend, NODATA, Year};
 use ca_io::{Georeference, Raster, YearCoding, match_labels};
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 use toml::{Table, Value};
 
 use super::error::{Problems, Result, StudyError, Within};
@@ -15,6 +15,8 @@ use super::source::{Opened, Source};
 
 /// The keys that only a raster map takes.
 const RASTER_KEYS: &[&str] = &["first_built", "threshold", "background"];
+/// The earliest map probably lacks a tile if it has less than this share of a later mosaic's land.
+const ENOUGH_LAND: f64 = 0.95;
 
 /// One dated land-use map.
 pub(crate) struct MapSpec {
@@ -159,6 +161,34 @@ impl MapSpec {
             );
         }
         Ok(map)
+    }
+
+    /// Warns if this later map is in tiles, and has much land within the `boundary` that the earliest map lacks.
+    /// `map` is what was read of it.
+    pub(super) fn warn_of_missing_tiles(
+        &self,
+        layers: &mut Layers<'_>,
+        map: ArrayView2<'_, u8>,
+        boundary: Option<&Boundary>,
+    ) {
+        let Ok(Opened::Raster(raster)) = self.source.open(layers.folder) else { return };
+        let Some(area) = layers.area.filter(|_| raster.tiles() > 1) else { return };
+        let whole = raster.georeference();
+        let outline = boundary.and_then(|boundary| extent(&boundary.source, layers.folder).ok());
+        let wanted = outline.and_then(|outline| whole.cropped_to(&outline)).unwrap_or_else(|| whole.clone());
+        let cells = |place: &Georeference| place.shape().0 as f64 * place.shape().1 as f64;
+        let on_grid = wanted.cropped_to(layers.place).map_or(0.0, |part| cells(&part) / cells(&wanted));
+        let earlier = || map.iter().zip(area).filter(|&(&class, _)| class != NODATA).map(|(_, &class)| class);
+        let mapped = earlier().filter(|&class| class != NODATA).count() as f64 / earlier().count() as f64;
+        let share = on_grid * mapped;
+        if share < ENOUGH_LAND {
+            let phrase = format!(
+                "covers more land than the earliest map, so about {:.0}% of it is left out; look for a tile that \
+                 the earliest map lacks, or set a `boundary`",
+                100.0 * (1.0 - share)
+            );
+            layers.warn(&self.source, &phrase);
+        }
     }
 
     /// The map with no boundary. Codes that are no class are nodata.

@@ -1,6 +1,6 @@
 //! Guessing how to use the layers that are not maps.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ca_io::{Vector, VectorOptions};
 
@@ -29,7 +29,8 @@ const MASK: &str =
 /// One table of the draft.
 struct Entry {
     name: String,
-    file: String,
+    /// Every file of every version.
+    files: String,
     table: String,
     /// Why it is only a comment.
     doubt: Option<String>,
@@ -69,7 +70,7 @@ pub(super) fn draft(study: &Study, files: &[Found], left_out: &mut Vec<String>) 
     let used: Vec<_> =
         entries.iter().filter(|entry| entry.doubt.is_none()).map(|entry| entry.name.clone()).collect();
     let doubtful =
-        entries.iter().filter_map(|entry| Some(format!("{}: {}", entry.file, entry.doubt.as_ref()?)));
+        entries.iter().filter_map(|entry| Some(format!("{}: {}", entry.files, entry.doubt.as_ref()?)));
     left_out.extend(doubtful);
     let advice =
         "\n# A driver with no `year` is assumed known at every date. Give a year to any that was made later.";
@@ -100,6 +101,9 @@ fn propose(study: &Study, versions: &[&Found], entries: &mut Vec<Entry>) {
         .replace("_#", "")
         .replace(['*', '#'], "");
     let stem = Some(stem.trim_matches(['_', '-', ' '])).filter(|stem| !stem.is_empty()).unwrap_or("layer");
+    let written =
+        BTreeSet::from_iter(versions.iter().flat_map(|version| &version.written).map(String::as_str));
+    let written = Vec::from_iter(written).join(", ");
     let mut add = |name: &str, keys: &str, doubt: Option<&str>| {
         let mut names = (1..).map(|copy| if copy == 1 { name.to_owned() } else { format!("{name}_{copy}") });
         let name = names.find(|name| entries.iter().all(|entry| entry.name != *name)).unwrap_or_default();
@@ -107,7 +111,7 @@ fn propose(study: &Study, versions: &[&Found], entries: &mut Vec<Entry>) {
             Some(MASK) => format!("[[protected]]\nfile = {}\n{keys}", first.file()),
             _ => format!("[[drivers]]\nname = {}\n{files}{keys}", quoted(&name)),
         };
-        entries.push(Entry { name, file: first.written[0].clone(), table, doubt: doubt.map(str::to_owned) });
+        entries.push(Entry { name, files: written.clone(), table, doubt: doubt.map(str::to_owned) });
     };
 
     let says = |words: &[&str]| words.iter().any(|word| pattern.contains(word));

@@ -7,7 +7,7 @@ use ca_core::Year;
 use ca_io::{Georeference, Raster, Resampling, Vector, VectorOptions, YearCoding};
 
 use super::found::Found;
-use super::names::{family, says};
+use super::names::{family, has_word, says};
 use super::survey::Survey;
 use super::values::Kind;
 use crate::study::error::{Result, StudyError, Within};
@@ -18,6 +18,25 @@ const LAND_USE: [&str; 11] =
     ["land", "lulc", "lucc", "cover", "urban", "clc", "lu_", "lc_", "nlcd", "mapbiomas", "土地"];
 /// and as something else.
 const NOT_LAND_USE: [&str; 8] = ["quality", "road", "rail", "driv", "factor", "protect", "smod", "nres"];
+/// Words in the names of the layers that products ship beside their maps.
+const COMPANIONS: [&str; 12] = [
+    "descriptor",
+    "impdsc",
+    "idc_score",
+    "confidence",
+    "lndcnf",
+    "lndchg",
+    "spcchg",
+    "change_index",
+    "change_count",
+    "uncertain",
+    "probab",
+    "validobs",
+];
+/// Words that tell the maps from other layers with the same product's name.
+const COVER: [&str; 5] = ["cover", "lndcov", "landuse", "land_use", "lulc"];
+/// GHSL's later epochs are its own projections.
+const LAST_GHSL_EPOCH: Year = 2020;
 /// Words in the name of a study area's outline.
 const OUTLINE: [&str; 8] = ["bound", "aoi", "study", "limit", "outline", "extent", "city", "边界"];
 /// A map with more cells than this is a whole tile or country, and is cropped if there is an outline.
@@ -30,8 +49,6 @@ type Series = BTreeMap<Year, Found>;
 pub(super) struct Maps {
     pub(super) by_year: Series,
     pub(super) form: Form,
-    /// A nodata value that the files do not tag.
-    marker: Option<f64>,
     /// The outline that they are cropped to.
     boundary: Option<Found>,
     pub(super) grid: Georeference,
@@ -41,9 +58,10 @@ pub(super) struct Maps {
 
 /// Takes the maps, and their boundary if they need one, out of the survey's layers.
 pub(super) fn choose(survey: &mut Survey) -> Result<Maps> {
+    leave_out_projections(survey);
     let mut by_year = best_series(&survey.layers);
     let first_built = survey.layers.iter().find(|layer| matches!(layer.kind, Kind::FirstBuilt(_)));
-    let is_unlikely = by_year.len() < 2 || by_year.values().all(|map| says(&map.name, &NOT_LAND_USE));
+    let is_unlikely = by_year.len() < 2 || by_year.values().all(|map| is_not_land_use(&map.name));
     let first = match (first_built.filter(|_| is_unlikely), by_year.values().next()) {
         (Some(layer), _) => layer.clone(),
         (None, Some(map)) if by_year.len() > 1 => map.clone(),
@@ -54,11 +72,11 @@ pub(super) fn choose(survey: &mut Survey) -> Result<Maps> {
         .map_err(|problem| StudyError::invalid(&first.written[0], problem))?;
     let last =
         by_year.values().next_back().filter(|_| !matches!(first.kind, Kind::FirstBuilt(_))).unwrap_or(&first);
-    let (form, marker) = match last.kind {
-        Kind::FirstBuilt(coding) => (Form::FirstBuilt(coding), None),
-        Kind::Amount { threshold, marker } => (Form::Threshold(threshold), marker),
-        Kind::OneClass(code) if first.kind == last.kind => (Form::OnBackground(i64::from(code == 0)), None),
-        _ => (Form::Classes, None),
+    let form = match last.kind {
+        Kind::FirstBuilt(coding) => Form::FirstBuilt(coding),
+        Kind::Amount(threshold) => Form::Threshold(threshold),
+        Kind::OneClass(code) if first.kind == last.kind => Form::OnBackground(i64::from(code == 0)),
+        _ => Form::Classes,
     };
     if let Form::FirstBuilt(coding) = form {
         let years = years_built(&raster, &grid, coding, &first.name).within(&first.written[0])?;
@@ -72,14 +90,35 @@ pub(super) fn choose(survey: &mut Survey) -> Result<Maps> {
     {
         survey.left_out.push(format!("{} has the name of a map that is used", twin.written[0]));
     }
-    Ok(Maps { by_year, form, marker, boundary, grid, name: format!("{}/{}", survey.title, first.name) })
+    Ok(Maps { by_year, form, boundary, grid, name: format!("{}/{}", survey.title, first.name) })
+}
+
+fn is_not_land_use(name: &str) -> bool {
+    says(name, &NOT_LAND_USE) || says(name, &COMPANIONS)
+}
+
+/// Sets aside the epochs that GHSL projected, which would otherwise pass for observed maps.
+fn leave_out_projections(survey: &mut Survey) {
+    let is_ghsl = |name: &str| has_word(name, "ghs") || has_word(name, "ghsl");
+    let is_projected = |layer: &mut Found| {
+        let may_be_map = !matches!(layer.kind, Kind::Quantity | Kind::Vector | Kind::FirstBuilt(_));
+        let is_amount = matches!(layer.kind, Kind::Amount(_));
+        may_be_map
+            && layer.year.is_some_and(|year| year > LAST_GHSL_EPOCH && year % 5 == 0)
+            && (is_ghsl(&layer.name) || (is_amount && is_ghsl(&survey.title)))
+    };
+    for layer in survey.layers.extract_if(.., is_projected) {
+        let band = layer.band.map(|band| format!(", band {band}")).unwrap_or_default();
+        let files = layer.written.join(", ");
+        survey.left_out.push(format!("{files}{band}: GHSL's epochs after {LAST_GHSL_EPOCH} are projections"));
+    }
 }
 
 /// The likeliest dated rasters whose names differ only by numbers or, failing that, class maps that share a folder.
 fn best_series(layers: &[Found]) -> Series {
     let is_classes =
         |layer: &Found| matches!(layer.kind, Kind::Classes | Kind::ManyCodes | Kind::OneClass(_));
-    let is_amount = |layer: &Found| matches!(layer.kind, Kind::Amount { .. });
+    let is_amount = |layer: &Found| matches!(layer.kind, Kind::Amount(_));
     let dated =
         || layers.iter().filter(|layer| layer.year.is_some() && (is_classes(layer) || is_amount(layer)));
     let best = |group: &dyn Fn(&Found) -> Option<String>| {
@@ -90,12 +129,12 @@ fn best_series(layers: &[Found]) -> Series {
         let best = series.into_iter().min_by_key(|(name, maps)| {
             let unlikely = [
                 maps.len() < 2,
-                says(name, &NOT_LAND_USE),
+                is_not_land_use(name),
                 maps.values().any(|map| map.kind == Kind::ManyCodes),
                 maps.values().any(is_amount),
                 !says(name, &LAND_USE),
             ];
-            (unlikely, Reverse(maps.len()), name.matches('/').count())
+            (unlikely, Reverse(maps.len()), name.matches('/').count(), !says(name, &COVER))
         });
         best.map(|(_, maps)| maps).unwrap_or_default()
     };
@@ -160,8 +199,7 @@ fn years_built(
     let codes = raster.onto(grid)?.read_codes(Resampling::Nearest)?;
     let mut years: BTreeSet<_> =
         codes.counts().iter().filter_map(|&(code, _)| coding.year(code as f64)).collect();
-    // GHSL's later years are its own projections.
-    years.retain(|&year| year <= 2020 || !name.contains("ghs"));
+    years.retain(|&year| year <= LAST_GHSL_EPOCH || !name.contains("ghs"));
     let (Some(&first), Some(&last)) = (years.first(), years.last()) else { return Ok(Vec::new()) };
     let first = if coding == YearCoding::Gisa { first.max(1985) } else { first };
     Ok(match years.len() > FEW_YEARS {
@@ -173,9 +211,7 @@ fn years_built(
 impl Maps {
     /// The class map of `year`, as the study will read it.
     pub(super) fn open(&self, year: Year) -> ca_io::Result<Raster> {
-        let raster = self.by_year[&year].open()?;
-        let nodata = self.marker.or(raster.nodata());
-        self.form.apply(raster.with_nodata(nodata), year)
+        self.form.apply(self.by_year[&year].open()?, year)
     }
 
     /// How the maps are read, unless each is one file of class codes.
@@ -207,8 +243,7 @@ impl Maps {
             Form::FirstBuilt(coding) => Some(format!("first_built = \"{coding}\"")),
             Form::Threshold(value) => Some(format!("threshold = {value}")),
         };
-        let keys =
-            Vec::from_iter(form.into_iter().chain(self.marker.map(|marker| format!("nodata = {marker}"))));
+        let keys = Vec::from_iter(form);
         let lines: String =
             self.by_year.iter().map(|(year, map)| format!("{year} = {}\n", map.entry(&keys))).collect();
         let boundary = self

@@ -34,6 +34,8 @@ pub struct Draft {
     pub drivers: Vec<String>,
     /// Each file that it does not use, with the reason.
     pub left_out: Vec<String>,
+    /// What is likely to be a mistake in the maps, such as a missing tile.
+    pub warnings: Vec<String>,
 }
 
 const HOW_TO_RUN: &str = "
@@ -97,6 +99,7 @@ pub fn init(folder: impl AsRef<Path>, out: Option<&Path>) -> Result<Draft, Study
         urban: classes.urban,
         drivers,
         left_out: survey.left_out,
+        warnings: study.warnings,
     })
 }
 

@@ -21,11 +21,8 @@ pub(super) enum Kind {
     /// One code, drawn on nodata.
     OneClass(i64),
     FirstBuilt(YearCoding),
-    /// A built-up amount, with the value that makes a cell urban and any marker that the file does not tag.
-    Amount {
-        threshold: f64,
-        marker: Option<f64>,
-    },
+    /// A built-up amount, with the value that makes a cell urban.
+    Amount(f64),
     Quantity,
     Vector,
     /// With the reason.
@@ -49,7 +46,6 @@ pub(super) fn kind(raster: &Raster, name: &str, folder: &str) -> ca_io::Result<K
         return Ok(Kind::OneClass(only as i64));
     }
     let is_classes = is_whole && values.len() <= Legend::MAX_CLASSES;
-    // In a percentage, any value past 100 is a marker.
     let marker = match values[..] {
         [.., below, last]
             if last == 65_535.0 || (below <= 100.0 && [127.0, 250.0, 254.0, 255.0].contains(&last)) =>
@@ -70,14 +66,20 @@ pub(super) fn kind(raster: &Raster, name: &str, folder: &str) -> ca_io::Result<K
         return Ok(Kind::FirstBuilt(coding));
     }
     let is_surface = name.contains("ghs_built_s_");
-    let is_built = says(name, &["built", "imperv", "urban", "settle", "ghs"])
-        && !says(name, &["dist", "prob", "suit", "pop", "smod", "built_v_", "built_h_", "built_c_"]);
+    let is_built = (says(name, &["built", "imperv", "fctimp", "sealing", "urban", "settle", "ghs"])
+        || ["imd", "imp", "isa", "gmis"].iter().any(|word| has_word(name, word)))
+        && !says(
+            name,
+            &["descriptor", "dist", "prob", "suit", "pop", "smod", "built_v_", "built_h_", "built_c_"],
+        );
     let is_amount = !is_whole
         || is_surface
         || values.len() > FEW_CLASSES
-        || says(name, &["share", "percent", "fraction"])
+        || says(name, &["share", "percent", "fraction", "fctimp"])
         || (most > 255.0 && says(name, &["built", "ghs"]));
     if is_built && is_amount {
+        let ceiling = raster.amount_ceiling()?.unwrap_or(f64::INFINITY);
+        let most = values.iter().copied().rfind(|&value| value <= ceiling).unwrap_or(0.0);
         let threshold = match most {
             _ if is_surface || most > 100.0 => {
                 two_figures(BUILT_SHARE * raster.georeference().middle_cell().area())
@@ -85,7 +87,7 @@ pub(super) fn kind(raster: &Raster, name: &str, folder: &str) -> ca_io::Result<K
             ..=1.0 => BUILT_SHARE,
             _ => 100.0 * BUILT_SHARE,
         };
-        return Ok(Kind::Amount { threshold, marker });
+        return Ok(Kind::Amount(threshold));
     }
     Ok(match (is_classes, values.len()) {
         (true, ..=LONGEST_LEGEND) => Kind::Classes,

@@ -222,3 +222,59 @@ fn heights_in_feet_give_the_slope_of_their_metres() {
     let study = folder.open(&with_driver("file = 'dem.asc';use = 'slope'")).unwrap();
     assert!((driver_in(&study, 2000)[(1, 1)] - 0.3048_f32.atan().to_degrees()).abs() < 1e-3);
 }
+
+#[test]
+fn a_drafted_percentage_drops_every_marker_in_every_map() {
+    let folder = empty();
+    folder.grid("built_percent_2000.asc", "0 10 90 255 0 -1");
+    folder.grid("built_percent_2010.asc", "0 20 90 200 254 -1");
+    let (_, study) = drafted(&folder);
+    assert_eq!([codes(&study, 2000), codes(&study, 2010)], [[0, 0, 1, -1, 0, -1], [0, 1, 1, -1, -1, -1]]);
+}
+
+#[test]
+fn ghsls_projected_epochs_are_not_drafted() {
+    let folder = empty();
+    for year in [2015, 2020, 2025, 2030] {
+        folder.grid(&format!("GHS_BUILT_S_E{year}_GLOBE_R2023A.asc"), &format!("0 9000 {}", year - 20));
+    }
+    let (draft, _) = drafted(&folder);
+    assert_eq!((draft.years, draft.drivers.len()), (vec![2015, 2020], 0));
+    assert_says(&draft.left_out.concat(), &["E2025", "E2030", "projections"]);
+}
+
+#[test]
+fn a_products_companion_layers_are_not_its_maps() {
+    let nlcd = empty();
+    let wsf = empty();
+    let fraction = empty();
+    for (year, cover) in [(2001, "22 41 81 11"), (2011, "22 22 81 11")] {
+        nlcd.grid(&format!("nlcd_{year}_land_cover.asc"), cover);
+        nlcd.grid(&format!("nlcd_{year}_impervious_descriptor.asc"), "24 0 20 21");
+        wsf.grid(&format!("IDC_Score_{year}.asc"), "1 2 3 6");
+        fraction.grid(&format!("Annual_NLCD_FctImp_{year}.asc"), &format!("0 {} 55 90", year - 1990));
+    }
+    let (draft, study) = drafted(&nlcd);
+    assert_eq!(codes(&study, 2011), [22, 22, 81, 11]);
+    assert_says(&draft.left_out.concat(), &["2001_impervious", "2011_impervious"]);
+    assert_eq!(codes(&drafted(wsf.grid("WSFevolution.asc", "0 1990 2000 2010")).1, 2000), [0, 1, 1, 0]);
+    assert_eq!(codes(&drafted(&fraction).1, 2011), [0, 1, 1, 1]);
+}
+
+#[test]
+fn a_tile_that_the_earliest_map_lacks_is_warned_of() {
+    for (missing, is_warned) in [(None, false), (Some(1), true), (Some(2), true)] {
+        let folder = empty();
+        for tile in 0..3 {
+            let west = 1000.0 + 200.0 * f64::from(tile);
+            folder.grid_at(&format!("lc_2010_{tile}.asc"), "2 2", west, 100.0);
+            if missing != Some(tile) {
+                folder.grid_at(&format!("lc_2000_{tile}.asc"), "1 2", west, 100.0);
+            }
+        }
+        let (draft, study) = drafted(&folder);
+        for warnings in [draft.warnings, study.warnings] {
+            assert_eq!(warnings.concat().contains("33% of it is left out"), is_warned, "{warnings:?}");
+        }
+    }
+}
