@@ -157,7 +157,7 @@ def main() -> None:
         publish("accuracy.md", "urban", standings(runs, CASES, "urban", PUBLISHED, list(PEERS)))
         publish("accuracy.md", "earlier", standings(runs, EARLIER, "urban", (), ["boosted"]))
         publish("accuracy.md", "patches", patches(runs))
-        publish("accuracy.md", "all", standings(runs, CASES[:3:2], "all", PUBLISHED[2:], ["dinamica"]))
+        publish("accuracy.md", "all", standings(runs, CASES[:3:2], "all", (), ["dinamica"]))
         publish("models.md", "methods", methods(runs))
 
 
