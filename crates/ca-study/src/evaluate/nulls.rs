@@ -64,7 +64,7 @@ impl Trial {
             Ok(NullScore {
                 name,
                 fom: tally.fom(),
-                fom_interval: tally.blocks.figure_of_merit(self.seed()),
+                fom_interval: tally.interval(self.seed()),
                 overall_accuracy: confusion.overall_accuracy(),
                 kappa: confusion.kappa(),
                 tally,

@@ -24,13 +24,15 @@ impl Trial {
             .iter()
             .map(|area| (Suspect::Incentive(area.name.clone()), area.cells.view(), area.factor));
         let areas: Vec<_> = protected.chain(incentives).collect();
-        if !(areas.is_empty() && self.history.drivers().is_empty())
-            && let Some(growth) = Growth::of(&self.history, self.period())?
-        {
+        if areas.is_empty() && self.history.drivers().is_empty() && self.settings.unbounded.is_none() {
+            return Ok(suspects);
+        }
+        let growth = Growth::of(&self.history, self.period())?;
+        if let Some(growth) = &growth {
             suspects = [growth.suspect_drivers()?, growth.suspect_areas(areas)?].concat();
         }
         if let Some(unbounded) = &self.settings.unbounded
-            && self.is_boundary_suspect(unbounded)?
+            && self.is_boundary_suspect(unbounded, growth.as_ref())?
         {
             suspects.push(Suspect::Boundary);
         }
@@ -38,7 +40,8 @@ impl Trial {
     }
 
     /// Whether growth stops short at the boundary, or a model could tell where it is from the shape of the mapped land.
-    fn is_boundary_suspect(&self, unbounded: &History) -> Result<bool> {
+    /// `growth` is that inside the boundary.
+    fn is_boundary_suspect(&self, unbounded: &History, growth: Option<&Growth>) -> Result<bool> {
         self.history.grid().check("the unbounded maps", unbounded.grid().shape())?;
         let period = self.period();
         let mapped = ClassSet::from_iter(0..NODATA);
@@ -53,7 +56,7 @@ impl Trial {
         {
             return Ok(true);
         }
-        let Some(growth) = Growth::of(&self.history, period)? else { return Ok(false) };
+        let Some(growth) = growth else { return Ok(false) };
         let inside = Neighbourhood::moore(1)?.share(self.start_map(), &mapped);
         Ok(!growth.suspect_layers(vec![(Suspect::Boundary, inside.view(), DriverKind::Quantity)])?.is_empty())
     }

@@ -73,11 +73,11 @@ impl OutlookSettings {
     }
 
     /// What a model is fitted on, if `history` has two maps up to `start`.
-    pub(crate) fn task(&self, history: &History, start: Year, seed: u64) -> Result<Option<Task>> {
+    fn task(&self, history: &History, start: Year) -> Result<Option<Task>> {
         if history.years().first() == Some(&start) {
             return Ok(None);
         }
-        let task = Task::new(history, start, self.to.abs_diff(start), self.scope, seed)?;
+        let task = Task::new(history, start, self.to.abs_diff(start), self.scope, self.seed)?;
         self.calibrate_from.map_or(Ok(task.clone()), |year| task.calibrated_from(year)).map(Some)
     }
 
@@ -151,7 +151,7 @@ impl Outlook {
             );
             return Err(Error::setting("allow", "without any change that can be simulated", expected));
         }
-        let task = settings.task(history, start.year(), settings.seed)?;
+        let task = settings.task(history, start.year())?;
         let pattern = pattern
             .map_or_else(|| Pattern::of(history, task.as_ref().map(Task::period), &transitions), Ok)?;
         let trajectory = |scenario: &Scenario| {
@@ -184,11 +184,7 @@ impl Outlook {
 
     /// What the memory of a forecast by `method` depends on.
     pub fn workload(&self, method: &Method) -> Workload {
-        let model = match (method.source(), &self.task) {
-            (ca_core::ModelSource::Learned(learner), Some(task)) => learner.memory(task),
-            _ => 0,
-        };
-        Workload::of(&self.history, self.settings.scope).with_model(model)
+        runner::workload(method, &self.history, &self.transitions, self.task.as_ref())
     }
 
     /// The landscape that every scenario starts from.

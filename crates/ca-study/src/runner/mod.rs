@@ -33,7 +33,7 @@ pub(crate) fn check(
     match (method.source(), task) {
         (ModelSource::Learned(learner), Some(task)) => {
             learner.check(task)?;
-            Workload::of(history, transitions.scope()).with_model(learner.memory(task)).check()?;
+            workload(method, history, transitions, Some(task)).check()?;
         }
         (ModelSource::Learned(_), None) => {
             let expected = "a stored model or a raster, as one map shows no change to learn from";
@@ -49,6 +49,20 @@ pub(crate) fn check(
         }
     }
     method.automaton(task).map(drop)
+}
+
+/// What the memory of a run of `method` depends on.
+pub(crate) fn workload(
+    method: &Method,
+    history: &History,
+    transitions: &Transitions,
+    task: Option<&Task>,
+) -> Workload {
+    let model = match (method.source(), task) {
+        (ModelSource::Learned(learner), Some(task)) => learner.memory(task),
+        _ => 0,
+    };
+    Workload::of(history, transitions.scope()).with_model(model)
 }
 
 /// The notes of a method and of its `fit`, for a run on `history`.
