@@ -117,6 +117,12 @@ impl Task {
         Ok(self)
     }
 
+    /// The same task without the drivers of these names.
+    pub(crate) fn without_drivers(&self, names: &[String]) -> Self {
+        let history = names.iter().fold(self.history.clone(), |history, name| history.without_driver(name));
+        Self { history, ..self.clone() }
+    }
+
     /// Everything known at the end of the calibration period.
     pub fn history(&self) -> &History {
         &self.history
@@ -158,6 +164,8 @@ pub struct Fit {
     pub notes: Vec<FitNote>,
     /// One curve for each part that was trained.
     pub curves: Vec<TrainingCurve>,
+    /// The terms of a logistic regression. Other models have none.
+    pub coefficients: Vec<Coefficient>,
     /// The settings that had an effect on this fit, as a JSON object, to be recorded in place of the method's.
     pub settings: Option<serde_json::Value>,
 }
@@ -165,7 +173,13 @@ pub struct Fit {
 impl Fit {
     /// A fit with nothing to report.
     pub fn new(model: impl SuitabilityModel + 'static) -> Self {
-        Self { model: Arc::new(model), notes: Vec::new(), curves: Vec::new(), settings: None }
+        Self {
+            model: Arc::new(model),
+            notes: Vec::new(),
+            curves: Vec::new(),
+            coefficients: Vec::new(),
+            settings: None,
+        }
     }
 }
 
@@ -178,6 +192,19 @@ impl std::fmt::Debug for Fit {
     }
 }
 
+/// One term of a linear model of log odds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Coefficient {
+    /// The target whose log odds it is part of.
+    pub target: String,
+    /// The driver or feature of the map, or `intercept`.
+    pub input: String,
+    /// The change in log odds for a unit of the scaled input.
+    pub estimate: f64,
+    /// Its standard error, allowing for the likeness of nearby cells.
+    pub standard_error: f64,
+}
+
 /// Mean loss after each epoch, or each round of boosting.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TrainingCurve {
@@ -187,4 +214,14 @@ pub struct TrainingCurve {
     pub training: Vec<f32>,
     /// Loss on samples held out from the calibration period.
     pub validation: Vec<f32>,
+    /// The share, 0 to 1, of the samples trained on whose likeliest label was right, as the epoch went. Only networks
+    /// record this and the fields below.
+    #[serde(default)]
+    pub training_accuracy: Vec<f32>,
+    /// The same share of the held-out samples, at the epoch's end.
+    #[serde(default)]
+    pub validation_accuracy: Vec<f32>,
+    /// The wall-clock seconds of each epoch.
+    #[serde(default)]
+    pub seconds: Vec<f32>,
 }

@@ -38,6 +38,7 @@
 //! - Lengths are in metres, and demand is in cells.
 //! - Work is spread over rayon's threads. One seed gives one map, however many there are.
 
+mod ablation;
 mod allocate;
 mod automaton;
 mod block_grid;
@@ -67,6 +68,7 @@ mod plan;
 mod progress;
 mod random;
 mod rule;
+mod rule_name;
 mod scope;
 mod spelling;
 mod stepper;
@@ -96,7 +98,7 @@ pub use fit_note::FitNote;
 pub use grid::{Cell, CellShape, Grid, row_major};
 pub use history::{History, Year};
 pub use landscape::Landscape;
-pub use learner::{Fit, Learner, Task, TrainingCurve};
+pub use learner::{Coefficient, Fit, Learner, Task, TrainingCurve};
 pub use legend::{Class, ClassSet, Legend, NODATA, Role};
 pub use model::{Reach, SuitabilityModel, check_cells};
 pub use model_file::ModelFile;

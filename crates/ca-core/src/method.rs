@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
+use crate::ablation::WithoutDrivers;
 use crate::{
-    Allocator, Automaton, AutomatonSettings, Fit, FitNote, Learner, Result, SuitabilityModel, Task,
+    Allocator, Automaton, AutomatonSettings, Error, Fit, FitNote, Learner, Result, SuitabilityModel, Task,
     TransitionRule,
 };
 
@@ -88,6 +89,28 @@ impl Method {
     #[must_use]
     pub fn with_allocator(self, allocator: impl Allocator + 'static) -> Self {
         Self { allocator: Some(Arc::new(allocator)), ..self }
+    }
+
+    /// Fits its model without the drivers of these names, as for an ablation.
+    ///
+    /// # Errors
+    /// If its model is not fitted for each run.
+    pub fn without_drivers(self, names: Vec<String>) -> Result<Self> {
+        let ModelSource::Learned(learner) = self.source.clone() else {
+            let reason = "with a model that is not fitted in the run".into();
+            return Err(Error::NoEffect { name: "without".into(), reason });
+        };
+        let method = self.with_record("without", names.clone());
+        Ok(Self { source: ModelSource::Learned(Arc::new(WithoutDrivers { learner, names })), ..method })
+    }
+
+    /// The name of its rule, as [`AutomatonSettings`] display, or `own` if the rule or allocator is the user's.
+    pub fn rule_name(&self) -> String {
+        if self.rule.is_some() || self.allocator.is_some() {
+            "own".to_owned()
+        } else {
+            self.settings.to_string()
+        }
     }
 
     /// Records one fact about the model, such as its `kind` or its `settings`, for reports and `run.json`.

@@ -28,6 +28,10 @@ pub enum Stage<'a> {
     Ensemble(&'a str),
     /// Starting on the named method, of several.
     Method(&'a str),
+    /// Measuring the observed maps or the drivers.
+    Measuring,
+    /// Making the runs of a sweep or a calibration.
+    Runs,
     /// Writing files.
     Writing,
 }
@@ -44,6 +48,8 @@ impl std::fmt::Display for Stage<'_> {
             Self::Influence => write!(f, "influence of drivers"),
             Self::Ensemble(scenario) => write!(f, "runs of {scenario}"),
             Self::Method(name) => write!(f, "model {name}"),
+            Self::Measuring => write!(f, "measuring"),
+            Self::Runs => write!(f, "runs"),
             Self::Writing => write!(f, "writing"),
         }
     }

@@ -65,6 +65,18 @@ impl Georeference {
         self.stored.0
     }
 
+    /// The `[x, y]` of the middle of the cell at `(row, column)`, with row 0 in the north.
+    pub fn centre_of(&self, (row, col): (usize, usize)) -> [f64; 2] {
+        self.locate([col as f64 + 0.5, row as f64 + 0.5])
+    }
+
+    /// The `(row, column)` of the cell that holds the point `[x, y]`, unless it is off the grid.
+    pub fn cell_holding(&self, point: [f64; 2]) -> Option<(usize, usize)> {
+        let [col, row] = self.cell_at(point);
+        let index = |place: f64, size: usize| (0.0..size as f64).contains(&place).then_some(place as usize);
+        index(row, self.shape.0).zip(index(col, self.shape.1))
+    }
+
     /// The coordinate system, if the file names one.
     pub fn crs(&self) -> Option<&Crs> {
         self.crs.as_ref()

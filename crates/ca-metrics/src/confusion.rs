@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use crate::{Comparison, Result, ratio, share};
+use crate::{Comparison, Result, TransitionMatrix, ratio, share};
 
 /// Counts of cells by simulated class (rows) and observed class (columns).
 ///
@@ -99,16 +99,12 @@ impl Confusion {
 
     /// Quantity, exchange and shift; `None` with no cells.
     pub fn disagreement(&self) -> Option<Disagreement> {
-        let counts = &self.counts;
-        let surplus = |at| counts.row(at).sum().saturating_sub(counts.column(at).sum());
-        let quantity: u64 = (0..self.classes.len()).map(surplus).sum();
-        let off_diagonal = counts.indexed_iter().filter(|((row, col), _)| row != col);
-        let exchange: u64 = off_diagonal.map(|((row, col), &cells)| cells.min(counts[(col, row)])).sum();
-        let cells = self.cells();
+        let parts = TransitionMatrix(self.counts.mapv(|cells| cells as f64)).overall_components();
+        let cells = self.cells() as f64;
         Some(Disagreement {
-            quantity: share(quantity, cells)?,
-            exchange: share(exchange, cells)?,
-            shift: share(cells - counts.diag().sum() - quantity - exchange, cells)?,
+            quantity: ratio(parts.quantity, cells)?,
+            exchange: ratio(parts.exchange, cells)?,
+            shift: ratio(parts.shift, cells)?,
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The form of new urban land: its patches, their sizes, and how they meet the old.
 
 use ca_core::Patches;
-use ndarray::{ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Zip, s};
 use serde::{Deserialize, Serialize};
 
 use crate::landscape::{INSIDE, OUTSIDE};
@@ -48,6 +48,65 @@ pub struct GrowthPattern {
     pub weighted_expansion_index: Option<f64>,
 }
 
+/// What a cell is, in a map of urban growth. The last three are the kinds of patch of a [`GrowthPattern`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GrowthKind {
+    /// One of the maps has no data, or the cell is in a new patch with nothing but nodata around it.
+    NoData,
+    /// Urban at neither date.
+    NotUrban,
+    /// Urban at the start.
+    AlreadyUrban,
+    /// In a new patch with an expansion index above 50.
+    Infill,
+    /// In a new patch with an expansion index above 0 and at most 50.
+    Edge,
+    /// In a new patch that shares no side with old urban land.
+    Outlying,
+}
+
+impl GrowthKind {
+    fn of_patch([old, open]: [u64; 2]) -> Self {
+        match old {
+            0 if open == 0 => Self::NoData,
+            0 => Self::Outlying,
+            _ if old > open => Self::Infill,
+            _ => Self::Edge,
+        }
+    }
+
+    /// The kind of each cell, for the growth from `start` to `later`.
+    ///
+    /// ```
+    /// use ca_metrics::{Connectivity, GrowthKind::{self, *}};
+    /// use ndarray::array;
+    ///
+    /// let (start, later) = (array![[1, 0, 1, 0, 0, 0]], array![[1, 1, 1, 1, 0, 1]]);
+    /// let kinds = GrowthKind::map(start.view(), later.view(), &[1].into_iter().collect(), Connectivity::Eight)?;
+    /// assert_eq!(kinds, array![[AlreadyUrban, Infill, AlreadyUrban, Edge, NotUrban, Outlying]]);
+    /// # Ok::<(), ca_metrics::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`GrowthPattern::new`].
+    pub fn map(
+        start: ArrayView2<'_, u8>,
+        later: ArrayView2<'_, u8>,
+        urban: &ClassSet,
+        connectivity: Connectivity,
+    ) -> Result<Array2<Self>> {
+        let (mask, patches) = new_patches(&Comparison::new(start, later, later)?, 1, urban, connectivity)?;
+        let sides = outer_sides(&patches, mask.view());
+        let mut kinds = patches.paint(Self::NotUrban, |patch| Self::of_patch(sides[patch]));
+        Zip::from(&mut kinds).and(&mask).par_for_each(|kind, &value| match value {
+            NODATA => *kind = Self::NoData,
+            OLD_URBAN => *kind = Self::AlreadyUrban,
+            _ => {}
+        });
+        Ok(kinds)
+    }
+}
+
 /// Some patches, and the cells in them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PatchCount {
@@ -85,12 +144,7 @@ impl GrowthPattern {
         urban: &ClassSet,
         connectivity: Connectivity,
     ) -> Result<Self> {
-        let mask = maps.paint(OUTSIDE, |classes| match maps.scored(classes) {
-            None => NODATA,
-            Some(_) if urban.contains(classes[0]) => OLD_URBAN,
-            Some(_) => urban.contains(classes[map]).into(),
-        });
-        let patches = Patches::find(mask.view(), connectivity, |&value| value == INSIDE)?;
+        let (mask, patches) = new_patches(maps, map, urban, connectivity)?;
         let mut growth = Self { patches: patches.len() as u64, ..Self::default() };
         let mut indexed = PatchCount::default();
         let mut sum = 0.0;
@@ -102,9 +156,9 @@ impl GrowthPattern {
             growth.by_size[doublings].add(size);
 
             let Some(index) = share(100 * old, old + open) else { continue };
-            match old {
-                0 => growth.outlying.add(size),
-                _ if old > open => growth.infill.add(size),
+            match GrowthKind::of_patch([old, open]) {
+                GrowthKind::Outlying => growth.outlying.add(size),
+                GrowthKind::Infill => growth.infill.add(size),
                 _ => growth.edge.add(size),
             }
             indexed.add(size);
@@ -141,6 +195,22 @@ impl GrowthPattern {
         let cumulative = |growth, class| ratio(up_to(growth, class), up_to(growth, classes));
         (1..=classes).map(|class| Some((cumulative(self, class)? - cumulative(other, class)?).abs())).sum()
     }
+}
+
+/// The mask of growth in the observed (1) or simulated (2) map, and its patches.
+fn new_patches(
+    maps: &Comparison<'_>,
+    map: usize,
+    urban: &ClassSet,
+    connectivity: Connectivity,
+) -> Result<(Array2<u8>, Patches)> {
+    let mask = maps.paint(OUTSIDE, |classes| match maps.scored(classes) {
+        None => NODATA,
+        Some(_) if urban.contains(classes[0]) => OLD_URBAN,
+        Some(_) => urban.contains(classes[map]).into(),
+    });
+    let patches = Patches::find(mask.view(), connectivity, |&value| value == INSIDE)?;
+    Ok((mask, patches))
 }
 
 /// Each patch's sides on old urban land, and on open land.

@@ -32,7 +32,10 @@
 //! | Does suitability rank cells well? | total operating characteristic, AUC | [`Toc`], [`auc`] |
 //! | Are probabilities honest? | Brier score, reliability diagram | [`Reliability`] |
 //! | Does the map look right? | FRAGSTATS indices, Deep-CA's similarity | [`LandscapeIndices`] |
-//! | Does its growth look right? | sizes of new patches; infill, edge, outlying | [`GrowthPattern`] |
+//! | Does its growth look right? | sizes of new patches; infill, edge, outlying | [`GrowthPattern`], [`GrowthKind`] |
+//! | Where is it right? | figure of merit and accuracy by district | [`Comparison::by_zone`] |
+//! | What changed between two real maps? | transitions; quantity, exchange, shift | [`TransitionMatrix`] |
+//! | How fast, and at whose expense? | intensity analysis | [`Intensities`] |
 //!
 //! # Conventions
 //!
@@ -51,11 +54,14 @@ mod confusion;
 mod cross_tables;
 mod fuzzy;
 mod growth;
+mod intensity;
 mod landscape;
 mod nearest;
 mod reliability;
 mod scores;
 mod toc;
+mod transition_matrix;
+mod zones;
 
 pub use bootstrap::{Blocks, Interval};
 pub use ca_core::{Class, ClassSet, Connectivity, Error, Grid, Legend, NODATA, Result, Role, ndarray};
@@ -63,11 +69,14 @@ pub use change::{ChangeCounts, Outcome};
 pub use comparison::Comparison;
 pub use confusion::{Confusion, Disagreement};
 pub use fuzzy::{Decay, FuzzySimilarity};
-pub use growth::{GrowthPattern, PatchCount};
+pub use growth::{GrowthKind, GrowthPattern, PatchCount};
+pub use intensity::Intensities;
 pub use landscape::LandscapeIndices;
 pub use reliability::{Reliability, ReliabilityBin};
 pub use scores::{ClassScores, GrowthScores, LandscapeScores, Scores};
 pub use toc::{Toc, TocPoint, auc};
+pub use transition_matrix::{Components, TransitionMatrix};
+pub use zones::ZoneScores;
 
 /// A quotient that is undefined, not 0, when there is nothing to divide by.
 fn ratio(numerator: f64, denominator: f64) -> Option<f64> {

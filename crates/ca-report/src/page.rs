@@ -38,12 +38,25 @@ pub struct Page {
     pub(crate) subtitle: String,
     pub(crate) labels: Vec<(String, String)>,
     pub(crate) blocks: Vec<Block>,
+    pub(crate) has_plain_figures: bool,
 }
 
 impl Page {
     /// An empty page.
     pub fn new(title: impl Into<String>, subtitle: impl Into<String>) -> Self {
-        Self { title: title.into(), subtitle: subtitle.into(), labels: Vec::new(), blocks: Vec::new() }
+        Self {
+            title: title.into(),
+            subtitle: subtitle.into(),
+            labels: Vec::new(),
+            blocks: Vec::new(),
+            has_plain_figures: false,
+        }
+    }
+
+    /// Sets whether the files of its figures go without their title and footer, as for a journal.
+    pub fn plain_figures(&mut self, plain: bool) -> &mut Self {
+        self.has_plain_figures = plain;
+        self
     }
 
     /// States something that must travel with every output, such as the protocol. It is shown under the title,

@@ -45,7 +45,8 @@ impl Files {
 }
 
 impl Page {
-    /// `report.html`, then `figures/*.svg` for the maps and charts and `tables/*.csv`, named after their titles.
+    /// `report.html`, then `figures/*.svg` for the maps and charts, `figures/*.csv` for the charts and `tables/*.csv`,
+    /// named after their titles.
     ///
     /// If the maps would take the page past 14 MB, they are downsampled further there, but not in their
     /// figures.
@@ -56,17 +57,19 @@ impl Page {
             .flat_map(|block| if let Block::Maps(panels) = block { &panels[..] } else { &[] });
         let maps: Vec<&Map> = panels.flat_map(|panel| &panel.0).collect();
         let footnote = [vec![self.title.clone()], self.label_texts()].concat().join(" · ");
+        let footnote = (!self.has_plain_figures).then_some(footnote.as_str());
 
         let mut files = Files::default();
         let mut table_files = Vec::new();
         let pictures: Vec<_> = maps.par_iter().map(|map| map.picture(1)).collect();
         for (map, picture) in maps.iter().zip(&pictures) {
-            files.add("figures", &map.title, "svg", map.drawing(picture).file(&map.title, &footnote));
+            files.add("figures", &map.title, "svg", map.drawing(picture).file(&map.title, footnote));
         }
         for block in &self.blocks {
             match block {
                 Block::Chart(chart) => {
-                    files.add("figures", &chart.title, "svg", chart.drawing().file(&chart.title, &footnote));
+                    files.add("figures", &chart.title, "svg", chart.drawing().file(&chart.title, footnote));
+                    files.add("figures", &chart.title, "csv", chart.table().csv(&self.labels));
                 }
                 Block::Table(table) => {
                     table_files.push(files.add("tables", &table.title, "csv", table.csv(&self.labels)));

@@ -77,17 +77,26 @@ impl Drawing {
         )
     }
 
-    pub(crate) fn file(mut self, title: &str, footnote: &str) -> String {
-        self.footnote(footnote);
-        let (width, height) = ((self.width + 24.0).ceil(), (self.height + 48.0).ceil());
+    /// With no `footnote` it has no heading either, as a journal sets its own caption.
+    pub(crate) fn file(mut self, title: &str, footnote: Option<&str>) -> String {
+        self.footnote(footnote.unwrap_or(""));
+        let (top, heading) = match footnote {
+            Some(_) => {
+                let title = fitted(title, self.width / 15.0);
+                (
+                    36.0,
+                    format!("<text x=\"12\" y=\"24\" font-size=\"15\" font-weight=\"bold\">{title}</text>\n"),
+                )
+            }
+            None => (12.0, String::new()),
+        };
+        let (width, height) = ((self.width + 24.0).ceil(), (self.height + top + 12.0).ceil());
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" width=\"{width}\" \
              height=\"{height}\" viewBox=\"0 0 {width} {height}\" {LETTERING}>\n<title>{}</title>\n\
              <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n\
-             <text x=\"12\" y=\"24\" font-size=\"15\" font-weight=\"bold\">{}</text>\n\
-             <g transform=\"translate(12 36)\">{}</g>\n</svg>\n",
+             {heading}<g transform=\"translate(12 {top})\">{}</g>\n</svg>\n",
             escaped(title),
-            fitted(title, self.width / 15.0),
             self.body
         )
     }

@@ -63,7 +63,20 @@ fn nothing_to_draw_is_no_error() {
     page.chart(Chart::bars("", "", [Bar::new("a", None), Bar::new("b", f64::INFINITY)]));
     page.table(Table::new("", "", [""; 0]));
     let files = page.render();
-    assert_eq!(files.len(), 7);
+    assert_eq!(files.len(), 11);
     assert!(files.iter().all(|file| !file.text.contains("NaN") && !file.text.contains("\"inf")));
     assert!(Map::quantity("", &grid, holes.t(), Ramp::FromZero).is_err());
+}
+
+#[test]
+fn a_chart_has_its_figures_as_csv_and_can_go_without_title_and_footer() {
+    let mut page = Page::new("Town", "");
+    page.label("seed", 7).chart(Chart::bars("Skill", "score", [Bar::new("=a", 0.25).interval((0.2, 0.3))]));
+    let files = page.render();
+    assert_eq!(files[2].name, "figures/skill.csv");
+    assert_eq!(files[2].text, "\u{feff}name,score,low,high,seed\n'=a,0.25,0.2,0.3,7\n");
+    let lettering =
+        |svg: &str| ["Skill</text>", "seed: 7</text>", "score</text>"].map(|text| svg.contains(text));
+    assert_eq!(lettering(&files[1].text), [true; 3]);
+    assert_eq!(lettering(&page.plain_figures(true).render()[1].text), [false, false, true]);
 }

@@ -20,6 +20,7 @@
 //! | To | Use |
 //! |---|---|
 //! | hold maps and drivers with their place on the earth, and check them | [`Dataset`], [`Findings`] |
+//! | describe past change, with no model | [`ChangeAnalysis`] |
 //! | test a model on a period whose end is known | [`Trial`], [`Evaluation`], [`Verdict`] |
 //! | simulate the future | [`Outlook`], [`Forecast`] |
 //! | set demand and policy | [`Scenario`], [`DemandSettings`], [`Protected`], [`Incentive`] |
@@ -27,6 +28,7 @@
 //!
 //! Rasters are indexed `(row, column)` with row 0 in the north. `ca-report` writes the results.
 
+mod change;
 mod check;
 mod dataset;
 mod demand;
@@ -43,6 +45,7 @@ mod seconds;
 mod suitability;
 
 pub use ca_core::{Error, Result};
+pub use change::{ChangeAnalysis, ChangeSettings, IntervalChange, MapSummary, RegionalGrowth, Regions};
 pub use check::{DriverDoubt, DriverRange, Findings, MapChange, MapDoubt, NODATA_MARKERS, driver_doubts};
 pub use dataset::{Dataset, Input, Invocation, Sources};
 pub use demand::{Amount, DemandNote, DemandSettings, Projection, Total};

@@ -2,8 +2,8 @@
 
 use std::io::{Write, stdout};
 
+use landca::Sources;
 use landca::report::{Contents, ResultFolder};
-use landca::{OutputFolder, Sources};
 
 use crate::run::RunArgs;
 use crate::validate::{DemandName, PeriodArgs};
@@ -33,7 +33,7 @@ pub(crate) fn run(Args { run }: Args) -> Outcome {
         seeds: None,
         demand: DemandName::Observed,
     };
-    let validated = validate::validate(&period, &run, &options, &OutputFolder::new(validation)?);
+    let validated = validate::validate(&period, &run, &options, &run.output.folder(validation)?);
     ignoring_closed_pipe(validated.and_then(|()| Ok(writeln!(stdout())?)))?;
-    forecast::forecast(period.study, (None, 2030), Some(50), &run, &options, &OutputFolder::new(forecast)?)
+    forecast::forecast(period.study, (None, 2030), Some(50), &run, &options, &run.output.folder(forecast)?)
 }

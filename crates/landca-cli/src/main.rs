@@ -1,12 +1,14 @@
 //! The landca program: validate, compare and forecast land-change models.
 
 mod align;
+mod change;
 mod check;
 mod compare;
 mod demo;
 mod forecast;
 mod info;
 mod init;
+mod output;
 mod progress;
 mod repeat;
 mod run;
@@ -33,6 +35,7 @@ enum Command {
     Demo(demo::Args),
     Init(init::Args),
     Check(check::Args),
+    Change(change::Args),
     Validate(validate::Args),
     Forecast(forecast::Args),
     Compare(compare::Args),
@@ -55,6 +58,7 @@ fn run(command: Command) -> Outcome {
         Command::Demo(args) => demo::run(args),
         Command::Init(args) => init::run(args),
         Command::Check(args) => check::run(args),
+        Command::Change(args) => change::run(args),
         Command::Validate(args) => validate::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Forecast(args) => forecast::run(args),

@@ -13,7 +13,7 @@ use crate::{Command, Outcome, print_to_stderr};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  landca repeat out/run.json --out again")]
 pub(crate) struct Args {
-    /// The run.json of a validation, comparison or forecast
+    /// The run.json of an earlier run
     record: PathBuf,
     /// Where the study file is now, if it has moved without its results
     #[arg(long, value_name = "FILE")]
@@ -85,12 +85,13 @@ pub(crate) fn run(Args { record, study, anyway, threads, device, out }: Args) ->
         || format!("{}: its arguments are not those of a run; give one that landca wrote", record.display());
     let line = ["landca".to_owned()].into_iter().chain(arguments).map(OsString::from).chain(places);
     let mut command = Command::try_parse_from(line).map_err(|_| unfit())?;
-    let run = match &mut command {
-        Command::Validate(args) => &mut args.run,
-        Command::Compare(args) => &mut args.run,
-        Command::Forecast(args) => &mut args.run,
+    let output = match &mut command {
+        Command::Validate(args) => &mut args.run.output,
+        Command::Compare(args) => &mut args.run.output,
+        Command::Forecast(args) => &mut args.run.output,
+        Command::Change(args) => &mut args.output,
         _ => return Err(unfit().into()),
     };
-    run.repeat = Some(Box::new(repeat));
+    output.repeat = Some(Box::new(repeat));
     crate::run(command)
 }

@@ -1,4 +1,4 @@
-//! What `validate`, `compare` and `forecast` share.
+//! What the commands that run a model share.
 
 use std::path::{Path, PathBuf};
 
@@ -6,10 +6,10 @@ use clap::ValueEnum;
 use landca::core::Scope;
 use landca::models::{Device, Preset};
 use landca::report::Contents;
-use landca::{Invocation, Options, OutputFolder, Study};
+use landca::{Options, OutputFolder, Study};
 
 use crate::Outcome;
-use crate::repeat::Repeat;
+use crate::output::OutputArgs;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum PresetName {
@@ -54,24 +54,17 @@ pub(crate) struct RunArgs {
     /// The seed of every random draw
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// How many threads to use; the result does not depend on it [default: one for each core]
-    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
     /// Where networks run
     #[arg(long, default_value = "auto", ignore_case = true)]
     device: DeviceName,
-    /// The folder for the results [default: out; for the demo, demo]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    #[arg(skip)]
-    pub(crate) repeat: Option<Box<Repeat>>,
+    #[command(flatten)]
+    pub(crate) output: OutputArgs,
 }
 
 impl RunArgs {
     /// Sets up the threads and the device, and checks the output folder.
     pub(crate) fn start(&self, default_folder: &str) -> Outcome<(Options, OutputFolder)> {
-        crate::signals::catch()?;
-        rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build_global()?;
+        let folder = self.output.start(default_folder)?;
         let options = Options {
             preset: self.preset.map(|preset| match preset {
                 PresetName::Default => Preset::Default,
@@ -90,15 +83,12 @@ impl RunArgs {
             },
             ..Options::default()
         };
-        Ok((options, OutputFolder::new(self.out.clone().unwrap_or_else(|| default_folder.into()))?))
+        Ok((options, folder))
     }
 
     /// The last checks before the work, once `study` has read all that the run needs.
     pub(crate) fn check(&self, study: &Study, folder: &OutputFolder, contents: Contents<'_>) -> Outcome {
-        if let Some(repeat) = &self.repeat {
-            repeat.check(repeat.past.new_inputs(study))?;
-        }
-        Ok(crate::progress::writing(|progress| folder.check(study, contents, progress))?)
+        self.output.check(study, folder, contents)
     }
 
     /// `options` with what `landca repeat` needs: the `command`, its `own` arguments and those that all share.
@@ -116,11 +106,8 @@ impl RunArgs {
             (self.seed != 1).then(|| format!("--seed={}", self.seed)),
             Some(format!("--device={}", options.device.name())),
         ];
-        let arguments =
-            [command.to_owned()].into_iter().chain(own).chain(shared.into_iter().flatten()).collect();
-        let study = std::path::absolute(study_file(study.to_owned()))?;
-        // JSON cannot hold a path that is not Unicode.
-        let invocation = study.to_str().is_some().then_some(Invocation { study, arguments });
+        let invocation =
+            self.output.invocation(command, study, own.into_iter().chain(shared.into_iter().flatten()))?;
         Ok(Options { invocation, ..options.clone() })
     }
 }

@@ -20,6 +20,7 @@
 //! | To | Use |
 //! |---|---|
 //! | draft, check and read a study file | [`init`], [`check`], [`Study`] |
+//! | describe past change, with no model | [`ChangeAnalysis`] |
 //! | choose a model and its rule | [`Method`], [`Study::method`] |
 //! | test it on a period whose end is known | [`Trial`], [`Evaluation`] |
 //! | simulate the future, under scenarios | [`Outlook`], [`Scenario`], [`Forecast`] |
@@ -72,6 +73,7 @@ pub use ca_study::{
     Protocol, Scenario, ScenarioResult, Seconds, Skipped, Sources, Standing, Step, Suspect, Suspicion, Total,
     Trial, TrialSettings, Unfamiliar, Verdict, Workload, compare_over, mean_scores,
 };
+pub use ca_study::{ChangeAnalysis, ChangeSettings, IntervalChange, MapSummary, RegionalGrowth, Regions};
 pub use error::{Error, Result};
 /// The version of `ndarray` that maps are given in.
 pub use ndarray;

@@ -22,6 +22,12 @@ impl OutputFolder {
         Ok(Self(ResultFolder::new(path)?))
     }
 
+    /// As [`ResultFolder::plain_figures`].
+    #[must_use]
+    pub fn plain_figures(self, plain: bool) -> Self {
+        Self(self.0.plain_figures(plain))
+    }
+
     /// Where it is.
     pub fn path(&self) -> &Path {
         self.0.path()
@@ -80,5 +86,19 @@ impl OutputFolder {
         progress: Progress<'_>,
     ) -> Result<()> {
         Ok(self.for_study(study).write_forecast(&study.dataset(options)?, forecast, progress)?)
+    }
+
+    /// As [`ResultFolder::write_change`].
+    ///
+    /// # Errors
+    /// If a file is in the way or cannot be written, or `progress` cancels.
+    pub fn write_change(
+        &self,
+        study: &Study,
+        options: &Options,
+        analysis: &crate::ChangeAnalysis,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        Ok(self.for_study(study).write_change(&study.dataset(options)?, analysis, progress)?)
     }
 }

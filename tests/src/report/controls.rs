@@ -97,8 +97,10 @@ fn the_page_works_offline_and_without_errors() {
     assert_eq!(browser.eval("document.querySelector('.key li').textContent"), SCRIPT);
     assert_eq!(browser.eval("document.querySelector('h1').textContent"), SCRIPT);
     assert_eq!(browser.eval("[...document.images].every((image) => image.naturalWidth == 320)"), true);
-    for figure in std::fs::read_dir(folder.path().join("figures")).unwrap() {
-        let svg = json!(std::fs::read_to_string(figure.as_ref().unwrap().path()).unwrap());
+    let figures =
+        std::fs::read_dir(folder.path().join("figures")).unwrap().map(|entry| entry.unwrap().path());
+    for figure in figures.filter(|path| path.extension().unwrap() == "svg") {
+        let svg = json!(std::fs::read_to_string(&figure).unwrap());
         let faults = format!(
             "new DOMParser().parseFromString({svg}, 'image/svg+xml').querySelectorAll('parsererror, script').length"
         );

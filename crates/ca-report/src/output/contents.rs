@@ -26,9 +26,15 @@ const TABLES: &str = "agreement-by-class* change-between-classes class-areas* co
     growth-pattern* hits-and-errors* input-files land-in-[0-9]* land-taken-by-* landscape-indices* leads* \
     mean-figure-of-merit scores whole-map-agreement*";
 
+/// The figures and tables of the other commands.
+const CHANGE_FIGURES: &str = "land-use-[0-9]* changed-land-* area-by-date flows-* interval-intensity gain-intensity* \
+    loss-intensity* transitions-* components-by-* kinds-of-growth-* growth-by-* urban-share-by-ring urban-pattern-*";
+const CHANGE_TABLES: &str = "class-areas class-shares transition-matrix-* intensity-by-* components-of-change \
+    growth-pattern growth-by-* landscape-indices-by-date input-files";
+
 /// What is to be written to a [`ResultFolder`](crate::ResultFolder).
 ///
-/// A folder holds one run, of any of the first three kinds. The demo city and aligned layers may lie beside it.
+/// A folder holds one run, of any command. The demo city and aligned layers may lie beside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Contents<'a> {
@@ -38,6 +44,8 @@ pub enum Contents<'a> {
     Comparison,
     /// The results of `forecast`.
     Forecast,
+    /// The results of `change`.
+    Change,
     /// The study file and layers of the demo city.
     Demo,
     /// One raster, with this file name.
@@ -47,9 +55,9 @@ pub enum Contents<'a> {
 impl Contents<'_> {
     pub(super) fn group(self) -> Group {
         match self {
-            Self::Validation | Self::Comparison | Self::Forecast => Group::Run,
             Self::Demo => Group::Demo,
             Self::Aligned(_) => Group::Aligned,
+            _ => Group::Run,
         }
     }
 
@@ -83,14 +91,20 @@ impl Contents<'_> {
                 each("scenarios/*/", SCENARIO_MAPS, ""),
             ]
             .concat(),
+            Self::Change => each("", "change.json growth/[0-9]*-[0-9]*.tif", ""),
             // Its files cost nothing to make, and are then known byte for byte.
             Self::Demo => return Vec::new(),
             Self::Aligned(name) => return with_sidecars(&Pattern::escape(name)).collect(),
         };
+        let (figures, tables) = match self {
+            Self::Change => (CHANGE_FIGURES, CHANGE_TABLES),
+            _ => (FIGURES, TABLES),
+        };
         let shared = [
             each("", "report.html run.json", ""),
-            each("figures/", FIGURES, ".svg"),
-            each("tables/", TABLES, ".csv"),
+            each("figures/", figures, ".svg"),
+            each("figures/", figures, ".csv"),
+            each("tables/", tables, ".csv"),
         ];
         let maps = own.iter().filter(|name| name.ends_with(".tif")).flat_map(|map| with_sidecars(map));
         maps.chain(own.iter().cloned()).chain(shared.concat()).collect()

@@ -32,7 +32,7 @@ impl ResultFolder {
             "metrics.json",
             &merged(merged(json!(evaluation.trial), json!({ "nulls": evaluation.nulls })), json!(attempt)),
         )?;
-        staged.page(&reports::validation(dataset, evaluation)?)?;
+        staged.page(reports::validation(dataset, evaluation)?)?;
         let notes = evaluation.notes();
         let settings = json!({ "command": "validate", "method": attempt.method, "notes": notes, "demand_gap": attempt.demand_gap });
         staged.finish(
@@ -84,7 +84,7 @@ impl ResultFolder {
             ));
         }
         staged.json("compare.json", &json!({ "protocol": first.trial.protocol(), "periods": periods }))?;
-        staged.page(&reports::comparison(dataset, evaluations)?)?;
+        staged.page(reports::comparison(dataset, evaluations)?)?;
         let attempts = || evaluations.iter().flat_map(|evaluation| evaluation.attempts());
         let mut methods: Vec<Value> = Vec::new();
         for method in attempts().map(|attempt| json!(attempt.method)) {

@@ -19,6 +19,7 @@ use super::{Contents, Result, Staged};
 pub struct ResultFolder {
     path: PathBuf,
     kept: Vec<PathBuf>,
+    has_plain_figures: bool,
 }
 
 impl ResultFolder {
@@ -30,7 +31,7 @@ impl ResultFolder {
         let path = path.into();
         let existing = path.ancestors().find(|folder| folder.exists()).unwrap_or(Path::new("."));
         tempfile::tempfile_in(existing).map_err(failure(&path))?;
-        let folder = Self { path, kept: Vec::new() };
+        let folder = Self { path, kept: Vec::new(), has_plain_figures: false };
         // A study may read a killed run's files, so they are put back before it is opened.
         if folder.path().is_dir() {
             Transaction::try_begin(folder.path())?;
@@ -43,6 +44,12 @@ impl ResultFolder {
     pub fn keeping(mut self, files: impl IntoIterator<Item = PathBuf>) -> Self {
         self.kept.extend(files);
         self
+    }
+
+    /// The same folder, whose figures are [plain](crate::Page::plain_figures) or not.
+    #[must_use]
+    pub fn plain_figures(self, plain: bool) -> Self {
+        Self { has_plain_figures: plain, ..self }
     }
 
     /// Where it is.
@@ -76,6 +83,13 @@ impl ResultFolder {
         let read: Vec<_> = sources.inputs.iter().map(|input| sources.folder.join(&input.path)).collect();
         let inputs = Inputs::new(&read, &self.kept);
         Replacement::new(folder, contents, &inputs)?.check()?;
-        Ok(Staged { folder, contents, inputs, transaction, progress })
+        Ok(Staged {
+            folder,
+            contents,
+            inputs,
+            transaction,
+            progress,
+            has_plain_figures: self.has_plain_figures,
+        })
     }
 }

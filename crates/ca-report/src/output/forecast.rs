@@ -36,7 +36,7 @@ impl ResultFolder {
                 scenario["steps"][number]["map"] = json!(format!("{folder}steps/{}.tif", step.label()));
             }
         }
-        staged.page(&reports::forecast(dataset, forecast)?)?;
+        staged.page(reports::forecast(dataset, forecast)?)?;
         staged.finish(dataset, settings.seed, forecast.seconds, record)
     }
 }

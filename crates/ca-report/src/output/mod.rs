@@ -8,6 +8,7 @@ mod forecast;
 mod manifest;
 mod record;
 mod replacement;
+mod research;
 mod staged;
 mod transaction;
 

@@ -25,7 +25,7 @@ impl Staged<'_> {
     pub(crate) fn finish(
         self,
         dataset: &Dataset,
-        seed: u64,
+        seed: impl Into<Option<u64>>,
         mut seconds: Seconds,
         settings: Value,
     ) -> Result<()> {
@@ -35,7 +35,7 @@ impl Staged<'_> {
             "title": dataset.title,
             "invocation": dataset.sources.invocation,
             "study_from_here": dataset.sources.invocation.as_ref().and_then(|asked| relative(&asked.study, self.folder)),
-            "seed": seed,
+            "seed": seed.into(),
             "device": dataset.sources.device,
             "threads": rayon::current_num_threads(),
             "study_settings": dataset.sources.settings,

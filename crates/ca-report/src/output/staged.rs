@@ -39,6 +39,7 @@ pub struct Staged<'a> {
     pub(super) inputs: Inputs,
     pub(super) transaction: Transaction,
     pub(super) progress: Progress<'a>,
+    pub(super) has_plain_figures: bool,
 }
 
 impl Staged<'_> {
@@ -133,7 +134,10 @@ impl Staged<'_> {
     }
 
     /// Writes `report.html`, with its figures and tables.
-    pub(crate) fn page(&self, page: &crate::Page) -> Result<()> {
-        page.render().into_iter().try_for_each(|file| self.bytes(&file.name, file.text))
+    pub(crate) fn page(&self, mut page: crate::Page) -> Result<()> {
+        page.plain_figures(self.has_plain_figures)
+            .render()
+            .into_iter()
+            .try_for_each(|file| self.bytes(&file.name, file.text))
     }
 }

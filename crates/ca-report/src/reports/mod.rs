@@ -1,5 +1,6 @@
-//! What the reports of a validation, a comparison and a forecast say.
+//! What the report of each command says.
 
+mod change;
 mod comparison;
 mod forecast;
 mod run;
@@ -8,6 +9,7 @@ mod tables;
 mod validation;
 mod verdict;
 
+pub(crate) use change::{change, growth_map};
 pub(crate) use comparison::comparison;
 pub(crate) use forecast::forecast;
 pub(crate) use validation::validation;

@@ -9,7 +9,7 @@ use ca_study::Dataset;
 pub(super) fn inputs_and_settings<'a>(
     page: &mut Page,
     dataset: &Dataset,
-    seed: u64,
+    seed: impl Into<Option<u64>>,
     notes: impl IntoIterator<Item = impl ToString>,
     methods: impl IntoIterator<Item = (&'a str, &'a ca_core::Method)>,
 ) {
@@ -23,7 +23,7 @@ pub(super) fn inputs_and_settings<'a>(
         "Run",
         [
             ("landca", env!("CARGO_PKG_VERSION").to_owned()),
-            ("seed", seed.to_string()),
+            ("seed", seed.into().map_or("none".to_owned(), |seed| seed.to_string())),
             ("device", dataset.sources.device.clone().unwrap_or_else(|| "not recorded".to_owned())),
             ("rows × columns", format!("{} × {}", grid.rows(), grid.cols())),
             ("cell size", format!("{width} × {height} m")),

@@ -27,7 +27,7 @@ const AGREEMENT: [Measure<Scores>; 6] = [
     ("shift disagreement", 4, |scores| Some(scores.disagreement?.shift)),
 ];
 
-const LANDSCAPE: [Measure<LandscapeIndices>; 7] = [
+pub(super) const LANDSCAPE: [Measure<LandscapeIndices>; 7] = [
     ("patches", 0, |city| Some(city.patches as f64)),
     ("largest patch (% of area)", 2, |city| city.largest_patch_index),
     ("mean shape index", 3, |city| city.mean_shape_index),

@@ -138,6 +138,15 @@ impl Study {
         Ok(Trial::new(&self.history, settings)?)
     }
 
+    /// The districts of `[zones]`, if it has that table. The files that this reads are added to [`Study::inputs`].
+    ///
+    /// # Errors
+    /// As [`Study::outlook_settings`].
+    pub fn zones(&mut self) -> Result<Option<ca_core::Zones>> {
+        let after = self.history.years().last().map_or(0, |last| last + 1);
+        Ok(self.outlook_settings(after, &Options::default())?.zones)
+    }
+
     /// Forgets all that was not known in `year`: later maps, later versions of drivers, and protected areas made from later
     /// maps. A forecast then starts from that year's map, as a trial does.
     ///
