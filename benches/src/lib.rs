@@ -58,9 +58,9 @@ pub fn plan(city: &History, scope: Scope) -> Outcome<Plan> {
     Ok(Plan::new(&city.landscape(2010)?, &demand, &Constraints::default())?)
 }
 
-/// The backends that this build and machine have. A software GPU is left out, as its speed means nothing.
+/// The backends that this build and machine have.
 pub fn devices() -> Vec<Device> {
-    let gpu = Some(Device::auto()).filter(|device| device.name() == "gpu");
+    let gpu = Device::gpu().ok();
     [Device::cpu(), Device::flex()].into_iter().chain(Device::ndarray().ok()).chain(gpu).collect()
 }
 

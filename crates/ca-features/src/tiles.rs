@@ -36,6 +36,20 @@ impl Tile {
         Self { top, left, shape: (end - top, right - left + 1), cells, places }
     }
 
+    /// The same cells in a rectangle whose columns are whole bands too, so that pooling meets each cell in the same way
+    /// whichever other cells are asked for.
+    #[must_use]
+    pub fn aligned(&self) -> Self {
+        let added = self.left % Self::BAND;
+        Self {
+            top: self.top,
+            left: self.left - added,
+            shape: (self.shape.0, (self.shape.1 + added).next_multiple_of(Self::BAND)),
+            cells: self.cells.clone(),
+            places: self.places.iter().map(|&(row, col)| (row, col + added)).collect(),
+        }
+    }
+
     /// The wanted cells, rising.
     pub fn cells(&self) -> &[Cell] {
         &self.cells

@@ -20,6 +20,13 @@ pub(crate) trait Config: Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Checks ranges, and finds the settings that others leave without effect.
     fn review(&self, review: &mut Review);
 
+    /// Fails with the settings that are out of range.
+    fn check_ranges(&self) -> Result<()> {
+        let mut review = Review::default();
+        self.review(&mut review);
+        review.into_result()
+    }
+
     /// Fails where `fit` would for want of data or for the size of a layer, finds the settings that the task leaves
     /// without effect, and gives about the bytes needed. The settings must be in range.
     fn dry_run(&self, fitting: &Fitting<'_>, review: &mut Review) -> Result<usize>;

@@ -1,6 +1,15 @@
 //! Where networks are trained and run.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use burn::tensor::{Int, Tensor, TensorData};
+use ca_features::Tile;
+
 use crate::{Error, Result};
+
+/// The most bytes that landca puts in one tensor, whatever the device allows.
+const LARGEST_BUFFER: usize = 1 << 30;
 
 /// A backend that is known to work on this machine. The default is [`Device::cpu`].
 ///
@@ -9,18 +18,45 @@ use crate::{Error, Result};
 pub struct Device {
     name: &'static str,
     burn: burn::tensor::Device,
+    /// The most bytes in one tensor.
+    largest_buffer: usize,
+    shared: Arc<Shared>,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    uploads: AtomicU64,
+    read_backs: AtomicU64,
+    turn: Mutex<()>,
+}
+
+/// How often landca has moved inputs and weights to a [`Device`], and waited for results from it. On a GPU each costs
+/// time, however little is moved. The labels of a training batch are not counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transfers {
+    /// Tensors sent to it.
+    pub uploads: u64,
+    /// Tensors read from it.
+    pub read_backs: u64,
 }
 
 impl Device {
-    /// Trains on `burn-flex` with landca's own vector kernel for convolutions and pools, and predicts with that
-    /// kernel alone. The fastest choice without a GPU.
-    pub fn cpu() -> Self {
-        Self { name: "cpu", burn: burn::tensor::Device::flex() }
+    /// The windows whose values stay in a processor's cache through a few layers.
+    pub(crate) const CACHED_WINDOWS: usize = 128;
+
+    fn new(name: &'static str, burn: burn::tensor::Device) -> Self {
+        Self { name, burn, largest_buffer: LARGEST_BUFFER, shared: Arc::default() }
     }
 
-    /// Trains and predicts on `burn-flex` alone.
+    /// `burn-flex`, with landca's own vector code beneath its [layers](crate::nn).
+    pub fn cpu() -> Self {
+        Self::new("cpu", burn::tensor::Device::flex())
+    }
+
+    /// `burn-flex` alone. It works as a GPU does, with Burn's layers and large tiles, and is slower than [`Device::cpu`].
     pub fn flex() -> Self {
-        Self { name: "flex", ..Self::cpu() }
+        Self::new("flex", burn::tensor::Device::flex())
     }
 
     /// Trains and predicts on `burn-ndarray`.
@@ -30,7 +66,7 @@ impl Device {
     pub fn ndarray() -> Result<Self> {
         #[cfg(feature = "ndarray")]
         #[allow(deprecated, reason = "upstream has deprecated the backend, but we support it")]
-        return Ok(Self { name: "ndarray", burn: burn::tensor::Device::ndarray() });
+        return Ok(Self::new("ndarray", burn::tensor::Device::ndarray()));
         #[cfg(not(feature = "ndarray"))]
         Err(not_built("ndarray"))
     }
@@ -40,12 +76,12 @@ impl Device {
     /// # Errors
     /// If the crate was built without the `gpu` feature, or there is no adapter.
     pub fn gpu() -> Result<Self> {
-        adapter().map(|(device, _)| device)
+        adapter()
     }
 
-    /// A hardware GPU if there is one and the `gpu` feature is on; else [`Device::cpu`].
+    /// The device that has been measured fastest. No GPU has been measured yet, so it is [`Device::cpu`].
     pub fn auto() -> Self {
-        adapter().ok().filter(|(_, is_hardware)| *is_hardware).map_or_else(Self::cpu, |(device, _)| device)
+        Self::cpu()
     }
 
     /// `cpu`, `flex`, `ndarray` or `gpu`.
@@ -58,8 +94,53 @@ impl Device {
         &self.burn
     }
 
+    /// The transfers so far, by it and its clones.
+    pub fn transfers(&self) -> Transfers {
+        let Shared { uploads, read_backs, .. } = &*self.shared;
+        Transfers { uploads: uploads.load(Ordering::Relaxed), read_backs: read_backs.load(Ordering::Relaxed) }
+    }
+
     pub(crate) fn has_own_kernel(&self) -> bool {
         self.name == "cpu"
+    }
+
+    pub(crate) fn can_hold(&self, values: usize) -> bool {
+        values <= self.largest_buffer / size_of::<f32>()
+    }
+
+    /// The side of the tiles to predict: as large as a layer of 64 channels allows, unless the cache matters more.
+    pub(crate) fn tile_side(&self) -> usize {
+        let fits = |side: &usize| !self.has_own_kernel() && self.can_hold(64 * (side + 64).pow(2));
+        [1024, 512, 256].into_iter().find(fits).unwrap_or(Tile::SIDE)
+    }
+
+    /// How many windows to pass through layers at once, at up to 128 KB each.
+    pub(crate) fn batch_of_windows(&self) -> usize {
+        if self.has_own_kernel() { Self::CACHED_WINDOWS } else { (self.largest_buffer >> 17).max(1) }
+    }
+
+    /// Runs `work`. Threads take turns on a GPU, which then holds one tile at a time while they prepare the next.
+    pub(crate) fn in_turn<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _turn =
+            (self.name == "gpu").then(|| self.shared.turn.lock().unwrap_or_else(PoisonError::into_inner));
+        work()
+    }
+
+    pub(crate) fn upload<const D: usize>(&self, values: Vec<f32>, shape: [usize; D]) -> Tensor<D> {
+        self.shared.uploads.fetch_add(1, Ordering::Relaxed);
+        Tensor::from_data(TensorData::new(values, shape), &self.burn)
+    }
+
+    pub(crate) fn upload_indices(&self, indices: impl Iterator<Item = usize>) -> Tensor<1, Int> {
+        self.shared.uploads.fetch_add(1, Ordering::Relaxed);
+        let indices: Vec<i32> = indices.map(|index| index as i32).collect();
+        let shape = [indices.len()];
+        Tensor::from_data(TensorData::new(indices, shape), &self.burn)
+    }
+
+    pub(crate) fn read<const D: usize>(&self, tensor: Tensor<D>) -> Result<Vec<f32>> {
+        self.shared.read_backs.fetch_add(1, Ordering::Relaxed);
+        tensor.try_into_vec_as().map_err(|error| Error::Backend(error.to_string()))
     }
 }
 
@@ -78,20 +159,20 @@ fn not_built(device: &'static str) -> Error {
 }
 
 #[cfg(not(feature = "gpu"))]
-fn adapter() -> Result<(Device, bool)> {
+fn adapter() -> Result<Device> {
     Err(not_built("gpu"))
 }
 
-/// The GPU and whether it is hardware. The runtime can be started only once in a process.
+/// The runtime can be started only once in a process.
 #[cfg(feature = "gpu")]
-fn adapter() -> Result<(Device, bool)> {
-    use burn::tensor::wgpu::wgpu::DeviceType;
-
-    static FOUND: std::sync::OnceLock<Result<(Device, bool), String>> = std::sync::OnceLock::new();
+fn adapter() -> Result<Device> {
+    static FOUND: std::sync::OnceLock<Result<Device, String>> = std::sync::OnceLock::new();
     let found = FOUND.get_or_init(|| {
         let (burn, setup) =
             burn::tensor::Device::wgpu_options().init_with_setup().map_err(|error| error.to_string())?;
-        Ok((Device { name: "gpu", burn }, setup.adapter.get_info().device_type != DeviceType::Cpu))
+        let allowed =
+            usize::try_from(setup.device.limits().max_storage_buffer_binding_size).unwrap_or(usize::MAX);
+        Ok(Device { largest_buffer: allowed.min(LARGEST_BUFFER), ..Device::new("gpu", burn) })
     });
     found.clone().map_err(|error| Error::NoDevice {
         device: "gpu",

@@ -12,8 +12,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::kinds::Kind;
-use crate::net::tiles::Request;
-use crate::scorer::AnyScorer;
+use crate::scorer::{AnyScorer, Request};
 use crate::{AutomatonSettings, Device, Preset, Result};
 
 /// The first value of a [`ModelFile`].
@@ -77,7 +76,11 @@ impl FittedModel {
         }
         let header: Header = file.read()?;
         let kind = Kind::named(&header.kind)?;
-        let scorer = (kind.load)(file, &Transitions::new(header.scope, &header.legend)?)?;
+        let transitions = Transitions::new(header.scope, &header.legend)?;
+        let scorer = match file.version() {
+            1 => crate::version_1::load(kind, file, &transitions)?,
+            _ => (kind.load)(file, &transitions)?,
+        };
         Ok(Self::new(kind, header, scorer))
     }
 

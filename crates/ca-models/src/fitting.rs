@@ -2,9 +2,9 @@
 
 use ca_core::{Driver, FitNote, Landscape, Progress, Scope, Stream, Task, TrainingCurve, Transitions, Year};
 use ca_features::{Feature, InputPlan, InputReader, Scaling};
-use ndarray::ArrayView2;
 
-use crate::net::{BurnEngine, Engine, Loss, Maps, Params, Phase, Readout, Shape, Stack, Training};
+use crate::network::{Channels, Readout};
+use crate::nn::Initialiser;
 use crate::{Design, Device, Result, Samples, Sampling};
 
 /// The tiles, trees or targets that estimates of memory take to be worked on at once. It is fixed, so that what is
@@ -56,8 +56,14 @@ impl<'a> Fitting<'a> {
         Stream::new(self.task.seed(), purpose)
     }
 
-    pub(crate) fn engine(&self) -> BurnEngine {
-        BurnEngine::new(self.device)
+    /// Those of a network with so many `inputs`.
+    pub(crate) fn channels(&self, inputs: usize) -> Channels {
+        Channels { inputs, labels: self.labels() }
+    }
+
+    /// For the initial weights of the network of this `number`.
+    pub(crate) fn initialiser(&self, number: usize) -> Initialiser {
+        Initialiser::new(self.stream("weights").split(number as u64), self.device)
     }
 
     /// The landscape at the start of the calibration period.
@@ -112,36 +118,4 @@ impl<'a> Fitting<'a> {
         let stay_weight = (sampling.design == Design::Focused).then_some(samples.stay_weight);
         Readout { scope: self.scope(), softmax, stay_weight }
     }
-
-    /// Trains a plain list of layers. `inputs` gives the windows, or table rows, of some samples.
-    pub(crate) fn train<M: Into<Maps>>(
-        &self,
-        name: &str,
-        network: &Stack,
-        (training, loss): (&Training, Loss),
-        samples: &Samples,
-        inputs: impl Fn(&[usize], Phase) -> M,
-    ) -> Result<(Stack, TrainingCurve)> {
-        let engine = self.engine();
-        let objective = |params: &Params, batch: &[usize], phase| {
-            let outputs = network.bind(params).run(&engine, &engine.upload(inputs(batch, phase).into()));
-            loss.of(outputs.values, samples.labelled(batch))
-        };
-        let split = [&samples.training[..], &samples.validation];
-        let (params, curve) = training.run(
-            name,
-            engine.params(network.weights()),
-            &objective,
-            split,
-            self.stream(name),
-            self.progress,
-        )?;
-        Ok((network.bind(&params).to_host()?, curve))
-    }
-}
-
-/// Some rows of a table, as maps of one cell.
-pub(crate) fn rows(table: ArrayView2<'_, f32>, rows: &[usize]) -> Maps {
-    let values = rows.iter().flat_map(|&row| table.row(row).into_iter().copied()).collect();
-    Maps { values, shape: Shape::squares(rows.len(), 1, table.ncols()) }
 }

@@ -40,7 +40,9 @@
 //! | run it with a paper's rule | [`AutomatonSettings`], [`Rule`], [`AllocatorKind`] |
 //! | learn what each driver does to it | [`influences`] |
 //! | see what it must beat | [`Null`] |
-//! | train a Burn network of one's own | [`Sampling`], [`Training`], [`Loss`], [`Objective`] |
+//! | read or reuse a published network | [`networks`] |
+//! | fit, run and store a network of one's own | [`Network`], [`NetworkLearner`], the layers of [`nn`] |
+//! | use the training loop alone | [`Sampling`], [`Training`], [`Loss`], [`Objective`] |
 //!
 //! # Cargo features
 //!
@@ -53,9 +55,12 @@ mod error;
 mod fitted;
 mod fitting;
 mod input_set;
+mod kernel;
 mod kinds;
 mod linear;
-mod net;
+mod network;
+pub mod networks;
+pub mod nn;
 mod review;
 mod scorer;
 mod settings;
@@ -64,20 +69,24 @@ mod svm;
 #[cfg(test)]
 mod testing;
 mod trees;
+mod version_1;
 
 /// The version of Burn that [`Training`] works with.
 pub use burn;
 pub use ca_core::{AllocatorKind, AutomatonSettings, Rule};
 pub use ca_features::{Design, Influence, Null, ResponsePoint, Samples, Sampling, influences};
-pub use device::Device;
+pub use device::{Device, Transfers};
 pub use error::{Error, Result};
 pub use fitted::FittedModel;
 pub use input_set::InputSet;
 pub use kinds::{
-    AnnConfig, AutoConfig, BpConfig, CnnConfig, DeepCaConfig, ForestConfig, GaBpConfig, GeneticSearch,
-    HiddenUnits, Lenet, LenetConfig, LogisticConfig, MaxEntConfig, MscnnConfig, Perceptron,
+    AnnConfig, AutoConfig, BpConfig, BranchConfig, CnnConfig, DeepCaConfig, ForestConfig, GaBpConfig,
+    GeneticSearch, HiddenUnits, LenetConfig, LogisticConfig, MaxEntConfig, MscnnConfig, PerceptronConfig,
 };
-pub use net::{Activation, Loss, Objective, Optimiser, Phase, Training};
+pub use network::{
+    Channels, Field, FittedNetwork, Loss, Network, NetworkLearner, Objective, Optimiser, Phase, Training,
+};
+pub use nn::Activation;
 /// The version of `serde_json` that settings are given in.
 pub use serde_json;
 pub use settings::{ModelSettings, Preset};

@@ -41,6 +41,11 @@ impl Review {
         }
     }
 
+    /// Fails with the settings that are out of range.
+    pub(crate) fn into_result(self) -> crate::Result<()> {
+        crate::Error::unless_none(self.problems)
+    }
+
     pub(crate) fn is_inactive(&self, name: &str) -> bool {
         self.inactive.iter().any(|(inactive, _)| *inactive == name)
     }

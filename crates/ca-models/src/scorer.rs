@@ -2,20 +2,50 @@
 
 use std::sync::Arc;
 
-use ca_core::{ModelFile, Reach, Transitions};
-use ca_features::Inputs;
+use ca_core::{Cell, Landscape, ModelFile, Progress, Reach, Transitions, row_major};
+use ca_features::{Inputs, Tile, score_by_tile};
 use ndarray::Array2;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::fitted::Header;
-use crate::net::tiles::Request;
-use crate::net::{BurnEngine, Engine, Native};
+use crate::network::Readout;
 use crate::{Device, Error, Result};
+
+/// The cells to score, and where to report progress.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub(crate) landscape: &'a Landscape,
+    pub(crate) cells: &'a [Cell],
+    pub(crate) progress: Progress<'a>,
+}
+
+impl Request<'_> {
+    /// Scores by tiles of this `side`. `outputs` gives the raw outputs of a tile's cells, one after another.
+    pub(crate) fn by_tile(
+        self,
+        readout: Readout,
+        side: usize,
+        outputs: impl Fn(&Tile) -> Result<Vec<f32>> + Sync,
+    ) -> Result<Array2<f32>> {
+        let transitions = Transitions::new(readout.scope, self.landscape.legend())?;
+        let map = row_major(self.landscape.map());
+        Ok(score_by_tile(
+            self.landscape,
+            self.cells,
+            (side, transitions.targets().len()),
+            self.progress,
+            |tile| {
+                let classes = tile.cells().iter().map(|&cell| map[cell as usize]);
+                Ok(readout.scores(&transitions, classes, outputs(tile)?))
+            },
+        )?)
+    }
+}
 
 /// What a model learned. It is stored as it serialises, and `tests/stored` holds files of each version.
 pub(crate) trait Scorer: Serialize + DeserializeOwned + Send + Sync + 'static {
-    fn score<E: Engine>(&self, engine: &E, request: Request<'_>) -> Result<Array2<f32>>;
+    fn score(&self, device: &Device, request: Request<'_>) -> Result<Array2<f32>>;
 
     /// Checks what was read from a file, so that scoring cannot panic.
     fn check(&self, transitions: &Transitions) -> Result<()>;
@@ -42,11 +72,7 @@ pub(crate) trait AnyScorer: Send + Sync {
 
 impl<S: Scorer> AnyScorer for S {
     fn score_on(&self, device: &Device, request: Request<'_>) -> Result<Array2<f32>> {
-        if device.has_own_kernel() {
-            self.score(&Native, request)
-        } else {
-            self.score(&BurnEngine::new(device), request)
-        }
+        self.score(device, request)
     }
 
     fn to_bytes(&self, header: &Header) -> Vec<u8> {
@@ -71,7 +97,11 @@ pub(crate) fn load<S: Scorer>(
     mut file: ModelFile<'_>,
     transitions: &Transitions,
 ) -> Result<Arc<dyn AnyScorer>> {
-    let scorer: S = file.read()?;
+    checked(file.read::<S>()?, transitions)
+}
+
+/// A scorer that was read from a file, if it is sound.
+pub(crate) fn checked(scorer: impl Scorer, transitions: &Transitions) -> Result<Arc<dyn AnyScorer>> {
     Error::damaged_unless(Scorer::inputs(&scorer).is_sound(), "its scaling is impossible")?;
     scorer.check(transitions)?;
     Ok(Arc::new(scorer))

@@ -1,27 +1,16 @@
-//! The RBF support vector machine that joins MSCNN's branches, with Platt's scaling.
+//! Fitting the RBF support vector machine that joins MSCNN's branches, with Platt's scaling.
 
+use burn::tensor::Tensor;
 use ca_core::Stage;
-use ca_core::Stream;
+use ca_features::{Margin, Tile, fit_classifier};
 use libsvm_rs::{KernelType, SvmNode, SvmParameter, SvmProblem};
 use ndarray::{Array2, ArrayView2, Axis};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
-use crate::fitting::CONCURRENT_JOBS;
-use crate::linear;
-use crate::net::{Activation, Dense, Engine, Footprint, Layer, Maps, Native, Shape, Stack};
-use crate::{Result, Samples};
-use ca_features::{Margin, fit_classifier};
-
-/// The machine as two layers: the kernel of each support vector, then their weighted sums as log odds.
-///
-/// `exp(-g |x - s|^2)` is `exp(2g s.x - g |x|^2 - g |s|^2)`, so the first is a matrix product on `x` and `|x|^2`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Svm {
-    /// The mean of the features. Measuring from it keeps those three terms small, and their sum precise.
-    origin: Vec<f32>,
-    layers: Stack,
-}
+use crate::fitting::{CONCURRENT_JOBS, Fitting};
+use crate::networks::Svm;
+use crate::nn::Maps;
+use crate::{Device, Result, Samples, linear};
 
 pub(crate) struct SvmSettings {
     pub(crate) c: f64,
@@ -40,117 +29,93 @@ impl SvmSettings {
             Some(_) => 16 * vectors * samples + 128 * vectors * vectors,
             None => 32 * samples * features + KERNEL_CACHE.min(4 * samples * samples),
         };
-        12 * samples * features + solver.max(4 * CONCURRENT_JOBS * Native::BATCH * vectors)
+        12 * samples * features + solver.max(4 * CONCURRENT_JOBS * Tile::BAND * Tile::SIDE * vectors)
     }
-}
 
-impl Svm {
-    /// Fits on the training rows of `features`, and scales on the held-out ones.
+    /// Fits on the training rows of `features`, and scales on the held-out ones. Also gives the number of vectors.
     pub(crate) fn fit(
+        &self,
         features: ArrayView2<'_, f32>,
         samples: &Samples,
-        labels: usize,
-        settings: &SvmSettings,
-        stream: Stream,
-        progress: ca_core::Progress<'_>,
-    ) -> Result<Self> {
-        let origin = features
-            .select(Axis(0), &samples.training)
-            .mean_axis(Axis(0))
-            .expect("there are training samples");
-        let training = features.select(Axis(0), &samples.training) - &origin;
+        fitting: &Fitting<'_>,
+    ) -> Result<(Svm, usize)> {
+        let labels = fitting.labels();
+        let device = fitting.device;
+        let uncentred = features.select(Axis(0), &samples.training);
+        let origin = uncentred.mean_axis(Axis(0)).expect("there are training samples");
+        let training = &uncentred - &origin;
         // Half the inverse of the mean squared distance from the centre: the kernel spans the data's spread.
         let gamma = 0.5 / training.var_axis(Axis(0), 0.0).sum().max(1e-6);
-        let report = |label: u8| progress.report(Stage::Training("the SVM"), label.into(), labels);
-        let (vectors, sums) = match settings.budget {
+        let machine = |vectors: &Array2<f32>, sums: &Array2<f32>| {
+            Svm::of(origin.view(), (vectors.view(), gamma), sums.view(), device)
+        };
+        let truth = |label: u8| {
+            let report = fitting.progress.report(Stage::Training("the SVM"), label.into(), labels);
+            report.map(|()| samples.truth(&samples.training, label))
+        };
+        let (vectors, mut sums) = match self.budget {
             Some(budget) => {
                 let chosen = rand::seq::index::sample(
-                    &mut stream.rng(),
+                    &mut fitting.stream("svm").rng(),
                     training.nrows(),
                     budget.min(training.nrows()),
                 );
                 let vectors = training.select(Axis(0), &chosen.into_vec());
-                let kernels = Self::kernels(vectors.view(), gamma).apply(training.view());
+                let unfitted = machine(&vectors, &Array2::zeros((vectors.nrows() + 1, 1)));
+                let kernels = apply(uncentred.view(), device, |features| unfitted.similarities(features))?;
                 let fit = |label| {
-                    let truth = samples.truth(&samples.training, label);
-                    report(label).map(|()| {
-                        fit_classifier(kernels.view(), &truth, Margin::SquaredHinge, 1.0 / settings.c)
+                    truth(label).map(|truth| {
+                        fit_classifier(kernels.view(), &truth, Margin::SquaredHinge, 1.0 / self.c)
                     })
                 };
                 (vectors, linear::one_against_rest(labels, fit)?)
             }
             None => {
-                let fit = |label| {
-                    report(label).map(|()| {
-                        exact(training.view(), &samples.truth(&samples.training, label), gamma, settings.c)
-                    })
-                };
-                let mut sums = linear::one_against_rest(labels, fit)?;
-                let supports = |&row: &usize| {
-                    row == 0 || sums.weights[row * labels..][..labels].iter().any(|&w| w != 0.0)
-                };
+                let fit = |label| truth(label).map(|truth| exact(training.view(), &truth, gamma, self.c));
+                let sums = linear::one_against_rest(labels, fit)?;
+                let supports = |&row: &usize| row == 0 || sums.row(row).iter().any(|&weight| weight != 0.0);
                 let rows: Vec<usize> = (0..training.nrows()).filter(supports).collect();
-                sums.weights =
-                    rows.iter().flat_map(|row| &sums.weights[row * labels..][..labels]).copied().collect();
-                (training.select(Axis(0), &rows), sums)
+                (
+                    training.select(Axis(0), &rows),
+                    sums.select(Axis(0), &[&rows[..], &[training.nrows()]].concat()),
+                )
             }
         };
-        let machine = |sums| {
-            let mut layers = Self::kernels(vectors.view(), gamma).layers;
-            layers.0.push(Layer::Convolve(Footprint::square(1), sums, Activation::Linear));
-            Self { origin: origin.to_vec(), layers }
-        };
         let rows = if samples.validation.len() < 50 { &samples.training } else { &samples.validation };
-        let margins = machine(sums.clone()).apply(features.select(Axis(0), rows).view());
-        progress.report(Stage::Training("the SVM"), labels, labels)?;
-        Ok(machine(platt(sums, margins.view(), |label| samples.truth(rows, label))))
+        let unscaled = machine(&vectors, &sums);
+        let margins =
+            apply(features.select(Axis(0), rows).view(), device, |features| unscaled.forward(features))?;
+        // Platt's scaling is a logistic regression on each label's margin, folded into the layer that gives it.
+        for ((mut sums, margins), label) in
+            sums.columns_mut().into_iter().zip(margins.axis_chunks_iter(Axis(1), 1)).zip(0..)
+        {
+            let line = fit_classifier(margins, &samples.truth(rows, label), Margin::Logistic, 1.0);
+            sums *= line[0];
+            sums[vectors.nrows()] += line[1];
+        }
+        fitting.progress.report(Stage::Training("the SVM"), labels, labels)?;
+        Ok((machine(&vectors, &sums), vectors.nrows()))
     }
+}
 
-    /// The machine as a function on an engine's values.
-    pub(crate) fn load<'a, E: Engine>(
-        &self,
-        engine: &'a E,
-    ) -> impl Fn(&Maps<E::Values>) -> Maps<E::Values> + Sync + use<'a, E> {
-        let origin = engine
-            .upload(Maps { values: self.origin.clone(), shape: Shape::squares(1, 1, self.origin.len()) });
-        let layers = self.layers.load(engine);
-        move |features| layers.run(engine, &engine.offsets_from(features, &origin))
-    }
+/// What `layers` make of each row of `table`.
+fn apply(
+    table: ArrayView2<'_, f32>,
+    device: &Device,
+    layers: impl Fn(Maps) -> Maps + Sync,
+) -> Result<Array2<f32>> {
+    let batches = table.axis_chunks_iter(Axis(0), device.batch_of_windows()).into_par_iter().map(|rows| {
+        let values = device.upload(rows.iter().copied().collect(), [rows.nrows(), 1, 1, rows.ncols()]);
+        Ok(layers(Maps::new(values, device)))
+    });
+    table_of(batches.collect::<Result<_>>()?, device)
+}
 
-    pub(crate) fn check(&self, features: usize, labels: usize) -> Result<()> {
-        crate::Error::damaged_unless(
-            self.origin.len() == features && !self.layers.is_padded(),
-            "its SVM does not fit its branches",
-        )?;
-        self.layers.check(1, features + 1, labels)
-    }
-
-    /// The first layer alone.
-    fn kernels(vectors: ArrayView2<'_, f32>, gamma: f32) -> Self {
-        let weights = vectors
-            .t()
-            .iter()
-            .map(|value| 2.0 * gamma * value)
-            .chain(vec![-gamma; vectors.nrows()])
-            .collect();
-        let bias = vectors.rows().into_iter().map(|vector| -gamma * vector.dot(&vector)).collect();
-        let layer = Layer::Convolve(Footprint::square(1), Dense { weights, bias }, Activation::Exp);
-        Self { origin: vec![0.0; vectors.ncols()], layers: Stack(vec![layer]) }
-    }
-
-    fn apply(&self, features: ArrayView2<'_, f32>) -> Array2<f32> {
-        let machine = self.load(&Native);
-        let width = self.layers.weights().last().expect("an SVM has a layer").outputs();
-        let batches = features.axis_chunks_iter(Axis(0), Native::BATCH).into_par_iter().map(|rows| {
-            machine(&Maps {
-                values: rows.iter().copied().collect(),
-                shape: Shape::squares(rows.nrows(), 1, rows.ncols()),
-            })
-            .values
-        });
-        Array2::from_shape_vec((features.nrows(), width), batches.collect::<Vec<_>>().concat())
-            .expect("each row has every output")
-    }
+/// Batches of maps of one pixel as a table `[samples, channels]`, in one read-back.
+pub(crate) fn table_of(batches: Vec<Maps>, device: &Device) -> Result<Array2<f32>> {
+    let all = Tensor::cat(batches.into_iter().map(Maps::into_tensor).collect(), 0);
+    let [rows, .., cols] = all.dims();
+    Ok(Array2::from_shape_vec((rows, cols), device.read(all)?).expect("each map has one pixel"))
 }
 
 /// The dual coefficient of every row, then the intercept, from LIBSVM's solver.
@@ -186,26 +151,20 @@ fn exact(features: ArrayView2<'_, f32>, truth: &[(bool, f32)], gamma: f32, c: f6
     coefficients
 }
 
-/// Folds a logistic regression on each label's margin into the layer that gives the margins.
-fn platt(mut sums: Dense, margins: ArrayView2<'_, f32>, truth: impl Fn(u8) -> Vec<(bool, f32)>) -> Dense {
-    let labels = sums.outputs();
-    for (label, margins) in margins.axis_chunks_iter(Axis(1), 1).enumerate() {
-        let line = fit_classifier(margins, &truth(label as u8), Margin::Logistic, 1.0);
-        sums.weights.iter_mut().skip(label).step_by(labels).for_each(|weight| *weight *= line[0]);
-        sums.bias[label] = sums.bias[label] * line[0] + line[1];
-    }
-    sums
-}
-
 #[cfg(test)]
 mod tests {
+    use ca_core::{Progress, Scope, Stream, Task};
+
     use super::*;
 
     #[test]
     fn the_two_layers_equal_the_kernel_formula() {
         let vectors = ndarray::array![[1.0, 2.0], [0.0, -1.0]];
         let points = ndarray::array![[0.5, 0.5]];
-        let kernels = Svm::kernels(vectors.view(), 0.3).apply(points.view());
+        let device = Device::cpu();
+        let svm =
+            Svm::of(ndarray::aview1(&[0.0; 2]), (vectors.view(), 0.3), Array2::zeros((3, 1)).view(), &device);
+        let kernels = apply(points.view(), &device, |features| svm.similarities(features)).unwrap();
         assert!(
             (kernels[(0, 0)] - (-0.3f32 * 2.5).exp()).abs() < 1e-6
                 && (kernels[(0, 1)] - (-0.3f32 * 2.5).exp()).abs() < 1e-6
@@ -228,19 +187,14 @@ mod tests {
             stay_weight: 1.0,
             note: None,
         };
+        let task = Task::new(&ca_core::synthetic_city(48, 1).unwrap(), 2010, 5, Scope::Urban, 1).unwrap();
+        let device = Device::cpu();
         for budget in [None, Some(30)] {
             let settings = SvmSettings { c: 10.0, budget };
-            let svm = Svm::fit(
-                points.view(),
-                &samples,
-                2,
-                &settings,
-                Stream::new(1, "svm"),
-                ca_core::Progress::NONE,
-            )
-            .unwrap();
-            let right = svm
-                .apply(points.view())
+            let (svm, _) =
+                settings.fit(points.view(), &samples, &Fitting::new(&task, &device, Progress::NONE)).unwrap();
+            let right = apply(points.view(), &device, |features| svm.forward(features))
+                .unwrap()
                 .column(1)
                 .iter()
                 .zip(&inside)

@@ -29,7 +29,7 @@ enum ScopeName {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum DeviceName {
-    /// A hardware GPU if this build can use one, else the CPU
+    /// Whichever has been measured fastest, which so far is the CPU
     Auto,
     /// The CPU
     Cpu,

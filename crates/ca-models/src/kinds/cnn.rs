@@ -4,15 +4,14 @@ use ca_core::Transitions;
 use ca_features::{Cover, Feature, Mask, Scaling};
 use serde::{Deserialize, Serialize};
 
-use super::networks::Networks;
 use crate::config::Config;
 use crate::fitting::Fitting;
-use crate::net::{Activation, Architecture, Footprint, Loss, Training};
+use crate::networks::Cnn;
 use crate::review::Review;
-use crate::{InputSet, Preset, Result, Sampling};
+use crate::{FittedNetwork, InputSet, NetworkLearner, Preset, Result, Sampling, Training};
 
 /// CNN-CA (Kong, Liu, Ge, Wang and Zhang, on land cover in Shangyu): three convolutions over a window, each with a 2x2
-/// max pool, then one output for each class.
+/// max pool, then one output for each class: a [`Cnn`].
 ///
 /// The paper leaves open the padding, ReLU, the learning rate and the balance of the sample.
 ///
@@ -41,6 +40,9 @@ pub struct CnnConfig {
     pub kernel: usize,
     /// The channels of each convolution, 1 to 4,096. Default: 16, 32, 32. Paper: 55, 275, 1,375.
     pub channels: [usize; 3],
+    /// Whether the centre cell's inputs also go straight to the output layer. Without that, pooling blurs a driver that
+    /// changes from one cell to the next, such as zoning. Default: true. Paper: false.
+    pub centre: bool,
     /// Whether training rotates and mirrors windows at random. Default: true. Paper: false.
     pub augment: bool,
     /// Default: 90,000 cells, focused. Paper: 212,790, plain, half of them changed.
@@ -50,7 +52,7 @@ pub struct CnnConfig {
     #[serde(flatten)]
     pub training: Training,
     #[serde(default)]
-    pub(super) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
 impl Default for CnnConfig {
@@ -60,6 +62,7 @@ impl Default for CnnConfig {
             window: 9,
             kernel: 3,
             channels: [16, 32, 32],
+            centre: true,
             augment: true,
             sampling: Sampling::focused(90_000),
             training: Training { epochs: 3, least_steps: 1000, ..Training::default() },
@@ -76,6 +79,7 @@ impl CnnConfig {
             window: 9,
             kernel: 5,
             channels: [55, 275, 1375],
+            centre: false,
             augment: false,
             sampling: Sampling::plain(212_790, 0.5, 0.2),
             training: Training::sgd(15, 30, 0.01, 0.0),
@@ -91,21 +95,15 @@ impl CnnConfig {
         }
     }
 
-    fn architecture(&self, inputs: usize, labels: usize) -> Architecture {
-        let block = |layers: Architecture, channels| {
-            layers
-                .convolve(Footprint::padded(self.kernel), channels, Activation::Relu)
-                .max_pool(Footprint::tiling(2))
-        };
-        self.channels
-            .into_iter()
-            .fold(Architecture::new(self.window, inputs), block)
-            .dense(labels, Activation::Linear)
+    fn learner(&self, transitions: &Transitions) -> NetworkLearner<Cnn> {
+        let Self { sampling, training, augment, .. } = self.clone();
+        NetworkLearner { sampling, training, augment, ..NetworkLearner::new("the network", self.clone()) }
+            .reading(self.features(transitions))
     }
 }
 
 impl Config for CnnConfig {
-    type Fitted = Networks;
+    type Fitted = FittedNetwork<Cnn>;
 
     fn review(&self, review: &mut Review) {
         review.odd_within("window", self.window, 9..=63);
@@ -116,11 +114,7 @@ impl Config for CnnConfig {
     }
 
     fn dry_run(&self, fitting: &Fitting<'_>, review: &mut Review) -> Result<usize> {
-        let sizes =
-            fitting.sizes(&self.sampling, fitting.task.period(), self.features(fitting.transitions()).0)?;
-        let batch = self.training.dry_run(sizes.training, review);
-        Ok(sizes.memory(1)
-            + self.architecture(sizes.inputs, fitting.labels()).memory(batch, fitting.device)?)
+        self.learner(fitting.transitions()).dry_run(fitting, review)
     }
 
     fn window(&self) -> usize {
@@ -131,46 +125,25 @@ impl Config for CnnConfig {
         Some(&mut self.training)
     }
 
-    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
-        let landscape = fitting.landscape()?;
-        let (samples, reader) =
-            fitting.prepare(&landscape, &self.sampling, self.features(fitting.transitions()))?;
-        let network = self
-            .architecture(reader.inputs().len(), fitting.labels())
-            .initialise(fitting.stream("weights").rng());
-        let (network, curve) = fitting.train(
-            "the network",
-            &network,
-            (&self.training, Loss::CrossEntropy),
-            &samples,
-            |batch, phase| {
-                reader.windows(
-                    batch.iter().map(|&i| (samples.cells[i], phase.orientation(i, self.augment))),
-                    self.window,
-                )
-            },
-        )?;
-        fitting.curves.push(curve);
-        Ok(Networks::single(
-            reader.inputs().clone(),
-            self.window,
-            network,
-            fitting.readout(true, &self.sampling, &samples),
-        ))
+    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Self::Fitted> {
+        self.learner(fitting.transitions()).fit_network(fitting)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{fit, ragged_city};
+    use crate::testing::{assert_equals_window_by_window, fit, ragged_city, zeros};
 
     #[test]
     fn the_paper_preset_has_the_published_shapes_and_settings() {
         let paper = CnnConfig::paper();
-        let shapes =
-            paper.architecture(11, 7).initialise(ca_core::Stream::new(1, "").rng()).shapes(9, 11).unwrap();
-        assert_eq!(shapes, [(9, 55), (4, 55), (4, 275), (2, 275), (2, 1375), (1, 1375), (1, 7)]);
+        let (cnn, mut maps) = zeros::<Cnn>(&paper, 11, 7);
+        for (convolution, (side, channels)) in cnn.convolutions.iter().zip([(4, 55), (2, 275), (1, 1375)]) {
+            maps = cnn.pool.forward(convolution.forward(maps));
+            assert_eq!(maps.dims(), [1, side, side, channels]);
+        }
+        assert_eq!(cnn.output.forward(maps).dims(), [1, 1, 1, 7]);
         assert_eq!(
             (paper.kernel, paper.training.batch, paper.training.epochs, paper.sampling.samples),
             (5, 30, 15, 212_790)
@@ -186,12 +159,12 @@ mod tests {
                 window,
                 kernel,
                 channels: [5, 18, 7],
+                centre: kernel == 3,
                 sampling: Sampling::plain(40, 0.5, 0.2),
                 training,
                 ..CnnConfig::paper()
             };
-            fit(&small, &city, ca_core::Scope::All)
-                .assert_equals_window_by_window(&city.landscape(2015).unwrap());
+            assert_equals_window_by_window(&fit(&small, &city, ca_core::Scope::All), &city);
         }
     }
 }

@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 use crate::fitting::Fitting;
-use crate::net::tiles::Request;
-use crate::net::{Engine, Readout};
+
+use crate::network::Readout;
 use crate::review::Review;
-use crate::scorer::Scorer;
+use crate::scorer::{Request, Scorer};
 use crate::trees::Binned;
 use crate::trees::random::{Growth, RandomTree};
-use crate::{Error, InputSet, LogisticConfig, Preset, Result, Sampling};
+use crate::{Device, Error, InputSet, LogisticConfig, Preset, Result, Sampling};
 
 /// A random forest ([Breiman 2001](https://doi.org/10.1023/A:1010933404324)), split by the Gini index on inputs in 64
 /// bins of rank.
@@ -50,7 +50,7 @@ pub struct ForestConfig {
     #[serde(flatten)]
     pub sampling: Sampling,
     #[serde(default)]
-    pub(super) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
 impl Default for ForestConfig {
@@ -124,9 +124,9 @@ impl Config for ForestConfig {
 }
 
 impl Scorer for Fitted {
-    fn score<E: Engine>(&self, _: &E, request: Request<'_>) -> Result<Array2<f32>> {
+    fn score(&self, _: &Device, request: Request<'_>) -> Result<Array2<f32>> {
         let reader = self.inputs.open(request.landscape)?;
-        request.by_tile(self.readout, |tile| {
+        request.by_tile(self.readout, ca_features::Tile::SIDE, |tile| {
             let table = Binned::new(reader.table(tile.cells())?.view());
             let mut votes = vec![1e-6; table.rows() * self.labels];
             self.trees.iter().for_each(|tree| tree.vote(&table, self.labels, &mut votes));

@@ -1,16 +1,20 @@
 //! GA-BP's search for initial weights and, if asked, for the drivers to keep.
 
+use burn::tensor::Tensor;
+use burn::tensor::activation::sigmoid;
 use ca_core::{FitNote, Stage, TrainingCurve};
 use ca_features::{Feature, InputReader};
+use ndarray::{Array2, ArrayView2, Axis, s};
 use rand::{Rng, RngExt};
 use rand_distr::{Distribution, StandardNormal};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::fitting::{Fitting, rows};
-use crate::net::{Architecture, Dense, Maps, Native, Stack, sigmoid};
+use crate::fitting::Fitting;
+use crate::network::Weights;
+use crate::networks::Perceptron;
+use crate::nn::{Initialiser, Maps};
 use crate::review::Review;
-use crate::{Result, Samples};
+use crate::{Activation, Channels, Device, Network, PerceptronConfig, Result, Samples, linear};
 
 /// Fitness is measured on no more samples than this.
 const FITNESS_SAMPLES: usize = 2000;
@@ -42,16 +46,27 @@ impl Default for GeneticSearch {
     }
 }
 
-/// Every weight and bias, then one gene for each driver, which is kept if its gene is positive.
+/// The weights and then the bias of each layer, then one gene for each driver, which is kept if its gene is positive.
 type Genes = Vec<f32>;
 
 struct Problem<'a> {
-    network: Stack,
+    channels: Channels,
+    units: usize,
+    activation: Activation,
     /// Each selectable driver's name and inputs.
     drivers: Vec<(String, Vec<usize>)>,
     /// Each input's mean, which stands in for it when it is left out.
     means: Vec<f32>,
-    samples: &'a Samples,
+    device: &'a Device,
+}
+
+/// Some samples on the device.
+struct Part {
+    inputs: Maps,
+    /// `[1, samples, labels]`: 1 for each sample's own label.
+    wanted: Tensor<3>,
+    /// `[1, samples, 1]`.
+    weights: Tensor<3>,
 }
 
 impl GeneticSearch {
@@ -66,28 +81,31 @@ impl GeneticSearch {
         review.inactive_if(never_varies, "generations", "with neither `crossover` nor `mutation`");
     }
 
-    /// The bytes of two generations of `network`.
+    /// The bytes of two generations of networks with so many hidden `units`, and of the values in one.
     pub(super) fn dry_run(
         &self,
-        network: &Architecture,
+        channels: Channels,
+        units: usize,
         fitting: &Fitting<'_>,
         review: &mut Review,
     ) -> usize {
         let start = fitting.task.period().0;
         let reason = format!("without a driver that is known in {start}, when calibration starts");
         review.inactive_if(fitting.drivers(start).next().is_none(), "select_drivers", reason);
-        2 * self.population * network.parameters() * size_of::<f32>()
+        self.population
+            * (units + channels.labels)
+            * (4 * channels.inputs.max(units) + 2 * FITNESS_SAMPLES)
+            * size_of::<f32>()
     }
 
-    /// The fittest network found from the population `random(0)`, `random(1)`, ... Drivers that it leaves out
-    /// are set to zero in `reader`.
+    /// The fittest network found. Drivers that it leaves out are set to zero in `reader`.
     pub(super) fn run(
         &self,
+        config: &PerceptronConfig,
         fitting: &mut Fitting<'_>,
         samples: &Samples,
         reader: &mut InputReader<'_>,
-        random: impl Fn(u64) -> Stack,
-    ) -> Result<Stack> {
+    ) -> Result<Perceptron> {
         let mut drivers: Vec<(String, Vec<usize>)> = Vec::new();
         for (input, feature) in reader.inputs().features().enumerate().filter(|_| self.select_drivers) {
             match (feature, drivers.last_mut()) {
@@ -98,34 +116,47 @@ impl GeneticSearch {
         }
         let table = reader.table(&samples.cells)?;
         let means = table.mean_axis(ndarray::Axis(0)).expect("there are samples").to_vec();
-        let problem = Problem { network: random(0), drivers, means, samples };
-        let [training, validation] = [&samples.training, &samples.validation].map(|part| {
-            let thinned: Vec<usize> =
-                part.iter().copied().step_by(part.len().div_ceil(FITNESS_SAMPLES).max(1)).collect();
-            (rows(table.view(), &thinned), thinned)
-        });
+        let channels = fitting.channels(means.len());
+        let units = config.hidden.count(samples.cells.len(), channels.inputs);
+        let problem = Problem {
+            channels,
+            units,
+            activation: config.activation,
+            drivers,
+            means,
+            device: fitting.device,
+        };
+        let training = problem.part(table.view(), samples, &samples.training);
+
         let mut rng = fitting.stream("genetic search").rng();
         let mut population = Vec::new();
         for member in 0..self.population {
-            let mut genes: Genes = random(member as u64)
-                .weights()
-                .flat_map(|layer| [&layer.weights[..], &layer.bias].concat())
-                .collect();
+            let cpu = Device::cpu();
+            let mut layers = Initialiser::new(fitting.stream("weights").split(member as u64), &cpu);
+            let weights = Weights::of(&Perceptron::new(config, channels, &mut layers), &cpu)?;
+            let names =
+                ["hidden.linear.weight", "hidden.linear.bias", "output.linear.weight", "output.linear.bias"];
+            let mut genes: Genes = names.iter().flat_map(|name| &weights[name]).copied().collect();
             genes.extend(problem.drivers.iter().map(|_| rng.random_range(-0.1..0.1f32)));
             population.push(genes);
         }
         let mut curve = TrainingCurve { name: "genetic search".into(), ..TrainingCurve::default() };
+        let mut fittest = Vec::new();
+        let held_out = (!samples.validation.is_empty())
+            .then(|| problem.part(table.view(), samples, &samples.validation));
         for generation in 0..self.generations {
             fitting.progress.report(Stage::Training("by genetic search"), generation, self.generations)?;
             let mut ranked: Vec<(f32, Genes)> =
-                population.into_par_iter().map(|genes| (problem.error(&genes, &training), genes)).collect();
+                problem.errors(&population, &training)?.into_iter().zip(population).collect();
             ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
             curve.training.push(ranked[0].0);
-            curve.validation.push(if validation.1.is_empty() {
-                ranked[0].0
-            } else {
-                problem.error(&ranked[0].1, &validation)
-            });
+            // The fittest of many generations are tried on the held-out samples together.
+            fittest.push(ranked[0].1.clone());
+            if fittest.len() == self.population || generation + 1 == self.generations {
+                curve.validation.extend(
+                    problem.errors(&std::mem::take(&mut fittest), held_out.as_ref().unwrap_or(&training))?,
+                );
+            }
             let child = |place: usize| {
                 if place < ELITE { ranked[place].1.clone() } else { self.breed(&ranked, &mut rng) }
             };
@@ -136,7 +167,11 @@ impl GeneticSearch {
             inputs.iter().for_each(|&input| reader.zero_input(input));
             fitting.notes.push(FitNote::DriverNotSelected(name.clone()));
         }
-        Ok(problem.express(&population[0]))
+        let [hidden, output] = problem.express(&population[0]);
+        Ok(Perceptron {
+            hidden: linear::layer(hidden.view(), config.activation, fitting.device),
+            output: linear::layer(output.view(), Activation::Linear, fitting.device),
+        })
     }
 
     fn breed(&self, ranked: &[(f32, Genes)], rng: &mut impl Rng) -> Genes {
@@ -162,37 +197,60 @@ impl Problem<'_> {
         self.drivers.iter().zip(switches).filter(|(_, gene)| **gene <= 0.0).map(|(driver, _)| driver)
     }
 
-    fn express(&self, genes: &[f32]) -> Stack {
-        let mut genes_left = genes.iter().copied();
-        let mut dropped = Some(self.dropped(genes));
-        self.network.map_weights(|layer| {
-            let mut weights: Vec<f32> = genes_left.by_ref().take(layer.weights.len()).collect();
-            let mut bias: Vec<f32> = genes_left.by_ref().take(layer.outputs()).collect();
-            for &input in dropped.take().into_iter().flatten().flat_map(|(_, inputs)| inputs) {
-                let pairs = bias.iter_mut().zip(&mut weights[input * layer.outputs()..]);
-                pairs.for_each(|(bias, weight)| *bias += std::mem::take(weight) * self.means[input]);
-            }
-            Dense { weights, bias }
-        })
+    /// At most [`FITNESS_SAMPLES`] of those at `positions`.
+    fn part(&self, table: ArrayView2<'_, f32>, samples: &Samples, positions: &[usize]) -> Part {
+        let positions: Vec<_> =
+            positions.iter().copied().step_by(positions.len().div_ceil(FITNESS_SAMPLES)).collect();
+        let count = positions.len();
+        let Channels { inputs, labels } = self.channels;
+        let rows = positions.iter().flat_map(|&i| table.row(i)).copied();
+        let wanted = positions
+            .iter()
+            .flat_map(|&i| (0..labels).map(move |label| f32::from(usize::from(samples.labels[i]) == label)));
+        Part {
+            inputs: Maps::new(self.device.upload(rows.collect(), [count, 1, 1, inputs]), self.device),
+            wanted: self.device.upload(wanted.collect(), [1, count, labels]),
+            weights: self
+                .device
+                .upload(positions.iter().map(|&i| samples.weights[i]).collect(), [1, count, 1]),
+        }
     }
 
-    /// Mean squared error. Each driver kept adds a thousandth, so that a useless one is dropped.
-    fn error(&self, genes: &[f32], (inputs, positions): &(Maps, Vec<usize>)) -> f32 {
-        let outputs = self.express(genes).load(&Native).run(&Native, inputs);
-        let of_sample = |(outputs, (label, weight)): (&[f32], (u8, f32))| {
-            weight
-                * outputs
-                    .iter()
-                    .zip(0..)
-                    .map(|(&output, i)| (sigmoid(output) - f32::from(i == label)).powi(2))
-                    .sum::<f32>()
-        };
-        let total: f32 = outputs
-            .values
-            .chunks(outputs.shape.channels)
-            .zip(self.samples.labelled(positions))
-            .map(of_sample)
-            .sum();
-        total / outputs.values.len() as f32 + 1e-3 * (self.drivers.len() - self.dropped(genes).count()) as f32
+    /// The hidden and the output layer, each `[inputs + 1, outputs]` with the bias last.
+    fn express(&self, genes: &[f32]) -> [Array2<f32>; 2] {
+        let Channels { inputs, labels } = self.channels;
+        let mut left = genes.iter().copied();
+        let [mut hidden, output] = [(inputs + 1, self.units), (self.units + 1, labels)].map(|shape| {
+            Array2::from_shape_simple_fn(shape, || left.next().expect("every weight has a gene"))
+        });
+        for &input in self.dropped(genes).flat_map(|(_, inputs)| inputs) {
+            let (mut weights, mut bias) = hidden.multi_slice_mut((s![input, ..], s![inputs, ..]));
+            bias.scaled_add(self.means[input], &weights);
+            weights.fill(0.0);
+        }
+        [hidden, output]
+    }
+
+    /// The mean squared error of each member, in one batch. Each driver kept adds a thousandth, so that a useless one is
+    /// dropped.
+    fn errors(&self, population: &[Genes], part: &Part) -> Result<Vec<f32>> {
+        let members = population.len();
+        let labels = self.channels.labels;
+        let layers: Vec<_> = population.iter().map(|genes| self.express(genes)).collect();
+        // The members' hidden layers, side by side, are one wide layer.
+        let wide =
+            ndarray::concatenate(Axis(1), &Vec::from_iter(layers.iter().map(|[hidden, _]| hidden.view())));
+        let wide = linear::layer(wide.expect("members are of one size").view(), self.activation, self.device);
+        let hidden =
+            wide.forward(part.inputs.clone()).into_tensor().reshape([-1, members as i32, self.units as i32]);
+        let outputs = layers.iter().flat_map(|[_, output]| output).copied().collect();
+        let outputs = self.device.upload(outputs, [members, self.units + 1, labels]);
+        let sums = hidden.swap_dims(0, 1).matmul(outputs.clone().narrow(1, 0, self.units))
+            + outputs.narrow(1, self.units, 1);
+        let error = sigmoid(sums) - part.wanted.clone();
+        let means =
+            self.device.read((error.clone() * error * part.weights.clone()).reshape([0, -1]).mean_dim(1))?;
+        let penalty = |genes| 1e-3 * (self.drivers.len() - self.dropped(genes).count()) as f32;
+        Ok(means.into_iter().zip(population).map(|(mean, genes)| mean + penalty(genes)).collect())
     }
 }

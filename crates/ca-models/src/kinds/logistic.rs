@@ -1,16 +1,19 @@
 //! Logistic regression: one for each class against the rest.
 
+use burn::module::Module;
 use ca_core::Stage;
 use ca_features::{Margin, fit_classifier};
 use ndarray::Axis;
 use serde::{Deserialize, Serialize};
 
-use super::networks::Networks;
 use crate::config::Config;
 use crate::fitting::Fitting;
-use crate::net::{Activation, Footprint, Layer, Stack};
+use crate::network::Trained;
+use crate::nn::{Dense, Initialiser, Maps};
 use crate::review::Review;
-use crate::{InputSet, Preset, Result, Sampling, linear};
+use crate::{
+    Activation, Channels, Field, FittedNetwork, InputSet, Network, Preset, Result, Sampling, linear,
+};
 
 /// Ridge logistic regression, for each class against the rest: the suitability of the logistic CA of
 /// [Wu (2002)](https://doi.org/10.1080/13658810210157769).
@@ -37,7 +40,7 @@ pub struct LogisticConfig {
     #[serde(flatten)]
     pub sampling: Sampling,
     #[serde(default)]
-    pub(super) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
 impl Default for LogisticConfig {
@@ -59,8 +62,30 @@ impl LogisticConfig {
     }
 }
 
+/// The log odds of each label.
+#[derive(Module, Debug)]
+pub(crate) struct Regression {
+    output: Dense,
+}
+
+impl Network for Regression {
+    type Config = ();
+
+    fn new(_: &(), channels: Channels, layers: &mut Initialiser) -> Self {
+        Self { output: layers.dense([channels.inputs, channels.labels], Activation::Linear) }
+    }
+
+    fn field(_: &()) -> Field {
+        Field::Window(1)
+    }
+
+    fn forward(&self, cells: Maps) -> Maps {
+        self.output.forward(cells)
+    }
+}
+
 impl Config for LogisticConfig {
-    type Fitted = Networks;
+    type Fitted = FittedNetwork<Regression>;
 
     fn review(&self, review: &mut Review) {
         review.within("ridge", self.ridge, 1e-6..=1e9);
@@ -74,12 +99,12 @@ impl Config for LogisticConfig {
         Ok(sizes.memory(3) + 128 * sizes.inputs.pow(2))
     }
 
-    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
+    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Self::Fitted> {
         let landscape = fitting.landscape()?;
         let (samples, reader) =
             fitting.prepare(&landscape, &self.sampling, self.inputs.for_cell(fitting.transitions()))?;
         let table = reader.table(&samples.cells)?.select(Axis(0), &samples.training);
-        let layer = linear::one_against_rest(fitting.labels(), |label| {
+        let coefficients = linear::one_against_rest(fitting.labels(), |label| {
             let report = fitting.progress.report(
                 Stage::Training("logistic regression"),
                 label.into(),
@@ -94,11 +119,12 @@ impl Config for LogisticConfig {
                 )
             })
         })?;
-        let network = Stack(vec![Layer::Convolve(Footprint::square(1), layer, Activation::Linear)]);
-        Ok(Networks::single(
+        let network =
+            Regression { output: linear::layer(coefficients.view(), Activation::Linear, fitting.device) };
+        let trained = Trained::new(&(), fitting.channels(reader.inputs().len()), &network, fitting.device)?;
+        Ok(FittedNetwork::new(
+            trained,
             reader.inputs().clone(),
-            1,
-            network,
             fitting.readout(false, &self.sampling, &samples),
         ))
     }

@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
 use crate::fitting::Fitting;
-use crate::net::tiles::Request;
-use crate::net::{Engine, Readout, exp};
+
+use crate::kernel::exp;
+use crate::network::Readout;
 use crate::review::Review;
-use crate::scorer::Scorer;
-use crate::{Error, InputSet, Preset, Result, Sampling};
+use crate::scorer::{Request, Scorer};
+use crate::{Device, Error, InputSet, Preset, Result, Sampling};
 
 /// Passes over the working terms in each round.
 const SWEEPS: usize = 6;
@@ -49,7 +50,7 @@ pub struct MaxEntConfig {
     #[serde(flatten)]
     pub sampling: Sampling,
     #[serde(default)]
-    pub(super) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
 impl Default for MaxEntConfig {
@@ -321,9 +322,9 @@ impl Config for MaxEntConfig {
 }
 
 impl Scorer for Fitted {
-    fn score<E: Engine>(&self, _: &E, request: Request<'_>) -> Result<Array2<f32>> {
+    fn score(&self, _: &Device, request: Request<'_>) -> Result<Array2<f32>> {
         let reader = self.inputs.open(request.landscape)?;
-        request.by_tile(self.readout, |tile| {
+        request.by_tile(self.readout, ca_features::Tile::SIDE, |tile| {
             let table = reader.table(tile.cells())?;
             let odds: Vec<_> =
                 self.distributions.iter().map(|distribution| distribution.odds(table.t())).collect();

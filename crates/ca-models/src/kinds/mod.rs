@@ -1,14 +1,14 @@
 //! Every kind of model. To add one, write its config and add a line to the list below.
 
-mod auto;
+pub(crate) mod auto;
 mod cnn;
 mod deep_ca;
 mod forest;
 mod genetic;
-mod logistic;
+pub(crate) mod logistic;
 mod maxent;
 mod mscnn;
-mod networks;
+
 mod perceptron;
 
 use std::sync::Arc;
@@ -22,8 +22,8 @@ pub use forest::ForestConfig;
 pub use genetic::GeneticSearch;
 pub use logistic::LogisticConfig;
 pub use maxent::MaxEntConfig;
-pub use mscnn::{Lenet, LenetConfig, MscnnConfig};
-pub use perceptron::{AnnConfig, BpConfig, GaBpConfig, HiddenUnits, Perceptron};
+pub use mscnn::{BranchConfig, LenetConfig, MscnnConfig};
+pub use perceptron::{AnnConfig, BpConfig, GaBpConfig, HiddenUnits, PerceptronConfig};
 
 use crate::config::{AnyConfig, Config};
 use crate::scorer::{self, AnyScorer};

@@ -1,26 +1,24 @@
 //! MSCNN-CA (Xie, Wang et al. 2020): three LeNet branches with different kernels, joined by an SVM.
 
-use ca_core::{Stage, TrainingCurve};
-use ca_features::{InputReader, Orientation};
-use ndarray::Array2;
+use ca_core::{Stage, Transitions};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::networks::Networks;
 use crate::config::Config;
-use crate::fitting::{Fitting, Sizes};
-use crate::net::{Activation, Architecture, Engine, Footprint, Loss, Native, Stack, Training};
+use crate::fitting::Fitting;
+use crate::network::{Examples, Trained};
+use crate::networks::{Lenet, Mscnn};
 use crate::review::Review;
 use crate::side_by_side::side_by_side;
-use crate::svm::{Svm, SvmSettings};
-use crate::{InputSet, Preset, Result, Samples, Sampling};
+use crate::svm::{SvmSettings, table_of};
+use crate::{
+    Activation, FittedNetwork, InputSet, Loss, Network, NetworkLearner, Phase, Preset, Result, Sampling,
+    Training,
+};
 
-/// The sides of each branch's two kernels.
-const KERNELS: [[usize; 2]; 3] = [[2, 3], [4, 2], [6, 3]];
-
-/// MSCNN-CA (Xie, Wang et al. 2020, *Acta Geodaetica et Cartographica Sinica* 49(3), 375-385): three [`Lenet`] branches
+/// MSCNN-CA (Xie, Wang et al. 2020, *Acta Geodaetica et Cartographica Sinica* 49(3), 375-385): three [branches](BranchConfig)
 /// with kernels of 2 and 3, 4 and 2, and 6 and 3 cells. They are trained apart, and an SVM classifies their joined
-/// features.
+/// features: an [`Mscnn`].
 ///
 /// The paper leaves open the activation, the loss, the SVM's RBF kernel and Platt's scaling of its margin.
 ///
@@ -46,12 +44,12 @@ pub struct MscnnConfig {
     pub svm_vectors: usize,
     /// What the branches share.
     #[serde(flatten)]
-    pub network: Lenet,
+    pub network: BranchConfig,
     #[serde(default)]
-    pub(super) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
-/// One branch of [MSCNN-CA](MscnnConfig) alone, which is one of that paper's baselines.
+/// One branch of [MSCNN-CA](MscnnConfig) alone, which is one of that paper's baselines: a [`Lenet`].
 ///
 /// ```
 /// use ca_core::{Learner, Progress, Scope, Task};
@@ -73,16 +71,16 @@ pub struct LenetConfig {
     pub branch: usize,
     /// The rest of the network.
     #[serde(flatten)]
-    pub network: Lenet,
+    pub network: BranchConfig,
     #[serde(default)]
-    pub(super) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
 /// A branch of MSCNN-CA, after LeNet ([LeCun et al. 1998](https://doi.org/10.1109/5.726791)): a convolution, a 2x2 mean
 /// pool, a convolution, a 2x2 max pool and two dense layers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Lenet {
+pub struct BranchConfig {
     /// The features of the map. Default: `Context`. Paper: distance to urban land.
     pub inputs: InputSet,
     /// The side of the window in cells: odd, 13 to 63. Default and paper: 21.
@@ -95,6 +93,9 @@ pub struct Lenet {
     pub activation: Activation,
     /// Default: cross-entropy. Paper: squared error.
     pub loss: Loss,
+    /// Whether the centre cell's inputs also go straight to the second dense layer. Without that, pooling blurs a driver that
+    /// changes from one cell to the next, such as zoning. Default: true. Paper: false.
+    pub centre: bool,
     /// Whether training rotates and mirrors windows at random. Default: true. Paper: false.
     pub augment: bool,
     /// Default: 75,000 cells, focused. Paper: 35,000, plain, a seventh of them changed.
@@ -108,14 +109,14 @@ pub struct Lenet {
 
 impl Default for MscnnConfig {
     fn default() -> Self {
-        Self { svm_c: 1.0, svm_vectors: 128, network: Lenet::tuned(), preset: Preset::Default }
+        Self { svm_c: 1.0, svm_vectors: 128, network: BranchConfig::tuned(), preset: Preset::Default }
     }
 }
 
 impl MscnnConfig {
     /// The published settings and rule.
     pub fn paper() -> Self {
-        Self { svm_c: 1.0, svm_vectors: 0, network: Lenet::paper(), preset: Preset::Paper }
+        Self { svm_c: 1.0, svm_vectors: 0, network: BranchConfig::paper(), preset: Preset::Paper }
     }
 
     fn svm(&self) -> SvmSettings {
@@ -125,18 +126,18 @@ impl MscnnConfig {
 
 impl Default for LenetConfig {
     fn default() -> Self {
-        Self { branch: 2, network: Lenet::tuned(), preset: Preset::Default }
+        Self { branch: 2, network: BranchConfig::tuned(), preset: Preset::Default }
     }
 }
 
 impl LenetConfig {
     /// The paper's best branch, with its rule.
     pub fn paper() -> Self {
-        Self { branch: 2, network: Lenet::paper(), preset: Preset::Paper }
+        Self { branch: 2, network: BranchConfig::paper(), preset: Preset::Paper }
     }
 }
 
-impl Lenet {
+impl BranchConfig {
     fn paper() -> Self {
         Self {
             inputs: InputSet::Paper,
@@ -145,6 +146,7 @@ impl Lenet {
             dense: [120, 84],
             activation: Activation::Sigmoid,
             loss: Loss::SquaredError,
+            centre: false,
             augment: false,
             sampling: Sampling::plain(35_000, 1.0 / 7.0, 0.2),
             training: Training::sgd(110, 50, 1.0, 0.5),
@@ -156,6 +158,7 @@ impl Lenet {
             inputs: InputSet::Context,
             activation: Activation::Relu,
             loss: Loss::CrossEntropy,
+            centre: true,
             augment: true,
             sampling: Sampling::focused(75_000),
             training: Training {
@@ -177,70 +180,23 @@ impl Lenet {
         self.training.review(review);
     }
 
-    /// The sizes of the fit, and the bytes that these `branches` need together.
-    fn dry_run(
-        &self,
-        branches: &[usize],
-        fitting: &Fitting<'_>,
-        review: &mut Review,
-    ) -> Result<(Sizes, usize)> {
-        let (features, _) = self.inputs.for_window(fitting.transitions());
-        let sizes = fitting.sizes(&self.sampling, fitting.task.period(), features)?;
-        let batch = self.training.dry_run(sizes.training, review);
-        let mut bytes = sizes.memory(1);
-        for &branch in branches {
-            bytes +=
-                self.architecture(branch, sizes.inputs, fitting.labels()).memory(batch, fitting.device)?;
+    /// What fits the branch of this `number` alone.
+    fn learner(&self, number: usize, transitions: &Transitions) -> NetworkLearner<Lenet> {
+        let Self { sampling, training, loss, augment, .. } = self.clone();
+        let config = LenetConfig { branch: number, network: self.clone(), preset: Preset::Default };
+        NetworkLearner {
+            sampling,
+            training,
+            loss,
+            augment,
+            ..NetworkLearner::new(format!("branch {number}"), config)
         }
-        Ok((sizes, bytes))
-    }
-
-    fn architecture(&self, branch: usize, inputs: usize, labels: usize) -> Architecture {
-        let [first, second] = KERNELS[branch - 1].map(Footprint::square);
-        Architecture::new(self.window, inputs)
-            .convolve(first, self.channels[0], self.activation)
-            .mean_pool(Footprint::tiling(2))
-            .convolve(second, self.channels[1], self.activation)
-            .max_pool(Footprint::tiling(2))
-            .dense(self.dense[0], self.activation)
-            .dense(self.dense[1], self.activation)
-            .dense(labels, Activation::Linear)
-    }
-
-    fn prepare<'l>(
-        &self,
-        fitting: &mut Fitting<'_>,
-        landscape: &'l ca_core::Landscape,
-    ) -> Result<(Samples, InputReader<'l>)> {
-        fitting.prepare(landscape, &self.sampling, self.inputs.for_window(fitting.transitions()))
-    }
-
-    fn train(
-        &self,
-        branch: usize,
-        fitting: &Fitting<'_>,
-        samples: &Samples,
-        reader: &InputReader<'_>,
-    ) -> Result<(Stack, TrainingCurve)> {
-        let rng = fitting.stream("weights").split(branch as u64).rng();
-        let network = self.architecture(branch, reader.inputs().len(), fitting.labels()).initialise(rng);
-        fitting.train(
-            &format!("branch {branch}"),
-            &network,
-            (&self.training, self.loss),
-            samples,
-            |batch, phase| {
-                reader.windows(
-                    batch.iter().map(|&i| (samples.cells[i], phase.orientation(i, self.augment))),
-                    self.window,
-                )
-            },
-        )
+        .reading(self.inputs.for_window(transitions))
     }
 }
 
 impl Config for LenetConfig {
-    type Fitted = Networks;
+    type Fitted = FittedNetwork<Lenet>;
 
     fn review(&self, review: &mut Review) {
         review.within("branch", self.branch, 1..=3);
@@ -248,7 +204,7 @@ impl Config for LenetConfig {
     }
 
     fn dry_run(&self, fitting: &Fitting<'_>, review: &mut Review) -> Result<usize> {
-        Ok(self.network.dry_run(&[self.branch], fitting, review)?.1)
+        self.network.learner(self.branch, fitting.transitions()).dry_run(fitting, review)
     }
 
     fn window(&self) -> usize {
@@ -259,19 +215,13 @@ impl Config for LenetConfig {
         Some(&mut self.network.training)
     }
 
-    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
-        let shared = &self.network;
-        let landscape = fitting.landscape()?;
-        let (samples, reader) = shared.prepare(fitting, &landscape)?;
-        let (network, curve) = shared.train(self.branch, fitting, &samples, &reader)?;
-        fitting.curves.push(curve);
-        let readout = fitting.readout(shared.loss == Loss::CrossEntropy, &shared.sampling, &samples);
-        Ok(Networks::single(reader.inputs().clone(), shared.window, network, readout))
+    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Self::Fitted> {
+        self.network.learner(self.branch, fitting.transitions()).fit_network(fitting)
     }
 }
 
 impl Config for MscnnConfig {
-    type Fitted = Networks;
+    type Fitted = FittedNetwork<Mscnn>;
 
     fn review(&self, review: &mut Review) {
         review.within("svm_c", self.svm_c, 1e-6..=1e6);
@@ -280,7 +230,11 @@ impl Config for MscnnConfig {
     }
 
     fn dry_run(&self, fitting: &Fitting<'_>, review: &mut Review) -> Result<usize> {
-        let (sizes, branches) = self.network.dry_run(&[1, 2, 3], fitting, review)?;
+        let mut branches = 0;
+        for number in 1..=3 {
+            branches += self.network.learner(number, fitting.transitions()).dry_run(fitting, review)?;
+        }
+        let sizes = fitting.sizes(&self.network.sampling, fitting.task.period(), Vec::new())?;
         Ok(branches + self.svm().memory(sizes.samples, 3 * self.network.dense[1]))
     }
 
@@ -292,64 +246,71 @@ impl Config for MscnnConfig {
         Some(&mut self.network.training)
     }
 
-    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
+    fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Self::Fitted> {
         let shared = &self.network;
         let landscape = fitting.landscape()?;
-        let (samples, reader) = shared.prepare(fitting, &landscape)?;
-        // The slowest branch goes first, so that two threads finish together.
-        let trained = side_by_side(3, |job| shared.train(3 - job, fitting, &samples, &reader))?;
-        let (mut networks, curves): (Vec<Stack>, Vec<_>) = trained.into_iter().rev().unzip();
-        fitting.curves.extend(curves);
-        for network in &mut networks {
-            network.0.pop();
-        }
-        let loaded: Vec<_> = networks.iter().map(|network| network.load(&Native)).collect();
-        let features = samples.cells.par_chunks(48).map(|cells| {
-            fitting.progress.report(Stage::Training("the SVM"), 0, 1)?;
-            let windows = reader
-                .windows(cells.iter().map(|&cell| (cell, Orientation::default())), shared.window)
-                .into();
-            Ok(Native
-                .join(&loaded.iter().map(|network| network.run(&Native, &windows)).collect::<Vec<_>>())
-                .values)
-        });
-        let features = features.collect::<Result<Vec<_>>>()?.concat();
-        let features = Array2::from_shape_vec((samples.cells.len(), 3 * shared.dense[1]), features)
-            .expect("each sample has the outputs of three branches");
-        let svm = Svm::fit(
-            features.view(),
-            &samples,
-            fitting.labels(),
-            &self.svm(),
-            fitting.stream("svm"),
-            fitting.progress,
+        let (samples, reader) =
+            fitting.prepare(&landscape, &shared.sampling, shared.inputs.for_window(fitting.transitions()))?;
+        let channels = fitting.channels(reader.inputs().len());
+        let readers = [reader];
+        let examples = Examples::new(
+            fitting,
+            &readers,
+            (&samples, fitting.task.period()),
+            Mscnn::field(self),
+            shared.augment,
         )?;
-        let readout = fitting.readout(false, &shared.sampling, &samples);
-        Ok(Networks {
-            inputs: reader.inputs().clone(),
-            window: shared.window,
-            networks,
-            svm: Some(svm),
-            readout,
-            follows_map: false,
-        })
+        // The slowest branch goes first, so that two threads finish together.
+        let trained = side_by_side(3, |job| {
+            let number = 3 - job;
+            let NetworkLearner { name, config, .. } = shared.learner(number, fitting.transitions());
+            let network = Lenet::new(&config, channels, &mut fitting.initialiser(number));
+            examples.train(&name, network, (&shared.training, shared.loss), fitting)
+        })?;
+        let (branches, curves): (Vec<_>, Vec<_>) =
+            trained.into_iter().rev().map(|(lenet, curve)| (lenet.branch, curve)).unzip();
+        fitting.curves.extend(curves);
+
+        let positions = Vec::from_iter(0..samples.cells.len());
+        let features = positions.par_chunks(fitting.device.batch_of_windows() / 4 + 1).map(|positions| {
+            fitting.progress.report(Stage::Training("the SVM"), 0, 1)?;
+            let windows = examples.inputs(positions, Phase::Validation);
+            let [first, others @ ..] = [0, 1, 2].map(|branch| branches[branch].forward(windows.clone()));
+            Ok(first.joined(others))
+        });
+        let features = table_of(features.collect::<Result<_>>()?, fitting.device)?;
+        let (svm, svm_vectors) = self.svm().fit(features.view(), &samples, fitting)?;
+        let network = Mscnn { branches: branches.try_into().expect("there are three branches"), svm };
+        let trained =
+            Trained::new(&Self { svm_vectors, ..self.clone() }, channels, &network, fitting.device)?;
+        Ok(FittedNetwork::new(
+            trained,
+            readers[0].inputs().clone(),
+            fitting.readout(false, &shared.sampling, &samples),
+        ))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{fit, ragged_city};
+    use crate::testing::{assert_equals_window_by_window, fit, ragged_city, zeros};
 
     #[test]
     fn the_paper_preset_has_the_published_shapes_and_settings() {
-        let paper = Lenet::paper();
+        let paper = BranchConfig::paper();
         for (branch, sides) in [(1, [20, 10, 8, 4]), (2, [18, 9, 8, 4]), (3, [16, 8, 6, 3])] {
-            let shapes = paper
-                .architecture(branch, 8, 2)
-                .initialise(ca_core::Stream::new(1, "").rng())
-                .shapes(21, 8)
-                .unwrap();
+            let (Lenet { branch, output }, maps) =
+                zeros::<Lenet>(&LenetConfig { branch, ..LenetConfig::paper() }, 8, 2);
+            let convolved = branch.conv1.forward(maps);
+            let pooled = branch.pool1.forward(convolved.clone());
+            let again = branch.conv2.forward(pooled.clone());
+            let last = branch.pool2.forward(again.clone());
+            let hidden = branch.dense1.forward(last.clone());
+            let features = branch.dense2.forward(hidden.clone());
+            let outputs = output.forward(features.clone());
+            let shapes = [convolved, pooled, again, last, hidden, features, outputs]
+                .map(|maps| (maps.dims()[1], maps.dims()[3]));
             assert_eq!(
                 shapes,
                 [(sides[0], 16), (sides[1], 16), (sides[2], 32), (sides[3], 32), (1, 120), (1, 84), (1, 2)]
@@ -379,8 +340,7 @@ mod tests {
             small.network.window = window;
             small.network.sampling.samples = 300;
             small.network.training = small.network.training.with_epochs(1);
-            fit(&small, &city, ca_core::Scope::Urban)
-                .assert_equals_window_by_window(&city.landscape(2015).unwrap());
+            assert_equals_window_by_window(&fit(&small, &city, ca_core::Scope::Urban), &city);
         }
     }
 }

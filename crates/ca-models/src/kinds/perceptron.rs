@@ -4,12 +4,14 @@ use ca_core::Transitions;
 use ca_features::{Cover, Feature, Mask, Scaling, cell_context};
 use serde::{Deserialize, Serialize};
 
-use super::networks::Networks;
 use crate::config::Config;
-use crate::fitting::{Fitting, rows};
-use crate::net::{Activation, Architecture, Loss, Training};
+use crate::fitting::Fitting;
+use crate::network::{Examples, Trained, memory};
+use crate::networks::Perceptron;
 use crate::review::Review;
-use crate::{GeneticSearch, InputSet, Preset, Result, Sampling};
+use crate::{
+    Activation, FittedNetwork, GeneticSearch, InputSet, Loss, Network, Preset, Result, Sampling, Training,
+};
 
 /// ANN-CA (Zhan, Huang and Wu 2009, *Journal of Wuhan University of Technology* 31(1), 86-90), which follows
 /// [Li and Yeh (2002)](https://doi.org/10.1080/13658810210137004): a [`Perceptron`] of sigmoid units.
@@ -34,9 +36,9 @@ use crate::{GeneticSearch, InputSet, Preset, Result, Sampling};
 pub struct AnnConfig {
     /// The network.
     #[serde(flatten)]
-    pub network: Perceptron,
+    pub network: PerceptronConfig,
     #[serde(default)]
-    pub(super) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
 /// BP-CA (Wei, Zheng, Meng, Wang and Liu 2014, *Engineering of Surveying and Mapping* 23(1), 45-49): a [`Perceptron`] of
@@ -61,9 +63,9 @@ pub struct AnnConfig {
 pub struct BpConfig {
     /// The network.
     #[serde(flatten)]
-    pub network: Perceptron,
+    pub network: PerceptronConfig,
     #[serde(default)]
-    pub(super) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
 /// GA-BP-CA: the network of [`BpConfig`], from the same paper, with initial weights from a genetic algorithm.
@@ -86,19 +88,19 @@ pub struct BpConfig {
 pub struct GaBpConfig {
     /// The network.
     #[serde(flatten)]
-    pub network: Perceptron,
+    pub network: PerceptronConfig,
     /// The search for its initial weights.
     #[serde(flatten)]
     pub search: GeneticSearch,
     #[serde(default)]
-    pub(super) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
-/// A network of one hidden layer over a cell's drivers and neighbours. Cells are scored again as the map changes.
-#[doc(alias = "MLP")]
+/// The settings of a [`Perceptron`] over a cell's drivers and neighbours. Cells are scored again as the map changes.
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Perceptron {
+pub struct PerceptronConfig {
     /// The features of the map. Default: `Context`. Papers: the count of each class among the neighbours.
     pub inputs: InputSet,
     /// The side, in cells, of the widest window in which neighbours are counted: odd, 3 to 101. Default and ANN-CA: 7.
@@ -138,22 +140,32 @@ pub enum HiddenUnits {
     Exactly(usize),
 }
 
+impl HiddenUnits {
+    pub(crate) fn count(self, samples: usize, inputs: usize) -> usize {
+        match self {
+            Self::TwoThirdsOfInputs => (2 * inputs).div_ceil(3),
+            Self::RootOfSamples => (samples as f64).sqrt().round() as usize,
+            Self::Exactly(units) => units,
+        }
+    }
+}
+
 impl Default for AnnConfig {
     fn default() -> Self {
-        Self { network: Perceptron::tuned(Activation::Sigmoid), preset: Preset::Default }
+        Self { network: PerceptronConfig::tuned(Activation::Sigmoid), preset: Preset::Default }
     }
 }
 
 impl AnnConfig {
     /// The published settings and rule.
     pub fn paper() -> Self {
-        let network = Perceptron {
+        let network = PerceptronConfig {
             inputs: InputSet::Paper,
             hidden: HiddenUnits::TwoThirdsOfInputs,
             loss: Loss::SquaredError,
             sampling: Sampling::plain(10_000, 0.5, 0.2),
             training: Training { patience: 20, ..Training::sgd(200, 50, 1.0, 0.5) },
-            ..Perceptron::tuned(Activation::Sigmoid)
+            ..PerceptronConfig::tuned(Activation::Sigmoid)
         };
         Self { network, preset: Preset::Paper }
     }
@@ -161,14 +173,14 @@ impl AnnConfig {
 
 impl Default for BpConfig {
     fn default() -> Self {
-        Self { network: Perceptron::tuned(Activation::Tanh), preset: Preset::Default }
+        Self { network: PerceptronConfig::tuned(Activation::Tanh), preset: Preset::Default }
     }
 }
 
 impl BpConfig {
     /// The published settings, with ANN-CA's rule.
     pub fn paper() -> Self {
-        let network = Perceptron {
+        let network = PerceptronConfig {
             inputs: InputSet::Paper,
             window: 3,
             own_class: false,
@@ -199,7 +211,7 @@ impl GaBpConfig {
     }
 }
 
-impl Perceptron {
+impl PerceptronConfig {
     fn tuned(activation: Activation) -> Self {
         Self {
             inputs: InputSet::Context,
@@ -231,16 +243,12 @@ impl Perceptron {
         (features, scaling)
     }
 
-    fn architecture(&self, samples: usize, inputs: usize, labels: usize) -> Architecture {
-        let units = match self.hidden {
-            HiddenUnits::TwoThirdsOfInputs => (2 * inputs).div_ceil(3),
-            HiddenUnits::RootOfSamples => (samples as f64).sqrt().round() as usize,
-            HiddenUnits::Exactly(units) => units,
-        };
-        Architecture::new(1, inputs).dense(units, self.activation).dense(labels, Activation::Linear)
+    /// With the number of hidden units that so many `samples` and `inputs` give.
+    fn sized(&self, samples: usize, inputs: usize) -> Self {
+        Self { hidden: HiddenUnits::Exactly(self.hidden.count(samples, inputs)), ..self.clone() }
     }
 
-    fn review(&self, search: Option<&GeneticSearch>, review: &mut Review) {
+    pub(crate) fn review(&self, search: Option<&GeneticSearch>, review: &mut Review) {
         review.odd_within("window", self.window, 3..=101);
         if let HiddenUnits::Exactly(units) = self.hidden {
             review.widths("hidden", &[units]);
@@ -260,30 +268,48 @@ impl Perceptron {
     ) -> Result<usize> {
         let sizes =
             fitting.sizes(&self.sampling, fitting.task.period(), self.features(fitting.transitions()).0)?;
-        let network = self.architecture(sizes.samples, sizes.inputs, fitting.labels());
-        let training = network.memory(self.training.dry_run(sizes.training, review), fitting.device)?;
-        Ok(sizes.memory(2) + training + search.map_or(0, |search| search.dry_run(&network, fitting, review)))
+        let config = self.sized(sizes.samples, sizes.inputs);
+        let channels = fitting.channels(sizes.inputs);
+        let training = memory::<Perceptron>(
+            &config,
+            channels,
+            [self.training.dry_run(sizes.training, review), 1],
+            fitting.device,
+        )?;
+        let units = self.hidden.count(sizes.samples, sizes.inputs);
+        Ok(sizes.memory(2)
+            + training
+            + search.map_or(0, |search| search.dry_run(channels, units, fitting, review)))
     }
 
-    fn fit(&self, search: Option<&GeneticSearch>, fitting: &mut Fitting<'_>) -> Result<Networks> {
+    fn fit(
+        &self,
+        search: Option<&GeneticSearch>,
+        fitting: &mut Fitting<'_>,
+    ) -> Result<FittedNetwork<Perceptron>> {
         let landscape = fitting.landscape()?;
         let (samples, mut reader) =
             fitting.prepare(&landscape, &self.sampling, self.features(fitting.transitions()))?;
-        let architecture = self.architecture(samples.cells.len(), reader.inputs().len(), fitting.labels());
-        let weights = fitting.stream("weights");
-        let random = |draw| architecture.initialise(weights.split(draw).rng());
+        let channels = fitting.channels(reader.inputs().len());
+        let config = self.sized(samples.cells.len(), channels.inputs);
         let network = match search {
-            Some(search) => search.run(fitting, &samples, &mut reader, random)?,
-            None => random(0),
+            Some(search) => search.run(&config, fitting, &samples, &mut reader)?,
+            None => Perceptron::new(&config, channels, &mut fitting.initialiser(0)),
         };
-        let table = reader.table(&samples.cells)?.as_standard_layout().into_owned();
+        let readers = [reader];
+        let examples = Examples::new(
+            fitting,
+            &readers,
+            (&samples, fitting.task.period()),
+            Perceptron::field(self),
+            false,
+        )?;
         let (network, curve) =
-            fitting.train("the network", &network, (&self.training, self.loss), &samples, |batch, _| {
-                rows(table.view(), batch)
-            })?;
+            examples.train("the network", network, (&self.training, self.loss), fitting)?;
         fitting.curves.push(curve);
+        let trained = Trained::new(&config, channels, &network, fitting.device)?;
         let readout = fitting.readout(self.loss == Loss::CrossEntropy, &self.sampling, &samples);
-        Ok(Networks { follows_map: true, ..Networks::single(reader.inputs().clone(), 1, network, readout) })
+        Ok(FittedNetwork::new(trained, readers[0].inputs().clone(), readout).following_map())
     }
 }
 
@@ -295,7 +321,7 @@ macro_rules! config {
         }
 
         impl Config for $config {
-            type Fitted = Networks;
+            type Fitted = FittedNetwork<Perceptron>;
 
             fn review(&self, review: &mut Review) {
                 self.network.review(Self::SEARCH(self), review);
@@ -305,7 +331,7 @@ macro_rules! config {
                 self.network.dry_run(Self::SEARCH(self), fitting, review)
             }
 
-            fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Networks> {
+            fn fit(&self, fitting: &mut Fitting<'_>) -> Result<Self::Fitted> {
                 self.network.fit(Self::SEARCH(self), fitting)
             }
 
@@ -328,11 +354,12 @@ config!(GaBpConfig, |config| Some(&config.search));
 mod tests {
     use super::*;
     use crate::scorer::Scorer;
-    use crate::testing::{fit, ragged_city};
+    use crate::testing::{assert_equals_window_by_window, fit, ragged_city};
     use ca_core::{Reach, Scope};
 
-    fn shapes(fitted: &Networks) -> Vec<(usize, usize)> {
-        fitted.networks[0].shapes(1, fitted.inputs.len()).unwrap()
+    /// The hidden units and the outputs.
+    fn shapes(fitted: &FittedNetwork<Perceptron>) -> &[usize] {
+        fitted.network.weights["output.linear.weight"].shape()
     }
 
     #[test]
@@ -343,9 +370,9 @@ mod tests {
         paper.network.own_class = false;
         paper.network.training.epochs = 2;
         let fitted = fit(&paper, &city, Scope::All);
-        assert_eq!((fitted.inputs.len(), shapes(&fitted)), (8, vec![(1, 6), (1, 4)]));
+        assert_eq!((fitted.inputs.len(), shapes(&fitted)), (8, &[6, 4][..]));
         assert_eq!(fitted.reach(), Reach::Radius(3));
-        fitted.assert_equals_window_by_window(&city.landscape(2015).unwrap());
+        assert_equals_window_by_window(&fitted, &city);
     }
 
     #[test]
@@ -362,6 +389,6 @@ mod tests {
         );
         paper.network.training.epochs = 2;
         let fitted = fit(&paper, &city, Scope::All);
-        assert_eq!((shapes(&fitted), fitted.reach()), (vec![(1, 17), (1, 4)], Reach::Radius(1)));
+        assert_eq!((shapes(&fitted), fitted.reach()), (&[17, 4][..], Reach::Radius(1)));
     }
 }

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{BINS, Binned};
 use crate::Result;
-use crate::net::sigmoid;
+use crate::kernel::sigmoid;
 
 pub(crate) const MAX_DEPTH: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Tree {
     /// The nth split, whether a column is above a bin, gives the nth bit of the leaf's number.
-    #[serde(rename = "questions")]
+    #[serde(alias = "questions")]
     splits: Vec<(usize, u8)>,
     leaves: Vec<f32>,
 }

@@ -68,3 +68,18 @@ pub(crate) fn streets() -> History {
         .zip(2..)
         .fold(empty(14 * PLOT), |history, (year, length)| history.with_map(year, map(length)).unwrap())
 }
+
+/// Growth follows `zoning` alone, which is drawn for each cell by itself.
+pub(crate) fn zoned() -> History {
+    const SIDE: usize = 96;
+    let draw =
+        |seed: i32, (r, c): (usize, usize)| Stream::new(seed as u64, "zoned").uniform((r * SIDE + c) as u64);
+    let zoning = Array2::from_shape_fn((SIDE, SIDE), |place| f32::from(draw(0, place) < 0.2));
+    let map = |year: i32| {
+        let is_built = |place| zoning[place] * 0.03 * (year - 1995) as f32 > draw(1, place);
+        Array2::from_shape_fn((SIDE, SIDE), |place| if is_built(place) { TOWN } else { FARM })
+    };
+    let history =
+        (2000..=2020).step_by(5).try_fold(empty(SIDE), |history, year| history.with_map(year, map(year)));
+    history.unwrap().with_driver(Driver::timeless("zoning", DriverKind::Quantity, zoning)).unwrap()
+}

@@ -3,7 +3,7 @@
 use ca_core::{Driver, DriverKind, History, Learner, Progress, Scope, Task, row_major};
 use ca_models::{ModelSettings, Preset, influences};
 
-use crate::cities::{FARM, TOWN, WOOD, driven, empty, streets};
+use crate::cities::{FARM, TOWN, WOOD, driven, empty, streets, zoned};
 use crate::{brief, every, fit, predict};
 
 /// Scores from 2015 for the cells that were neither town nor `class`, and whether they became `class` by 2020.
@@ -35,6 +35,16 @@ fn every_kind_recovers_a_known_driver_in_both_scopes() {
             println!("{kind} in scope {scope}: {auc:.3}");
             assert!(auc > 0.9, "{kind} in scope {scope} has an AUC of {auc}");
         }
+    }
+}
+
+#[test]
+fn the_centre_cell_lets_windowed_networks_learn_a_driver_that_varies_from_cell_to_cell() {
+    for kind in ["cnn", "lenet", "mscnn", "deep-ca"] {
+        let (scores, changed) =
+            scores_and_outcomes(&brief(kind, 3000).with("epochs", 4).unwrap(), &zoned(), Scope::Urban, TOWN);
+        let auc = ca_metrics::auc(&scores, &changed).unwrap();
+        assert!(auc > 0.92, "{kind} has an AUC of {auc}");
     }
 }
 

@@ -57,7 +57,7 @@ fn every_setting_of_every_kind_changes_the_predictions_or_is_refused() {
         let mut refused = Vec::new();
         for name in base.names() {
             // Patience shows only where the validation loss rises.
-            let unsteady = json!({ "epochs": 12, "batch": 8, "anneal": false, "optimiser": "adam", "learning_rate": 0.1 });
+            let unsteady = json!({ "epochs": 25, "batch": 8, "anneal": false, "optimiser": "adam", "learning_rate": 0.1 });
             let base = if name == "patience" { changed(base.clone(), unsteady) } else { base.clone() };
             let usual = if name == "patience" { scores(&base).unwrap() } else { usual.clone() };
             let present = &base.values()[&name];

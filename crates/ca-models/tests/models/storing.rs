@@ -31,24 +31,28 @@ fn every_kind_loads_to_the_same_predictions() {
     }
 }
 
-/// `tests/stored/v1` must never change. For a new version, copy this test and run it once with
+/// The files in `tests/stored` must never change. To add those of a new version, run this once with
 /// `LANDCA_STORE_MODELS=1`.
 #[test]
-fn files_of_format_1_still_give_their_predictions() {
+fn files_of_every_format_still_give_their_predictions() {
     let city = driven();
     let cells = every(461, &driven());
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/v1");
-    for kind in
-        ["logistic", "maxent", "forest", "ann", "bp", "ga-bp", "cnn", "lenet", "mscnn", "deep-ca", "auto"]
-    {
+    let kinds =
+        ["logistic", "maxent", "forest", "ann", "bp", "ga-bp", "cnn", "lenet", "mscnn", "deep-ca", "auto"];
+    for (version, kind) in [1].into_iter().flat_map(|version| kinds.map(|kind| (version, kind))) {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stored/v{version}"));
         let file = folder.join(format!("{kind}.landca"));
         let answers = folder.join(format!("{kind}.json"));
         let store = std::env::var_os("LANDCA_STORE_MODELS").is_some() && !file.exists();
         if store {
             std::fs::write(&file, bytes(kind, Scope::Urban)).unwrap();
         }
-        let found =
-            predict(&FittedModel::from_bytes(&std::fs::read(file).unwrap()).unwrap(), &city, 2020, &cells);
+        let model = FittedModel::from_bytes(&std::fs::read(file).unwrap()).unwrap();
+        let found = predict(&model, &city, 2020, &cells);
+        assert_eq!(
+            predict(&FittedModel::from_bytes(&model.to_bytes().unwrap()).unwrap(), &city, 2020, &cells),
+            found
+        );
         if store {
             std::fs::write(&answers, serde_json::to_string(&found.column(0).to_vec()).unwrap()).unwrap();
         }
@@ -78,7 +82,7 @@ fn a_damaged_or_later_file_is_refused() {
     }
     assert!(matches!(
         FittedModel::from_bytes(&altered(8)),
-        Err(Error::Core(ca_core::Error::ModelVersion { found: 3, known: 1 }))
+        Err(Error::Core(ca_core::Error::ModelVersion { found: 0, known: 2 }))
     ));
 }
 
@@ -105,8 +109,13 @@ fn a_file_read_as_the_wrong_sort_of_model_says_what_it_holds() {
 fn nonsense_under_a_true_checksum_never_panics() {
     let landscape = driven().landscape(2020).unwrap();
     let mut refused = 0;
-    for kind in ["maxent", "forest", "cnn", "mscnn", "deep-ca", "auto"] {
-        let file = bytes(kind, Scope::Urban);
+    let first_version = |kind| {
+        std::fs::read(format!("{}/tests/stored/v1/{kind}.landca", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    };
+    let kinds = ["maxent", "forest", "cnn", "mscnn", "deep-ca", "auto"];
+    for (kind, file) in
+        kinds.into_iter().flat_map(|kind| [(kind, bytes(kind, Scope::Urban)), (kind, first_version(kind))])
+    {
         // Small whole numbers, such as sizes and indices, are single bytes below 24.
         let places: Vec<usize> = (44..file.len()).filter(|&place| file[place] < 24).collect();
         for trial in 0..120 {

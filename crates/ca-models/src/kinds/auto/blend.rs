@@ -129,7 +129,7 @@ mod tests {
         for informed in 0..3 {
             let truth: Vec<_> = (0..5000)
                 .map(|row| {
-                    ((draw(row, 9) + 3.0) / 6.0 < crate::net::sigmoid(logits[row as usize][informed]), 1.0)
+                    ((draw(row, 9) + 3.0) / 6.0 < crate::kernel::sigmoid(logits[row as usize][informed]), 1.0)
                 })
                 .collect();
             let outcomes = Outcomes { truth, pools: vec![0; 5000], areas: vec![1.0; 5000] };

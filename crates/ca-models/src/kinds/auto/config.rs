@@ -61,7 +61,7 @@ pub struct AutoConfig {
     #[doc(alias = "shrinkage")]
     pub caution: f64,
     #[serde(default)]
-    pub(in crate::kinds) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
 impl Default for AutoConfig {

@@ -1,74 +1,74 @@
 //! What `auto` learned, and how it scores a tile.
 
 use ca_core::{Transitions, row_major};
-use ca_features::Inputs;
+use ca_features::{Inputs, Tile};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::blend::Blend;
-use super::network::{WINDOW, odds};
-use crate::net::tiles::{Request, WholeRaster};
-use crate::net::{Engine, Maps, Readout, Stack, sigmoid, staying_label};
-use crate::scorer::Scorer;
+use super::network::{LocalNetwork, odds};
+use crate::kernel::sigmoid;
+use crate::network::{Readout, Trained, staying_label};
+use crate::scorer::{Request, Scorer};
 use crate::trees::Binned;
 use crate::trees::boosted::Boosted;
-use crate::{Error, Result};
+use crate::{Channels, Device, Error, Result};
 
 /// Gives the log odds that a cell becomes one target.
 #[derive(Serialize, Deserialize)]
-pub(super) struct TargetModel {
+pub(crate) struct TargetModel {
     pub(super) trees: Boosted,
     pub(super) blend: Blend,
     /// The input that holds the target's 7x7 share.
     pub(super) null: usize,
     /// The input that holds the target's growth ratio, and its weight in the trees' log odds.
-    #[serde(rename = "momentum")]
+    #[serde(alias = "momentum")]
     pub(super) growth_ratio: (usize, f32),
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Fitted {
-    pub(super) inputs: Inputs,
+    pub(crate) inputs: Inputs,
     /// One for each target.
-    #[serde(rename = "experts")]
-    pub(super) targets: Vec<TargetModel>,
+    pub(crate) targets: Vec<TargetModel>,
     /// The network, and the inputs it reads.
-    pub(super) network: Option<(Stack, Vec<usize>)>,
-    pub(super) readout: Readout,
+    pub(crate) network: Option<(Trained<LocalNetwork>, Vec<usize>)>,
+    pub(crate) readout: Readout,
 }
 
 impl Scorer for Fitted {
-    fn score<E: Engine>(&self, engine: &E, request: Request<'_>) -> Result<Array2<f32>> {
+    fn score(&self, device: &Device, request: Request<'_>) -> Result<Array2<f32>> {
         let reader = self.inputs.open(request.landscape)?;
         let map = row_major(request.landscape.map());
-        let network = self.network.as_ref().map(|(network, channels)| {
-            reader
-                .only(channels)
-                .map(|reader| (WholeRaster::new(engine, std::slice::from_ref(network)), reader))
-        });
+        let network = self
+            .network
+            .as_ref()
+            .map(|(network, channels)| -> Result<_> { Ok((network.on(device)?, reader.only(channels)?)) });
         let network = network.transpose()?;
         let transitions = Transitions::new(self.readout.scope, request.landscape.legend())?;
         let labels = transitions.groups().len();
-        request.by_tile(self.readout, |tile| {
-            let table = reader.table(tile.cells())?;
-            let binned = Binned::new(table.view());
+        request.by_tile(self.readout, device.tile_side(), |tile| {
             let outputs = network
                 .as_ref()
-                .map(|(network, reader)| {
-                    network.run(Maps::from(tile.read(reader, WINDOW)), tile.places(), |outputs| outputs)
-                })
+                .map(|(network, reader)| network.outputs(tile, |tile, window| tile.read(reader, window)))
                 .transpose()?;
             let mut probabilities = vec![0.0; tile.cells().len() * labels];
-            for (target, label) in self.targets.iter().zip(transitions.target_labels().map(usize::from)) {
-                let null = table.column(target.null);
-                let ratio = table.column(target.growth_ratio.0);
-                for (cell, trees) in target.trees.odds(&binned).into_iter().enumerate() {
-                    let network = outputs
-                        .as_ref()
-                        .map_or(0.0, |outputs| odds(&outputs[cell * labels..][..labels], label));
-                    let trees = trees + target.growth_ratio.1 * ratio[cell];
-                    probabilities[cell * labels + label] =
-                        sigmoid(target.blend.odds([trees, network, null[cell]]));
+            // A device's tile may be far larger than suits the trees.
+            for (cells, first) in tile.cells().chunks(Tile::SIDE.pow(2)).zip((0..).step_by(Tile::SIDE.pow(2)))
+            {
+                let table = reader.table(cells)?;
+                let binned = Binned::new(table.view());
+                for (target, label) in self.targets.iter().zip(transitions.target_labels().map(usize::from)) {
+                    let null = table.column(target.null);
+                    let ratio = table.column(target.growth_ratio.0);
+                    for (row, trees) in target.trees.odds(&binned).into_iter().enumerate() {
+                        let place = (first + row) * labels;
+                        let network =
+                            outputs.as_ref().map_or(0.0, |outputs| odds(&outputs[place..][..labels], label));
+                        let trees = trees + target.growth_ratio.1 * ratio[row];
+                        probabilities[place + label] =
+                            sigmoid(target.blend.odds([trees, network, null[row]]));
+                    }
                 }
             }
             for (probabilities, &cell) in probabilities.chunks_mut(labels).zip(tile.cells()) {
@@ -92,11 +92,8 @@ impl Scorer for Fitted {
             self.targets.len() == transitions.targets().len() && self.readout.is_sound(transitions.scope());
         Error::damaged_unless(complete && self.targets.iter().all(sound), "its trees are impossible")?;
         let Some((network, channels)) = &self.network else { return Ok(()) };
-        Error::damaged_unless(
-            !network.is_padded() && channels.iter().all(|&input| input < inputs),
-            "its network is impossible",
-        )?;
-        network.check(WINDOW, channels.len(), labels)
+        Error::damaged_unless(channels.iter().all(|&input| input < inputs), "its network is impossible")?;
+        network.check(Channels { inputs: channels.len(), labels })
     }
 
     fn inputs(&self) -> &Inputs {

@@ -16,15 +16,18 @@ use rayon::prelude::*;
 
 use crate::config::Config;
 use crate::fitting::{CONCURRENT_JOBS, Fitting};
-use crate::net::{Native, Readout, Stack, sigmoid};
+use crate::kernel::sigmoid;
+use crate::network::{Examples, Readout, Trained};
+use crate::nn::Maps;
 use crate::review::Review;
 use crate::trees::boosted::{Boosted, Boosting, MAX_DEPTH};
-use crate::{Result, Sampling};
+use crate::{Network, Result, Sampling};
 use blend::{Blend, Shrinkage};
 pub use config::AutoConfig;
 use features::FeatureSet;
-use fitted::{Fitted, TargetModel};
-use network::{TrainingJob, WINDOW};
+pub(crate) use fitted::{Fitted, TargetModel};
+pub(crate) use network::LocalNetwork;
+use network::{TILE, WINDOW};
 use one_vs_rest::OneVsRest;
 use periods::Periods;
 use pooled::{Period, Pooled};
@@ -59,7 +62,7 @@ impl AutoConfig {
         pooled: &Pooled<'_>,
         last: &Period,
         odds: &[Vec<f32>],
-    ) -> Result<(Stack, Vec<usize>)> {
+    ) -> Result<(Trained<LocalNetwork>, Vec<usize>)> {
         let channels = pooled.inputs_where(|feature| feature_set.is_for_network(feature));
         let samples = &last.samples;
         let weights = last.rows.clone().enumerate().map(|(i, row)| {
@@ -68,18 +71,14 @@ impl AutoConfig {
         });
         // On a small map, fewer tiles cover every sample many times over.
         let tiles = self.tiles.min(samples.cells.len() / 4 + 16);
-        let reader = &pooled.reader.only(&channels)?;
-        let (network, curve) = TrainingJob {
-            reader,
-            channels: channels.len(),
-            period: last.years,
-            samples,
-            weights: weights.collect(),
-            tiles,
-        }
-        .train(fitting)?;
+        let readers = [pooled.reader.only(&channels)?];
+        let examples = Examples::new(fitting, &readers, (samples, last.years), TILE, true)?;
+        let sizes = fitting.channels(channels.len());
+        let network = LocalNetwork::new(&(), sizes, &mut fitting.initialiser(0));
+        let (network, curve) =
+            network::train(network, &examples, (samples, &Vec::from_iter(weights)), tiles, fitting)?;
         fitting.curves.push(curve);
-        Ok((network, channels))
+        Ok((Trained::new(&(), sizes, &network, fitting.device)?, channels))
     }
 }
 
@@ -142,15 +141,16 @@ impl Config for AutoConfig {
 
         let held_out = &last.samples.validation;
         let outputs = network.as_ref().map(|(network, channels)| -> Result<Vec<f32>> {
-            let network = network.load(&Native);
+            let device = fitting.device;
+            let network = network.module(device)?;
             let reader = pooled.reader.only(channels)?;
-            let windows = |batch: &[usize]| {
-                reader.windows(batch.iter().map(|&i| (last.samples.cells[i], Orientation::default())), WINDOW)
-            };
-            Ok(held_out
-                .par_chunks(256)
-                .flat_map_iter(|batch| network.run(&Native, &windows(batch).into()).values)
-                .collect())
+            let outputs = held_out.par_chunks(device.batch_of_windows()).map(|batch| {
+                let windows = reader
+                    .windows(batch.iter().map(|&i| (last.samples.cells[i], Orientation::default())), WINDOW);
+                let dims = windows.dim().into();
+                network.forward(Maps::new(device.upload(windows.into_raw_vec_and_offset().0, dims), device))
+            });
+            Ok(crate::svm::table_of(outputs.collect(), device)?.into_raw_vec_and_offset().0)
         });
         let outputs = outputs.transpose()?;
 

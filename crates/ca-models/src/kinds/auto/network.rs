@@ -1,98 +1,80 @@
 //! `auto`'s small fully convolutional network, trained on tiles.
 
-use ca_core::{Cell, Stream, TrainingCurve, Year, row_major};
-use ca_features::{HoldoutBlocks, InputReader};
+use burn::module::Module;
+use ca_core::{Stream, TrainingCurve};
 
 use crate::fitting::Fitting;
-use crate::net::{Activation, Architecture, Engine, Footprint, Loss, Params, Phase, Stack, Training};
-use crate::{Result, Samples};
+use crate::network::Examples;
+use crate::nn::{Convolution, Initialiser, Maps};
+use crate::{Activation, Channels, Field, Loss, Network, Phase, Result, Samples, Training};
 
 /// The side of the window behind one output.
 pub(super) const WINDOW: usize = 7;
-/// The side of the outputs of a training tile.
-const TILE: usize = 13;
+/// What a training example is: 13x13 cells, each with its window.
+pub(super) const TILE: Field = Field::Raster { margin: WINDOW / 2, crop: 13 };
 const EPOCHS: usize = 4;
 
-pub(super) struct TrainingJob<'a, 'r> {
-    pub(super) reader: &'a InputReader<'r>,
-    pub(super) channels: usize,
-    pub(super) period: (Year, Year),
-    pub(super) samples: &'a Samples,
-    /// For each sample, its weight in the draw of the tiles' centres.
-    pub(super) weights: Vec<f64>,
-    pub(super) tiles: usize,
+/// A 3x3 convolution, a dilated one, and two of 1x1.
+#[derive(Module, Debug)]
+pub(crate) struct LocalNetwork {
+    near: Convolution,
+    far: Convolution,
+    hidden: Convolution,
+    output: Convolution,
 }
 
-impl TrainingJob<'_, '_> {
-    pub(super) fn train(&self, fitting: &Fitting<'_>) -> Result<(Stack, TrainingCurve)> {
-        let network = Architecture::new(WINDOW, self.channels)
-            .convolve(Footprint::square(3), 16, Activation::Relu)
-            .convolve(Footprint::square(3).dilated(2), 32, Activation::Relu)
-            .dense(16, Activation::Relu)
-            .dense(fitting.labels(), Activation::Linear)
-            .initialise(fitting.stream("weights").rng());
-        let history = fitting.task.history();
-        let before = row_major(history.map(self.period.0)?);
-        let after = row_major(history.map(self.period.1)?);
-        let transitions = fitting.transitions();
-        let (rows, cols) = history.grid().shape();
-        let blocks = HoldoutBlocks::new(history.grid().shape(), fitting.task.seed());
-        let held_out_below = self
-            .samples
-            .validation
-            .iter()
-            .map(|&i| blocks.order(self.samples.cells[i]))
-            .fold(0.0, f32::max)
-            .min(0.5);
+impl Network for LocalNetwork {
+    type Config = ();
 
-        let truth = |centre: Cell, pixel: usize, phase: Phase| {
-            let place = |centre: usize, within: usize, size: usize| {
-                (centre + within).checked_sub(TILE / 2).filter(|place| *place < size)
-            };
-            let cell = place(centre as usize / cols, pixel / TILE, rows)? * cols
-                + place(centre as usize % cols, pixel % TILE, cols)?;
-            let in_phase = (blocks.order(cell as Cell) <= held_out_below) == (phase == Phase::Validation);
-            (in_phase && transitions.outcome(before[cell], after[cell]).is_some())
-                .then(|| (transitions.label(after[cell]), 1.0))
-        };
-        let centres = [&self.samples.training, &self.samples.validation]
-            .map(|part| WeightedSampler::new(part, &self.weights));
-        let engine = fitting.engine();
-        let validation_stream = fitting.stream("validation tiles");
-        let objective = |params: &Params, tiles: &[usize], phase: Phase| {
-            let (centres, stream) = if let Phase::Training(stream) = phase {
-                (&centres[0], stream)
-            } else {
-                (&centres[1], validation_stream)
-            };
-            let draw = |&tile: &usize| {
-                (self.samples.cells[centres.draw(stream, tile)], phase.orientation(tile, true))
-            };
-            let tiles: Vec<_> = tiles.iter().map(draw).collect();
-            let outputs = network.bind(params).run(
-                &engine,
-                &engine.upload(self.reader.windows(tiles.iter().copied(), TILE + WINDOW - 1).into()),
-            );
-            let truth = tiles.iter().flat_map(|&(centre, orientation)| {
-                orientation.sources(TILE).map(move |pixel| truth(centre, pixel, phase).unwrap_or((0, 0.0)))
-            });
-            Loss::CrossEntropy.of(outputs.values, truth)
-        };
-        let numbers: Vec<usize> = (0..self.tiles.div_ceil(EPOCHS)).collect();
-        let held_out = &numbers[..numbers.len().min(self.samples.validation.len()).min(128)];
-        let training =
-            Training { epochs: EPOCHS, batch: 16, learning_rate: 0.01, patience: 0, ..Training::default() };
-        let params = engine.params(network.weights());
-        let (params, curve) = training.run(
-            "the network",
-            params,
-            &objective,
-            [&numbers, held_out],
-            fitting.stream("tiles"),
-            fitting.progress,
-        )?;
-        Ok((network.bind(&params).to_host()?, curve))
+    fn new(_: &(), channels: Channels, layers: &mut Initialiser) -> Self {
+        Self {
+            near: layers.convolution([channels.inputs, 16], 3, Activation::Relu),
+            far: layers.convolution([16, 32], 3, Activation::Relu).dilated(2),
+            hidden: layers.convolution([32, 16], 1, Activation::Relu),
+            output: layers.convolution([16, channels.labels], 1, Activation::Linear),
+        }
     }
+
+    fn field(_: &()) -> Field {
+        Field::Window(WINDOW)
+    }
+
+    fn forward(&self, inputs: Maps) -> Maps {
+        Maps::by_rows([self.near.forward(inputs)], |[maps]| {
+            self.output.forward(self.hidden.forward(self.far.forward(maps)))
+        })
+    }
+}
+
+/// Trains `network` on so many `tiles`, centred on `samples` in proportion to their `weights`.
+pub(super) fn train(
+    network: LocalNetwork,
+    examples: &Examples<'_, '_>,
+    (samples, weights): (&Samples, &[f64]),
+    tiles: usize,
+    fitting: &Fitting<'_>,
+) -> Result<(LocalNetwork, TrainingCurve)> {
+    let [training, validation] =
+        [&samples.training, &samples.validation].map(|part| WeightedSampler::new(part, weights));
+    let objective = |network: &LocalNetwork, tiles: &[usize], phase: Phase| {
+        let draw = |&tile: &usize| match phase {
+            Phase::Training(stream) => training.draw(stream, tile),
+            Phase::Validation => validation.draw(fitting.stream("validation tiles"), tile),
+        };
+        examples.loss(network, Loss::CrossEntropy, &Vec::from_iter(tiles.iter().map(draw)), phase)
+    };
+    let numbers: Vec<usize> = (0..tiles.div_ceil(EPOCHS)).collect();
+    let held_out = &numbers[..numbers.len().min(samples.validation.len()).min(128)];
+    let settings =
+        Training { epochs: EPOCHS, batch: 16, learning_rate: 0.01, patience: 0, ..Training::default() };
+    settings.run_on(
+        (fitting.device, "the network"),
+        network.train(),
+        &objective,
+        [&numbers, held_out],
+        fitting.stream("tiles"),
+        fitting.progress,
+    )
 }
 
 /// Draws samples in proportion to their weights.
@@ -126,7 +108,7 @@ pub(super) fn odds(outputs: &[f32], label: usize) -> f32 {
         .iter()
         .enumerate()
         .filter(|(i, _)| *i != label)
-        .map(|(_, output)| crate::net::exp(output - outputs[label]))
+        .map(|(_, output)| crate::kernel::exp(output - outputs[label]))
         .sum();
     -rest.max(1e-9).ln()
 }

@@ -6,7 +6,7 @@ use crate::{InputSet, Optimiser, Preset, Sampling, Training};
 
 /// Deep-CA ([*Acta Geodaetica et Cartographica Sinica* 2023](https://doi.org/10.11947/j.AGCS.2023.20220244)): three
 /// blocks of plain and dilated 3-D convolutions over a sequence of dates, then the peephole ConvLSTM of
-/// [Shi et al. (2015)](https://arxiv.org/abs/1506.04214) and dense layers.
+/// [Shi et al. (2015)](https://arxiv.org/abs/1506.04214) and dense layers: a [`DeepCa`](crate::networks::DeepCa).
 ///
 /// The paper leaves open the window, which is 19 cells, the kernels, the channels and all but the first dense layer.
 ///
@@ -42,6 +42,9 @@ pub struct DeepCaConfig {
     pub dense: Vec<usize>,
     /// The probability that an input of a dense layer is dropped in training, 0 to 0.95. Default: 0. Paper: 0.5.
     pub dropout: f64,
+    /// Whether the centre cell's inputs also go straight to the first dense layer. Without that, pooling blurs a driver that
+    /// changes from one cell to the next, such as zoning. Default: true. Paper: false.
+    pub centre: bool,
     /// Whether training rotates and mirrors windows at random. Default: true. Paper: false.
     pub augment: bool,
     /// Default: 60,000 cells, focused. Paper: 30,000, plain, half of them changed.
@@ -51,7 +54,7 @@ pub struct DeepCaConfig {
     #[serde(flatten)]
     pub training: Training,
     #[serde(default)]
-    pub(in crate::kinds) preset: Preset,
+    pub(crate) preset: Preset,
 }
 
 impl Default for DeepCaConfig {
@@ -64,6 +67,7 @@ impl Default for DeepCaConfig {
             memory: 8,
             dense: vec![64, 32],
             dropout: 0.0,
+            centre: true,
             augment: true,
             sampling: Sampling::focused(60_000),
             training: Training { epochs: 2, least_steps: 800, batch: 32, ..Training::default() },
@@ -83,6 +87,7 @@ impl DeepCaConfig {
             memory: 16,
             dense: vec![512, 64],
             dropout: 0.5,
+            centre: false,
             augment: false,
             sampling: Sampling::plain(30_000, 0.5, 0.2),
             training: Training {

@@ -1,6 +1,8 @@
 //! Which maps make up Deep-CA's sequence.
 
-use ca_core::{Error, Result, Year};
+use ca_core::{Result, Year};
+
+use crate::network::Sequence;
 
 /// The dates that are read, and the date whose change is learned.
 #[derive(Debug, PartialEq)]
@@ -17,29 +19,15 @@ pub(super) fn schedule(years: &[Year], (from, to): (Year, Year), dates: usize) -
     let first = *years.first().expect("a task has maps");
     let length = f64::from(to - from);
     let spacing = length.min(f64::from(from - first) / (dates - 1) as f64);
-    if let Ok(inputs) = sequence(years, from, dates, spacing)
+    if let Ok(inputs) = (Sequence { dates, spacing }).years(years, from)
         && 2.0 * spacing >= length.min(f64::from(to - first) / dates as f64)
     {
         return Ok(Schedule { inputs, outcome: to, spacing });
     }
     let spacing = length.min(f64::from(to - first) / dates as f64);
-    let mut inputs = sequence(years, to, dates + 1, spacing)?;
+    let mut inputs = Sequence { dates: dates + 1, spacing }.years(years, to)?;
     inputs.pop();
     Ok(Schedule { inputs, outcome: to, spacing })
-}
-
-/// `count` of `years`, rising to `last`, as near `spacing` apart as they allow.
-pub(super) fn sequence(years: &[Year], last: Year, count: usize, spacing: f64) -> Result<Vec<Year>> {
-    let known = &years[..years.partition_point(|&year| year <= last)];
-    if known.len() < count {
-        return Err(Error::TooFewDates { needed: count, year: last, found: known.to_vec() });
-    }
-    let mut chosen = vec![known.len() - 1];
-    for back in 1..count {
-        let miss = |&i: &usize| (f64::from(last - known[i]) - spacing * back as f64).abs();
-        chosen.extend((count - 1 - back..chosen[back - 1]).min_by(|a, b| miss(a).total_cmp(&miss(b))));
-    }
-    Ok(chosen.into_iter().rev().map(|i| known[i]).collect())
 }
 
 #[cfg(test)]

@@ -4,13 +4,11 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::net::Dense;
-
 /// Rows worked on at once: with up to four vectors each, their sums fill the registers.
 const ROWS: usize = 6;
 
 /// Weights in panels a few vectors wide, each a row of biases and then a row for each input.
-pub(crate) struct Packed {
+pub(super) struct Packed {
     values: Vec<f32>,
     /// Where in `values` the panels start, on a cache line.
     start: usize,
@@ -47,11 +45,12 @@ impl WithSimd for Widths {
 }
 
 impl Packed {
-    pub(super) fn new(dense: &Dense) -> Self {
-        Self::of_rows(&dense.bias, dense.weights.chunks(dense.outputs()))
+    /// `weights` are `[inputs, outputs]`.
+    pub(super) fn new(weights: &[f32], bias: &[f32]) -> Self {
+        Self::of_rows(bias, weights.chunks(bias.len()))
     }
 
-    pub(crate) fn of_rows<'a>(
+    pub(super) fn of_rows<'a>(
         bias: &'a [f32],
         rows: impl ExactSizeIterator<Item = &'a [f32]> + Clone,
     ) -> Self {

@@ -10,9 +10,8 @@ use ca_features::Orientation;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use super::read;
 use crate::review::Review;
-use crate::{Error, Result};
+use crate::{Device, Error, Result};
 
 /// The loss function that a network is trained on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,18 +85,6 @@ impl Phase {
 pub trait Objective<M> {
     /// The mean loss over `samples`, which are among those given to [`Training::run`].
     fn loss(&self, module: &M, samples: &[usize], phase: Phase) -> Tensor<1>;
-
-    /// The mean loss over all held-out samples, `batch` at a time.
-    ///
-    /// # Errors
-    /// If the backend fails.
-    fn validation_loss(&self, module: &M, samples: &[usize], batch: usize) -> Result<f32> {
-        mean(
-            samples
-                .chunks(batch.max(1))
-                .map(|batch| (self.loss(module, batch, Phase::Validation), batch.len())),
-        )
-    }
 }
 
 impl<M, F: Fn(&M, &[usize], Phase) -> Tensor<1>> Objective<M> for F {
@@ -203,6 +190,19 @@ impl Training {
     pub fn run<M: Module>(
         &self,
         name: &str,
+        module: M,
+        objective: &impl Objective<M>,
+        samples: [&[usize]; 2],
+        stream: Stream,
+        progress: Progress<'_>,
+    ) -> Result<(M, TrainingCurve)> {
+        self.run_on((&Device::cpu(), name), module, objective, samples, stream, progress)
+    }
+
+    /// As [`Training::run`], with its one read-back an epoch counted among those of `device`.
+    pub(crate) fn run_on<M: Module>(
+        &self,
+        (device, name): (&Device, &str),
         mut module: M,
         objective: &impl Objective<M>,
         [training, validation]: [&[usize]; 2],
@@ -230,22 +230,25 @@ impl Training {
         let mut best: Option<(f32, usize, M)> = None;
         for epoch in 0..epochs {
             order.shuffle(&mut rng);
-            let mut losses = Vec::new();
+            let mut total = None;
             for batch in order.chunks(self.batch) {
                 progress.report(stage, step, steps)?;
                 let loss = objective.loss(&module, batch, Phase::Training(stream.split(step as u64)));
                 let gradients = GradientsParams::from_grads(loss.backward(), &module);
                 module = optimiser.step(self.rate(step, steps), module, gradients);
-                losses.push((loss.without_autodiff(), batch.len()));
+                total = add(total, loss.without_autodiff() * (batch.len() as f32 / training.len() as f32));
                 step += 1;
             }
             let trained = module.valid();
-            let loss = mean(losses.into_iter())?;
-            let held_out = if validation.is_empty() {
-                loss
-            } else {
-                objective.validation_loss(&trained, validation, self.batch)?
-            };
+            let mut held_out = None;
+            for batch in validation.chunks(self.batch) {
+                progress.report(stage, step, steps)?;
+                let loss = objective.loss(&trained, batch, Phase::Validation).without_autodiff();
+                held_out = add(held_out, loss * (batch.len() as f32 / validation.len() as f32));
+            }
+            let means = device.read(Tensor::cat(total.into_iter().chain(held_out).collect(), 0))?;
+            let loss = means[0];
+            let held_out = means[means.len() - 1];
             if !(loss + held_out).is_finite() {
                 return Err(Error::Diverged { part: name.to_owned(), learning_rate: self.learning_rate });
             }
@@ -271,11 +274,8 @@ impl Training {
     }
 }
 
-/// The mean of batch losses, read from the device just once.
-fn mean(batches: impl Iterator<Item = (Tensor<1>, usize)>) -> Result<f32> {
-    let totals =
-        batches.map(|(loss, count)| (loss * count as f32, count)).reduce(|a, b| (a.0 + b.0, a.1 + b.1));
-    totals.map_or(Ok(f32::NAN), |(sum, count)| Ok(read(sum)?[0] / count as f32))
+fn add(total: Option<Tensor<1>>, more: Tensor<1>) -> Option<Tensor<1>> {
+    total.into_iter().chain([more]).reduce(|total, more| total + more)
 }
 
 #[cfg(test)]
@@ -283,6 +283,10 @@ mod tests {
     use super::*;
     use burn::module::Param;
     use burn::tensor::Device;
+
+    fn read(tensor: Tensor<1>) -> Result<Vec<f32>> {
+        crate::Device::cpu().read(tensor)
+    }
 
     /// One weight that training draws to 1, while validation wants 0.5.
     fn fit(training: &Training) -> Result<(f32, TrainingCurve)> {

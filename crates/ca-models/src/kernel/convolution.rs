@@ -5,8 +5,10 @@ use std::collections::HashMap;
 
 use pulp::Arch;
 
-use super::kernel::{Packed, Product, Run, Terms};
-use crate::net::{Activation, Footprint, Maps, Place, Shape, exp, sigmoid, tanh};
+use super::geometry::Batch;
+use super::product::{Packed, Product, Run, Terms};
+use super::{Footprint, Place, Shape, exp, sigmoid, tanh};
+use crate::Activation;
 
 /// Outputs whose gradients are worked on at once: few enough to stay in the nearest cache.
 const CHUNK: usize = 240;
@@ -56,8 +58,8 @@ pub(super) fn runs(pixels: impl Iterator<Item = Option<usize>>, channels: usize)
     runs
 }
 
-pub(crate) fn forward(
-    maps: Maps<&[f32]>,
+pub(super) fn forward(
+    maps: Batch<'_>,
     footprint: &Footprint,
     weights: &Packed,
     activation: Activation,
@@ -105,7 +107,7 @@ pub(super) fn activate(values: &mut [f32], activation: Activation) {
 }
 
 /// The gradient of the sums before `activation`, from that of its `outputs`.
-pub(crate) fn activation_backward(activation: Activation, outputs: &[f32], gradient: &[f32]) -> Vec<f32> {
+pub(super) fn activation_backward(activation: Activation, outputs: &[f32], gradient: &[f32]) -> Vec<f32> {
     let pairs = outputs.iter().zip(gradient);
     match activation {
         Activation::Linear => gradient.to_vec(),
@@ -117,8 +119,8 @@ pub(crate) fn activation_backward(activation: Activation, outputs: &[f32], gradi
 }
 
 /// The gradient of the weights, from that of the sums `[pixels, outputs]`.
-pub(crate) fn weight_gradient(
-    maps: Maps<&[f32]>,
+pub(super) fn weight_gradient(
+    maps: Batch<'_>,
     footprint: &Footprint,
     sums: &[f32],
     outputs: usize,
@@ -149,7 +151,7 @@ pub(crate) fn weight_gradient(
 }
 
 /// Adds to `total` the gradient of the input, which has the shape `from`, given that of the sums.
-pub(crate) fn input_gradient(
+pub(super) fn input_gradient(
     from: Shape,
     footprint: &Footprint,
     weights: &[f32],
@@ -185,6 +187,6 @@ pub(crate) fn input_gradient(
 
 /// Adds as many values as both have.
 #[inline(always)]
-pub(crate) fn add(total: &mut [f32], part: &[f32]) {
+pub(super) fn add(total: &mut [f32], part: &[f32]) {
     total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
 }

@@ -1,11 +1,19 @@
 //! Pooling, and its gradient.
 
-use crate::net::{Footprint, Maps, Pooling};
 use ca_features::vectorised;
+
+use super::Footprint;
+use super::geometry::Batch;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pooling {
+    Max,
+    Mean,
+}
 
 /// Where each stretch of outputs starts in the input, where each tap lies from there, and a stretch's length.
 /// At stride 1 a stretch is a whole row of outputs; else it is one pixel.
-fn stretches(maps: &Maps<&[f32]>, footprint: &Footprint) -> (Vec<usize>, Vec<usize>, usize) {
+fn stretches(maps: &Batch<'_>, footprint: &Footprint) -> (Vec<usize>, Vec<usize>, usize) {
     let from = maps.shape;
     let pixels = if footprint.stride == 1 { footprint.output(from.cols) } else { 1 };
     let starts =
@@ -14,7 +22,7 @@ fn stretches(maps: &Maps<&[f32]>, footprint: &Footprint) -> (Vec<usize>, Vec<usi
     (starts.collect(), taps.collect(), pixels * from.channels)
 }
 
-pub(crate) fn forward(maps: Maps<&[f32]>, footprint: &Footprint, pooling: Pooling, values: &mut [f32]) {
+pub(super) fn forward(maps: Batch<'_>, footprint: &Footprint, pooling: Pooling, values: &mut [f32]) {
     let (starts, taps, length) = stretches(&maps, footprint);
     let share = 1.0 / taps.len() as f32;
     values.fill(if pooling == Pooling::Max { f32::NEG_INFINITY } else { 0.0 });
@@ -37,8 +45,8 @@ pub(crate) fn forward(maps: Maps<&[f32]>, footprint: &Footprint, pooling: Poolin
 }
 
 /// Adds to `total` the gradient of the input, given the `outputs` and their `gradient`. Of equal maxima, the first takes it.
-pub(crate) fn input_gradient(
-    maps: Maps<&[f32]>,
+pub(super) fn input_gradient(
+    maps: Batch<'_>,
     footprint: &Footprint,
     pooling: Pooling,
     outputs: &[f32],

@@ -3,7 +3,7 @@
 use ca_core::{Scope, Transitions};
 use serde::{Deserialize, Serialize};
 
-use super::{exp, sigmoid};
+use crate::kernel::{exp, sigmoid};
 
 /// How the outputs of a model, one for each [label](Transitions), become probabilities.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

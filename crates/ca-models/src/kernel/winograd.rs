@@ -2,8 +2,9 @@
 //! F(4, k)). A 4x4 kernel then costs 7 rows of products in place of 16, and a 3x3 one 6 in place of 12.
 
 use super::convolution::runs;
-use super::kernel::{Packed, Terms};
-use crate::net::{Dense, Footprint, Maps, Place};
+use super::geometry::Batch;
+use super::product::{Packed, Terms};
+use super::{Footprint, Place};
 use ca_features::Tile;
 use ca_features::vectorised;
 
@@ -30,7 +31,7 @@ pub(super) struct Winograd {
 
 impl Winograd {
     /// `None` unless the footprint is a 3x3 or 4x4 square, dilated so that groups of rows fill a [`Tile::BAND`].
-    pub(super) fn new(footprint: &Footprint, dense: &Dense) -> Option<Self> {
+    pub(super) fn new(footprint: &Footprint, weights: &[f32], bias: &[f32]) -> Option<Self> {
         let shapes = [3, 4]
             .into_iter()
             .flat_map(|side| (1..=Tile::BAND / GROUP).map(move |dilation| (side, dilation)));
@@ -44,18 +45,15 @@ impl Winograd {
             let power =
                 |n: usize, count: usize| point.map_or(f64::from(n + 1 == count), |x| x.powi(n as i32));
             let scale: f64 = point.map_or(1.0, |x| others().map(|other| x - other).product());
-            let length = dense.weights.len() / side;
-            let mix = |i| {
-                (0..side)
-                    .map(|row| power(row, side) * f64::from(dense.weights[row * length + i]))
-                    .sum::<f64>()
-            };
+            let length = weights.len() / side;
+            let mix =
+                |i| (0..side).map(|row| power(row, side) * f64::from(weights[row * length + i])).sum::<f64>();
             // The term for the point 1 goes once into every output, so it carries the bias.
-            let bias = dense.bias.iter().map(|&bias| if point == Some(1.0) { bias } else { 0.0 }).collect();
-            let weights = (0..length).map(|i| (mix(i) / scale) as f32).collect();
+            let bias: Vec<_> = bias.iter().map(|&bias| if point == Some(1.0) { bias } else { 0.0 }).collect();
+            let mixed: Vec<_> = (0..length).map(|i| (mix(i) / scale) as f32).collect();
             Term {
                 reads: polynomial(others().copied()),
-                weights: Packed::new(&Dense { weights, bias }),
+                weights: Packed::new(&mixed, &bias),
                 writes: std::array::from_fn(|row| power(row, GROUP) as f32),
             }
         };
@@ -67,7 +65,7 @@ impl Winograd {
     }
 
     /// Adds to `sums` those at `places` of one map, whose outputs fill whole bands.
-    pub(super) fn add_sums(&self, maps: &Maps, places: &[Place], sums: &mut [f32]) {
+    pub(super) fn add_sums(&self, maps: Batch<'_>, places: &[Place], sums: &mut [f32]) {
         let channels = maps.shape.channels;
         let outputs = self.terms[0].weights.outputs;
         let height = GROUP * self.dilation;
@@ -125,7 +123,8 @@ fn add_weighted<'a>(total: &mut [f32], parts: impl Iterator<Item = (f32, &'a [f3
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::net::{Activation, Engine, Native, Shape};
+    use crate::Activation;
+    use crate::kernel::{Shape, convolution};
 
     #[test]
     fn it_equals_the_direct_convolution_whichever_places_are_asked_for() {
@@ -133,20 +132,28 @@ mod tests {
         for (side, dilation) in [(3, 1), (3, 2), (3, 4), (4, 4)] {
             let footprint = Footprint::square(side).dilated(dilation);
             let shape = Shape { count: 1, rows: 2 * Tile::BAND + footprint.span - 1, cols: 20, channels: 3 };
-            let maps =
-                Maps { values: (0..3 * shape.pixels() as u64).map(|i| stream.uniform(i)).collect(), shape };
-            let dense = Dense::random(side * side * 3, 5, Activation::Sigmoid, &mut stream.rng());
+            let noise = |count: usize| {
+                Vec::from_iter((0..count as u64).map(|i| stream.split(count as u64).uniform(i) - 0.5))
+            };
+            let [values, weights, bias] = [3 * shape.pixels(), side * side * 3 * 5, 5].map(noise);
+            let maps = Batch { values: &values, shape };
             let places: Vec<Place> = (0..2 * Tile::BAND * 7).map(|i| (i / 7, i % 7)).collect();
-            let fast = Winograd::new(&footprint, &dense).unwrap();
+            let fast = Winograd::new(&footprint, &weights, &bias).unwrap();
             let sums = |places: &[Place]| {
                 let mut sums = vec![0.0; 5 * places.len()];
-                fast.add_sums(&maps, places, &mut sums);
+                fast.add_sums(maps, places, &mut sums);
                 sums
             };
             let found = sums(&places);
-            let weights = Native.weights(&dense);
-            let direct =
-                Native.convolve(&maps, &footprint, &weights, Activation::Linear, Some(&places)).values;
+            let mut direct = vec![0.0; found.len()];
+            convolution::forward(
+                maps,
+                &footprint,
+                &Packed::new(&weights, &bias),
+                Activation::Linear,
+                Some(&places),
+                &mut direct,
+            );
             assert!(found.iter().zip(direct).all(|(a, b)| (a - b).abs() < 2e-5), "{side}, {dilation}");
             assert_eq!(sums(&places[130..131]), found[130 * 5..131 * 5]);
         }
