@@ -154,6 +154,35 @@ impl Georeference {
         if is_measured { self.sample_cells(3)[(1, 1)] } else { self.nominal_cell() }
     }
 
+    /// The direction of north at the middle of a picture of the grid, in degrees clockwise from the top; `None` if the
+    /// grid has no position. It is true north if the projection can be computed, and otherwise the direction of its y axis.
+    ///
+    /// ```
+    /// // Three degrees east of the central meridian, at 60 degrees north, meridians lean west by 3 sin 60.
+    /// let transform = [667_200.0, 100.0, 0.0, 6_655_300.0, 0.0, -100.0];
+    /// let place = ca_io::Georeference::new(2, 2, transform, Some("EPSG:32631".parse()?))?;
+    /// assert!((place.north().unwrap() + 2.6).abs() < 0.05);
+    /// # Ok::<(), ca_io::Error>(())
+    /// ```
+    pub fn north(&self) -> Option<f64> {
+        let degrees = self.degrees();
+        let at = |cell| degrees.as_ref().map_or_else(|| self.locate(cell), |degrees| degrees(cell));
+        let [col, row] = [self.shape.1, self.shape.0].map(|cells| cells as f64 / 2.0);
+        let [middle, right, below] = [[col, row], [col + 1.0, row], [col, row + 1.0]].map(at);
+        let local = Affine([
+            0.0,
+            right[0] - middle[0],
+            below[0] - middle[0],
+            0.0,
+            right[1] - middle[1],
+            below[1] - middle[1],
+        ]);
+        let [cols, rows] = local.invert([0.0, 1.0]);
+        let cell = self.middle_cell();
+        let angle = (cols * cell.width).atan2(-rows * cell.height).to_degrees();
+        (self.is_located() && angle.is_finite()).then_some(angle)
+    }
+
     /// A cell as the coordinates give it, in metres.
     fn nominal_cell(&self) -> CellShape {
         let [_, a, b, _, c, d] = self.north_up().0.map(|length| length * self.metres_per_unit());
@@ -307,11 +336,11 @@ impl Georeference {
         self.crs.as_ref().and_then(Crs::metres_per_unit).unwrap_or(1.0)
     }
 
-    fn north_up(&self) -> Affine {
+    pub(crate) fn north_up(&self) -> Affine {
         if self.south_up { self.stored.flipped(self.shape.0) } else { self.stored }
     }
 
-    fn corners(&self) -> [Point; 4] {
+    pub(crate) fn corners(&self) -> [Point; 4] {
         let (rows, cols) = (self.shape.0 as f64, self.shape.1 as f64);
         [[0.0, 0.0], [cols, 0.0], [0.0, rows], [cols, rows]]
     }

@@ -11,7 +11,7 @@
 //! - **Align** it to another grid: [`Alignment`] and [`Resampling`].
 //! - **Rasterise** a shapefile, GeoJSON, GeoPackage, KML or points in a CSV file: [`Vector`] and [`Overlay`].
 //! - **Join** figures by district from a CSV file: [`read_statistics`] or [`Table`], with [`match_labels`].
-//! - **Write** a GeoTIFF: [`write_map`] and [`write_bands`].
+//! - **Write** a GeoTIFF: [`write_map`] and [`write_bands`]; or polygons in a GeoPackage: `write_polygons`.
 //!
 //! ```
 //! use ca_core::{CellShape, Class, Legend, NODATA, Role};
@@ -33,8 +33,8 @@
 //!
 //! # Cargo features
 //!
-//! `geopackage`, on by default, lets [`Vector::open`] read GeoPackages. It bundles SQLite, so turn it off if your
-//! program links another version of that.
+//! `geopackage`, on by default, lets [`Vector::open`] read GeoPackages and `write_polygons` write them. It bundles
+//! SQLite, so turn it off if your program links another version of that.
 //!
 //! `gdal`, off by default, reads other formats through the system's GDAL, 3.4 or later: NetCDF, HDF, Esri grids,
 //! ENVI, geodatabases, FlatGeobuf and more. Reading one replaces GDAL's error handler, so that nothing is printed.
@@ -95,5 +95,7 @@ pub use statistics::{Statistics, read_statistics};
 pub use summary::Summary;
 pub use table::Table;
 pub use text::{label, match_labels, read_text};
+#[cfg(feature = "geopackage")]
+pub use vector::{Attribute, write_polygons};
 pub use vector::{Overlay, Vector, VectorOptions, VectorSummary};
 pub use write::{write_bands, write_map};

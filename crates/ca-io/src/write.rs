@@ -120,7 +120,7 @@ fn save<C: Copy + Sync, T: tiff::Sample + Copy + Sync + ToString>(
 }
 
 /// A temporary file beside `path`, with the permissions of any new file.
-fn draft(path: &Path) -> Result<NamedTempFile> {
+pub(crate) fn draft(path: &Path) -> Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let create = |name: &Path| std::fs::File::create_new(name);
     tempfile::Builder::new().make_in(folder, create).map_err(|cause| Error::write(path, cause))

@@ -8,6 +8,8 @@ mod custom;
 mod datum;
 mod definition;
 mod esri_codes;
+#[cfg(feature = "geopackage")]
+mod export;
 mod geo_keys;
 mod reprojection;
 mod state_plane;

@@ -15,8 +15,12 @@ mod project;
 mod shape;
 mod shapefile;
 mod summary;
+#[cfg(feature = "geopackage")]
+mod trace;
 #[cfg(any(feature = "geopackage", feature = "gdal"))]
 mod wkb;
+#[cfg(feature = "geopackage")]
+mod write;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -24,6 +28,8 @@ use std::path::{Path, PathBuf};
 pub use overlay::Overlay;
 use shape::Shape;
 pub use summary::VectorSummary;
+#[cfg(feature = "geopackage")]
+pub use write::{Attribute, write_polygons};
 
 use crate::affine::bounds;
 use crate::crs::Crs;
