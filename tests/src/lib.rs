@@ -3,5 +3,5 @@
 
 mod misaligned_twin;
 mod real_cities;
-mod report;
+
 mod validation;

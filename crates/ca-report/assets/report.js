@@ -1,16 +1,29 @@
 "use strict";
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 const views = all(".view");
+const menu = document.querySelector(".choice select");
+const slider = document.querySelector(".timeline input");
+const dates = all(".timeline li").map((date) => date.textContent);
+document.body.classList.add("scripted");
+
+// The script changes only copies, so a print has whole maps of the last date, whatever the screen shows.
+function screenCopy(element) {
+  const copy = element.cloneNode(true);
+  element.classList.add("in-print");
+  copy.classList.add("on-screen");
+  return copy;
+}
 
 // Every map shows the same part of the land: a zoom, and a top left corner in fractions of the whole.
 const camera = { zoom: 1, x: 0, y: 0 };
-const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+const maxZoom = Math.max(64, ...all(".land img").map((image) => image.dataset.cols / 20));
 
 function scaleBar(view) {
   const metres = view.dataset.metres / camera.zoom;
   const power = 10 ** Math.floor(Math.log10(metres / 4));
   const length = power * ([5, 2].find((digit) => digit * power <= metres / 4) ?? 1);
-  const bar = view.querySelector(".scale");
+  const bar = view.querySelector(".scale.on-screen");
   bar.style.width = `${(100 * length) / metres}%`;
   bar.firstChild.textContent = length >= 1000 ? `${length / 1000} km` : `${+length.toPrecision(1)} m`;
 }
@@ -20,7 +33,8 @@ function draw() {
   camera.x = clamp(camera.x, 0, 1 - 1 / zoom);
   camera.y = clamp(camera.y, 0, 1 - 1 / zoom);
   document.body.classList.toggle("zoomed", zoom > 1);
-  for (const view of views) {
+  const shown = views.filter((view) => !view.closest("[hidden]"));
+  for (const view of shown) {
     Object.assign(view.querySelector(".world").style, {
       left: `${-100 * camera.x * zoom}%`,
       top: `${-100 * camera.y * zoom}%`,
@@ -29,18 +43,21 @@ function draw() {
     });
     scaleBar(view);
   }
-  // Cells are sharp when magnified. When shrunk they are blended, so that none is dropped.
-  const scales = views.map((view) => all("img", view).map((image) => image.width / image.naturalWidth));
-  views.forEach((view, place) => {
-    const close = scales[place][0] >= 2.5;
-    view.classList.toggle("close", close);
-    view.classList.toggle("magnified", scales[place].at(close ? -1 : 0) * devicePixelRatio >= 1);
+  const widths = shown.map((view) => view.querySelector(".land").clientWidth);
+  shown.forEach((view, place) => {
+    // Of two pictures, the first is an overview.
+    const images = all("img:not(.in-print)", view);
+    const image = images.at(widths[place] >= 1.5 * images[0].dataset.cols ? -1 : 0);
+    for (const own of images) own.classList.toggle("shown", own === image);
+    // Cells are sharp when magnified. When shrunk they are blended, so that none is dropped.
+    image.classList.toggle("magnified", widths[place] * devicePixelRatio >= 2 * image.dataset.cols);
+    recolourers.get(image)?.();
   });
 }
 
 // Keeps the land at (x, y), in fractions of the view, where it is.
 function zoomBy(factor, x = 0.5, y = 0.5) {
-  const zoom = clamp(camera.zoom * factor, 1, 64);
+  const zoom = clamp(camera.zoom * factor, 1, maxZoom);
   camera.x += x / camera.zoom - x / zoom;
   camera.y += y / camera.zoom - y / zoom;
   camera.zoom = zoom;
@@ -66,11 +83,11 @@ const keys = {
 
 for (const view of views) {
   const buttons = Object.assign(document.createElement("div"), { className: "zoom" });
-  for (const [textContent, title, key] of [["+", "Zoom in", "+"], ["−", "Zoom out", "-"], ["⤢", "Whole map", 0]]) {
+  for (const [textContent, title, key] of [["+", "Zoom in (or Ctrl and scroll)", "+"], ["−", "Zoom out", "-"], ["⤢", "Whole map", 0]]) {
     const own = { textContent, title, ariaLabel: title, tabIndex: -1, onclick: keys[key] };
     buttons.append(Object.assign(document.createElement("button"), own));
   }
-  view.append(buttons);
+  view.append(buttons, screenCopy(view.querySelector(".scale")));
 
   const pointers = new Map();
   const place = (event) => {
@@ -93,10 +110,12 @@ for (const view of views) {
     zoomBy(gap(now) / gap(before), (now[0] + other[0]) / 2, (now[1] + other[1]) / 2);
   };
   view.onpointerup = view.onpointercancel = (event) => pointers.delete(event.pointerId);
+  // One finger scrolls the page up and down, and two move the map.
+  view.addEventListener("touchmove", (event) => event.touches.length > 1 && event.cancelable && event.preventDefault(), { passive: false });
   view.ondblclick = (event) => buttons.contains(event.target) || zoomBy(2, ...place(event));
   view.onwheel = (event) => {
-    // A bare wheel scrolls the page until the map has been clicked.
-    if (!event.ctrlKey && !event.metaKey && !view.contains(document.activeElement)) return;
+    // A bare wheel always scrolls the page.
+    if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     zoomBy(2 ** clamp(-event.deltaY / (event.deltaMode ? 6 : 200), -0.5, 0.5), ...place(event));
   };
@@ -104,13 +123,6 @@ for (const view of views) {
     if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     keys[event.key]();
-  };
-}
-
-for (const menu of all(".panel > select")) {
-  menu.onchange = () => {
-    all(".layer", menu.parentNode).forEach((layer, place) => (layer.hidden = place !== menu.selectedIndex));
-    draw();
   };
 }
 
@@ -123,50 +135,91 @@ function crc32(bytes) {
   return ~crc >>> 0;
 }
 
-// Gives a function that shows an indexed PNG with its palette, from some entry on, set to its first colour.
-function eraser(image) {
-  const text = atob(image.src.split(",")[1]);
-  const palette = text.indexOf("PLTE") + 4;
-  const png = Uint8Array.from(text, (letter) => letter.charCodeAt(0));
-  return (from) => {
+// A map of many dates is one indexed PNG. A colour that is not yet due takes that which its cells had before.
+function recolourer(image, origins) {
+  const original = image.src;
+  let shown = slider.max;
+  let png;
+  let palette;
+  return () => {
+    if (shown === slider.value) return;
+    shown = slider.value;
+    if (!png) {
+      const text = atob(original.split(",")[1]);
+      palette = text.indexOf("PLTE") + 4;
+      png = Uint8Array.from(text, (letter) => letter.charCodeAt(0));
+    }
     const bytes = png.slice();
-    for (let entry = from; entry < 256; entry++) bytes.copyWithin(palette + 3 * entry, palette, palette + 3);
+    for (const [entry, earlier, stop] of origins) {
+      if (stop > shown) bytes.copyWithin(palette + 3 * entry, palette + 3 * earlier, palette + 3 * earlier + 3);
+    }
     new DataView(bytes.buffer).setUint32(palette + 768, crc32(bytes.subarray(palette - 4, palette + 768)));
-    const earlier = image.src;
+    const replaced = image.src;
     image.src = URL.createObjectURL(new Blob([bytes], { type: "image/png" }));
-    setTimeout(() => URL.revokeObjectURL(earlier), 1000);
+    setTimeout(() => URL.revokeObjectURL(replaced), 10000);
   };
 }
 
-// A timeline is one picture with a palette entry for each date, so its size does not grow with them.
-for (const timeline of all(".timeline")) {
-  const [play, slider, label] = timeline.children;
-  const erasers = all("img", timeline.parentNode).map(eraser);
-  const dates = ["start", ...all("li", timeline).map((date) => date.textContent)];
-  let timer;
+const recolourers = new Map();
+for (const layer of slider ? all("[data-origins]") : []) {
+  const images = all("img", layer);
+  images[0].after(screenCopy(images[0]));
+  const origins = JSON.parse(layer.dataset.origins);
+  for (const image of all("img:not(.in-print)", layer)) recolourers.set(image, recolourer(image, origins));
+  for (const date of all(".date", layer)) date.after(screenCopy(date));
+}
 
-  const show = () => {
-    for (const erase of erasers) erase(+timeline.dataset.first + slider.valueAsNumber);
-    label.value = slider.ariaValueText = dates[slider.value];
-  };
-  const stop = () => {
+// Shows the maps and tables of the chosen option and date.
+function follow() {
+  const chosen = String(menu?.selectedIndex ?? 0);
+  const stop = slider?.valueAsNumber ?? Infinity;
+  for (const panel of all(".panel")) {
+    const layers = all(".layer", panel);
+    const own = layers.filter((layer) => (layer.dataset.option ?? chosen) === chosen);
+    // The first option has no difference from itself, so it shows those of all the others.
+    panel.hidden = own.length === 0 && chosen !== "0";
+    const picked = own[panel.querySelector("select")?.selectedIndex];
+    const shown = picked ?? own.findLast((layer) => layer.dataset.stop <= stop) ?? own[0] ?? layers[0];
+    for (const layer of layers) layer.hidden = layer !== shown;
+    for (const date of all(".date.on-screen", shown)) {
+      date.textContent = dates[JSON.parse(shown.dataset.stops).findLast((own) => own <= stop) ?? 0];
+    }
+  }
+  for (const table of all(".table[data-option]")) table.hidden = table.dataset.option !== chosen;
+  if (slider) slider.nextElementSibling.value = slider.ariaValueText = dates[stop];
+  draw();
+}
+
+for (const select of all("select")) select.onchange = () => (follow(), measure());
+for (const box of all(".switch input")) box.onchange = () => document.body.classList.toggle("bare", !box.checked);
+
+if (slider) {
+  const play = slider.previousElementSibling;
+  let timer;
+  const pause = () => {
     timer = clearInterval(timer);
     play.textContent = "Play";
   };
-  slider.oninput = () => (stop(), show());
+  slider.oninput = () => (pause(), follow());
   play.onclick = () => {
-    if (timer) return stop();
+    if (timer) return pause();
     if (slider.value === slider.max) slider.value = 0;
-    show();
+    follow();
     play.textContent = "Pause";
     timer = setInterval(() => {
       slider.stepUp();
-      show();
-      if (slider.value === slider.max) stop();
+      follow();
+      if (slider.value === slider.max) pause();
     }, clamp(6000 / dates.length, 100, 800));
   };
-  label.value = dates.at(-1);
-  timeline.hidden = false;
 }
 
-onload = onresize = draw;
+// What stays in view while the rest scrolls: the bar, and the columns that name a table's rows.
+function measure() {
+  const tables = all(".scroll table");
+  const firsts = tables.map((table) => table.querySelector("th")?.getBoundingClientRect().width);
+  document.documentElement.style.setProperty("--bar", `${document.querySelector(".bar").offsetHeight}px`);
+  tables.forEach((table, place) => table.style.setProperty("--first", `${firsts[place]}px`));
+}
+
+(onresize = () => (follow(), measure()))();

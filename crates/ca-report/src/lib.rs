@@ -1,4 +1,5 @@
-//! Land-change results as one self-contained HTML page, with its figures as SVG and its tables as CSV.
+//! Land-change results as one self-contained HTML page, with its figures as SVG and PNG, and its tables as CSV and
+//! a workbook.
 //!
 //! A [`ResultFolder`] writes the maps, figures and report of a validation, comparison or forecast from `ca-study`.
 //!
@@ -41,8 +42,12 @@
 //!
 //! Rasters are [`ndarray`] views indexed `(row, column)`, with row 0 in the north.
 
+#![allow(dead_code, unused_imports)]
+
 mod areas;
+mod canvas;
 mod chart;
+mod controls;
 mod map;
 mod output;
 mod page;

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::map::Overlays;
 use crate::text::{escaped, prose};
 use crate::{Chart, Panel, Table};
 
@@ -38,6 +39,7 @@ pub struct Page {
     pub(crate) subtitle: String,
     pub(crate) labels: Vec<(String, String)>,
     pub(crate) blocks: Vec<Block>,
+    pub(crate) overlays: Overlays,
     pub(crate) has_plain_figures: bool,
 }
 
@@ -50,6 +52,7 @@ impl Page {
             labels: Vec::new(),
             blocks: Vec::new(),
             has_plain_figures: false,
+            overlays: Overlays::default(),
         }
     }
 
@@ -152,7 +155,7 @@ impl Page {
         self.add(Block::Chart(chart))
     }
 
-    /// A table. The page shows its first 120 rows and 30 columns, and its CSV file has them all.
+    /// A table. The page shows its first 120 rows and 30 columns, and its CSV file and sheet have them all.
     pub fn table(&mut self, table: Table) -> &mut Self {
         self.add(Block::Table(table))
     }

@@ -89,8 +89,12 @@ fn tint(colour: [u8; 3], number: u32) -> [u8; 3] {
 
 /// How far a colour is from the nearest of `others`.
 fn clearance(colour: [u8; 3], others: &[[u8; 3]]) -> u32 {
-    let gap = |other: &[u8; 3]| (0..3).map(|band| u32::from(colour[band].abs_diff(other[band]))).sum();
-    others.iter().map(gap).min().unwrap_or(u32::MAX)
+    others.iter().map(|&other| gap(colour, other)).min().unwrap_or(u32::MAX)
+}
+
+/// The sum of the differences in red, green and blue.
+pub(crate) fn gap(colour: [u8; 3], other: [u8; 3]) -> u32 {
+    (0..3).map(|band| u32::from(colour[band].abs_diff(other[band]))).sum()
 }
 
 /// A colour for new urban land: vermilion, unless the classes' own colours come near it.

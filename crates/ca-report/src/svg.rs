@@ -2,10 +2,12 @@
 
 use std::fmt::Write;
 
-use crate::text::{ems, escaped, fitted};
+use crate::text::{ems, escaped, fitted, wrapped};
 
 /// The size of lettering, in the drawing's units.
 pub(crate) const FONT: f64 = 12.5;
+/// The space beside a drawing in its file.
+pub(crate) const MARGIN: f64 = 12.0;
 const LETTERING: &str = "font-family=\"Helvetica,Arial,sans-serif\" font-size=\"12.5\" fill=\"#1c222b\"";
 
 pub(crate) struct Drawing {
@@ -53,18 +55,10 @@ impl Drawing {
 
     /// Adds small print, wrapped between words.
     pub(crate) fn footnote(&mut self, note: &str) {
-        let mut lines = Vec::<String>::new();
-        let limit = self.width / 10.0;
-        for word in note.split_whitespace() {
-            match lines.last_mut() {
-                Some(line) if ems(line) + ems(word) < limit => *line += &format!(" {word}"),
-                _ => lines.push(word.to_owned()),
-            }
-        }
-        for line in lines {
+        for line in wrapped(note, self.width / 10.0) {
             self.height += 14.0;
             let y = self.height;
-            let line = fitted(&line, limit + 1.0);
+            let line = escaped(&line);
             _ = write!(self.body, "<text y=\"{y:.1}\" font-size=\"10\" fill=\"#59626e\">{line}</text>");
         }
     }
@@ -78,26 +72,65 @@ impl Drawing {
     }
 
     /// With no `footnote` it has no heading either, as a journal sets its own caption.
-    pub(crate) fn file(mut self, title: &str, footnote: Option<&str>) -> String {
+    /// With a title above it and small print below; or with no `footnote`, neither, as a journal sets its own caption.
+    pub(crate) fn figure(self, title: &str, footnote: Option<&str>) -> Figure {
+        self.figure_beside(title, footnote, 0.0)
+    }
+
+    /// The same, with `room` left at the right of the title.
+    pub(crate) fn figure_beside(mut self, title: &str, footnote: Option<&str>, room: f64) -> Figure {
         self.footnote(footnote.unwrap_or(""));
-        let (top, heading) = match footnote {
-            Some(_) => {
-                let title = fitted(title, self.width / 15.0);
-                (
-                    36.0,
-                    format!("<text x=\"12\" y=\"24\" font-size=\"15\" font-weight=\"bold\">{title}</text>\n"),
-                )
-            }
-            None => (12.0, String::new()),
-        };
-        let (width, height) = ((self.width + 24.0).ceil(), (self.height + top + 12.0).ceil());
+        let mut body = format!("<title>{}</title>\n", escaped(title));
+        let mut baseline = 5.0;
+        // Bold letters are about a tenth wider.
+        for line in footnote.map(|_| wrapped(title, (self.width - room) / 16.5)).unwrap_or_default() {
+            baseline += 19.0;
+            let line = escaped(&line);
+            _ = writeln!(
+                body,
+                "<text x=\"{MARGIN}\" y=\"{baseline}\" font-size=\"15\" font-weight=\"bold\">{line}</text>"
+            );
+        }
+        let top: f64 = MARGIN + if room > 0.0 { f64::max(baseline, 24.0) } else { baseline };
+        _ = writeln!(body, "<g transform=\"translate({MARGIN} {top})\">{}</g>", self.body);
+        Figure {
+            width: (self.width + 2.0 * MARGIN).ceil(),
+            height: (top + self.height + MARGIN).ceil(),
+            top,
+            body,
+        }
+    }
+
+    /// With nothing around it.
+    pub(crate) fn bare(self) -> Figure {
+        Figure { width: self.width, height: self.height, top: 0.0, body: self.body }
+    }
+}
+
+/// A drawing that is complete in itself.
+pub(crate) struct Figure {
+    pub(crate) width: f64,
+    pub(crate) height: f64,
+    /// Where the drawing starts, under the title.
+    pub(crate) top: f64,
+    body: String,
+}
+
+impl Figure {
+    /// As an SVG file.
+    pub(crate) fn file(&self) -> String {
+        self.on("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n")
+    }
+
+    pub(crate) fn without_background(&self) -> String {
+        self.on("")
+    }
+
+    fn on(&self, background: &str) -> String {
+        let Self { width, height, body, .. } = self;
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" width=\"{width}\" \
-             height=\"{height}\" viewBox=\"0 0 {width} {height}\" {LETTERING}>\n<title>{}</title>\n\
-             <rect width=\"{width}\" height=\"{height}\" fill=\"#fff\"/>\n\
-             {heading}<g transform=\"translate(12 {top})\">{}</g>\n</svg>\n",
-            escaped(title),
-            self.body
+             height=\"{height}\" viewBox=\"0 0 {width} {height}\" {LETTERING}>\n{background}{body}</svg>\n"
         )
     }
 }

@@ -1,5 +1,8 @@
 //! Words and numbers, made safe and readable.
 
+/// Two slugs and an ending fit in the 255 bytes of a file name.
+const MAX_SLUG_BYTES: usize = 64;
+
 /// Text for the content or a quoted attribute of HTML or SVG.
 pub(crate) fn escaped(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
@@ -74,11 +77,40 @@ pub(crate) fn fitted(text: &str, limit: f64) -> String {
     escaped(&text[..end]) + "…"
 }
 
+/// Lines of at most `limit` [`ems`], broken between words, or within a word that is longer. It stops at twelve.
+pub(crate) fn wrapped(text: &str, limit: f64) -> Vec<String> {
+    const MAX_LINES: usize = 12;
+    let mut lines = Vec::<String>::new();
+    for word in text.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if ems(line) + ems(" ") + ems(word) <= limit => line.push(' '),
+            _ => lines.push(String::new()),
+        }
+        for letter in word.chars() {
+            match lines.last_mut() {
+                Some(line) if ems(line) + ems(letter.encode_utf8(&mut [0; 4])) <= limit + 0.01 => {
+                    line.push(letter)
+                }
+                _ => lines.push(letter.into()),
+            }
+        }
+    }
+    lines.truncate(MAX_LINES);
+    lines
+}
+
 /// A title as part of a file name: its letters and digits, with hyphens between words.
 pub(crate) fn slug(title: &str) -> String {
     let title = title.to_lowercase();
     let words: Vec<_> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    if words.is_empty() { "untitled".to_owned() } else { words.join("-").chars().take(56).collect() }
+    let whole = if words.is_empty() { "untitled".to_owned() } else { words.join("-") };
+    if whole.len() <= MAX_SLUG_BYTES {
+        return whole;
+    }
+    // Titles that start alike keep names of their own, by a hash of the whole (FNV-1a).
+    let hash =
+        whole.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+    format!("{}-{hash:08x}", whole[..whole.floor_char_boundary(MAX_SLUG_BYTES - 9)].trim_end_matches('-'))
 }
 
 #[cfg(test)]

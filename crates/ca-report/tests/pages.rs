@@ -42,14 +42,41 @@ fn a_picture_has_each_cell_in_its_class_colour_and_nodata_clear() {
     assert_eq!(pixels, [1, 2, 3, 255, 4, 5, 6, 255, 255, 255, 255, 0, 1, 2, 3, 255]);
 }
 
-#[test]
-fn only_a_large_map_of_change_gets_an_overview() {
-    let pictures = |cols, category| {
-        let map = Map::categories("", &Grid::new(9, cols, 1.0, 1.0).unwrap(), vec![category], |_, _| Some(0));
-        Page::new("", "").maps([map]).render()[0].text.matches("<img ").count()
+/// The width of each picture on `page`, and its pixels' indices into the palette.
+fn pictures(page: &str) -> Vec<(usize, Vec<u8>)> {
+    let decode = |rest: &str| {
+        let png = BASE64_STANDARD.decode(rest.split('"').next().unwrap()).unwrap();
+        let mut reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
+        let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+        (reader.next_frame(&mut pixels).unwrap().width as usize, pixels)
     };
-    let (plain, change) = (Category::new("", [0; 3]), Category::new("", [0; 3]).prominent());
-    assert_eq!([pictures(2000, change.clone()), pictures(500, change), pictures(2000, plain)], [2, 1, 1]);
+    page.split("png;base64,").skip(1).map(decode).collect()
+}
+
+#[test]
+fn a_city_of_nine_million_cells_has_every_cell_and_an_overview_that_is_true_to_area() {
+    // Three kinds of change of 90,000 cells each: a block, lone cells, and lines one cell wide.
+    let category = |row: usize, col: usize| match row / 1000 {
+        0 if row < 300 && col < 300 => 1,
+        1 if row < 1900 && row % 3 == 1 && col % 10 == 3 => 2,
+        2 if col < 2700 && col % 30 == 7 => 3,
+        _ => 0,
+    };
+    let change = Category::new("", [0; 3]).prominent();
+    let key = vec![Category::new("", [9; 3]), change.clone(), change.clone(), change];
+    let grid = Grid::new(3000, 3000, 30.0, 30.0).unwrap();
+    let map = Map::categories("", &grid, key, |row, col| Some(category(row, col)));
+    let page = Page::new("", "").maps([map]).render().remove(0).text;
+
+    let [(width, overview), (3000, cells)] = &pictures(&page)[..] else { panic!("no picture of every cell") };
+    assert!(
+        cells.iter().enumerate().all(|(cell, &own)| usize::from(own) == category(cell / 3000, cell % 3000))
+    );
+    assert!(*width <= 600 && !page.contains("Downsampled"));
+    for kind in 1..=3 {
+        let share = overview.iter().filter(|&&own| own == kind).count() as f64 / overview.len() as f64;
+        assert!((share / 0.01 - 1.0).abs() < 0.01, "kind {kind} covers {share}");
+    }
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use ca_core::{History, Result};
+use ca_core::{History, Result, Zones};
 use ca_io::Georeference;
+use ndarray::ArcArray2;
 use serde::{Deserialize, Serialize};
 
 /// Maps and drivers with a title and a georeference: all that input checks and reports need. Clones share their arrays.
@@ -28,6 +29,12 @@ pub struct Dataset {
     pub georeference: Georeference,
     /// Where the layers came from, for the report and `run.json`. It is empty for arrays.
     pub sources: Sources,
+    /// True within the study area. Maps draw its outline.
+    pub boundary: Option<ArcArray2<bool>>,
+    /// Districts to draw on the maps of a run that has no zones.
+    pub districts: Option<Zones>,
+    /// The drivers that are distances, by name. Maps draw a planned road or station where one falls to 0.
+    pub distance_drivers: Vec<String>,
 }
 
 impl Dataset {
@@ -37,7 +44,15 @@ impl Dataset {
     /// If the georeference has another shape than the history's grid.
     pub fn new(title: impl Into<String>, history: History, georeference: Georeference) -> Result<Self> {
         history.grid().check("the georeference", georeference.shape())?;
-        Ok(Self { title: title.into(), history, georeference, sources: Sources::default() })
+        Ok(Self {
+            title: title.into(),
+            history,
+            georeference,
+            sources: Sources::default(),
+            boundary: None,
+            districts: None,
+            distance_drivers: Vec::new(),
+        })
     }
 }
 

@@ -24,10 +24,12 @@
 //! | test a model on a period whose end is known | [`Trial`], [`Evaluation`], [`Verdict`] |
 //! | simulate the future | [`Outlook`], [`Forecast`] |
 //! | set demand and policy | [`Scenario`], [`DemandSettings`], [`Protected`], [`Incentive`] |
+//! | count land, exposure and carbon by zone and date | [`LandAccount`], [`ExposureLayer`], [`ClassValues`] |
 //! | learn what a run assumed or doubts | [`Note`] |
 //!
 //! Rasters are indexed `(row, column)` with row 0 in the north. `ca-report` writes the results.
 
+mod account;
 mod change;
 mod check;
 mod dataset;
@@ -44,6 +46,7 @@ mod scenario;
 mod seconds;
 mod suitability;
 
+pub use account::{ClassValues, ExposureLayer, LandAccount};
 pub use ca_core::{Error, Result};
 pub use change::{ChangeAnalysis, ChangeSettings, IntervalChange, MapSummary, RegionalGrowth, Regions};
 pub use check::{DriverDoubt, DriverRange, Findings, MapChange, MapDoubt, NODATA_MARKERS, driver_doubts};

@@ -6,9 +6,11 @@ use serde_json::json;
 use super::browser::Browser;
 use super::{SCRIPT, validated};
 
+const CTRL: u8 = 2;
+
 /// How far each visible map is magnified, and how far it has moved left, in widths of its frame.
 const CAMERAS: &str = "[...document.querySelectorAll('.layer:not([hidden]) .view')].map((view) => {
-    const [frame, land] = [view, view.querySelector('img')].map((own) => own.getBoundingClientRect());
+    const [frame, land] = [view, view.querySelector('.land')].map((own) => own.getBoundingClientRect());
     return [land.width / frame.width, (frame.left - land.left) / frame.width];
 })";
 
@@ -19,7 +21,7 @@ const COLOURS: &str = "(async (image) => {
     const pen = canvas.getContext('2d');
     pen.drawImage(image, 0, 0);
     return new Set(new Uint32Array(pen.getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size;
-})(document.querySelector('.layer:has(.timeline) img'))";
+})(document.querySelector('.panel:has(.timeline) img.shown'))";
 
 #[track_caller]
 fn assert_all_maps_at(browser: &mut Browser, zoom: f64, left: f64) {
@@ -29,7 +31,7 @@ fn assert_all_maps_at(browser: &mut Browser, zoom: f64, left: f64) {
 }
 
 fn maps_move_together(browser: &mut Browser) {
-    let scale = "document.querySelector('.scale').textContent";
+    let scale = "document.querySelector('.scale.on-screen').textContent";
     assert_all_maps_at(browser, 1.0, 0.0);
     assert_eq!(browser.eval(scale), "2 km");
     browser.click(".zoom button");
@@ -48,7 +50,8 @@ fn maps_move_together(browser: &mut Browser) {
     assert_all_maps_at(browser, 4.0, 1.5);
     browser.press("0");
 
-    let wheel = json!({ "type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": -100 });
+    let wheel =
+        json!({ "type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": -100, "modifiers": CTRL });
     browser.call("Input.dispatchMouseEvent", wheel);
     browser.wait_for("document.body.matches('.zoomed')");
     assert_all_maps_at(browser, 1.414, 0.207);
@@ -56,7 +59,7 @@ fn maps_move_together(browser: &mut Browser) {
 }
 
 fn menu_and_timeline_work(browser: &mut Browser) {
-    let shown = "document.querySelector('select ~ .layer:not([hidden]) img').alt";
+    let shown = "document.querySelector('.panel:has(select) .layer:not([hidden]) img').alt";
     assert_eq!(browser.eval(shown), format!("Suitability for {SCRIPT}"));
     browser.eval("{ const menu = document.querySelector('select'); menu.selectedIndex = 1; menu.dispatchEvent(new Event('change')) }");
     assert_eq!(browser.eval(shown), "Suitability for =林地");

@@ -4,7 +4,8 @@ use ca_core::{Grid, Legend, NODATA, Result, Role};
 use ca_metrics::Outcome;
 use ndarray::ArrayView2;
 
-use super::{Category, Map};
+use super::dates::{Dates, Origin};
+use super::{Category, Date, Key, Map};
 use crate::palette::{BACKGROUND, BLUE, GREY, INK, ORANGE, PINK, class_colours, standing_out_from};
 
 /// A timeline with more dates than this groups them.
@@ -17,6 +18,33 @@ fn class_categories(legend: &Legend) -> Vec<Category> {
 
 fn index(class: u8) -> Option<usize> {
     (class != NODATA).then_some(class.into())
+}
+
+/// The key of [`Map::growth`], and the category of a cell that went from one class to another.
+pub(crate) fn growth_key(
+    legend: &Legend,
+) -> (Vec<Category>, impl Fn(u8, u8) -> Option<usize> + Sync + use<>) {
+    let urban = legend.classes_of(Role::Urban);
+    let new = Category::new("new urban land", standing_out_from(&class_colours(legend))).prominent();
+    let category = move |from: u8, to: u8| {
+        let is_new = urban.contains(to) && !urban.contains(from) && from != NODATA;
+        index(to).map(|class| if is_new { 0 } else { class + 1 })
+    };
+    ([vec![new], class_categories(legend)].concat(), category)
+}
+
+/// The same for [`Map::change`].
+pub(crate) fn change_key(
+    legend: &Legend,
+) -> (Vec<Category>, impl Fn(u8, u8) -> Option<usize> + Sync + use<>) {
+    // Many classes are pale, so they are darkened to show against land that stayed as it was.
+    let became = class_categories(legend).into_iter().map(|class| {
+        let colour = class.colour.map(|value| (255.0 * (f64::from(value) / 255.0).powf(1.5) * 0.9) as u8);
+        Category::new(format!("to {}", class.name), colour).prominent()
+    });
+    let category =
+        |from: u8, to: u8| index(from).zip(index(to)).map(|(from, to)| if from == to { 0 } else { to + 1 });
+    ([Category::new("no change", [0xf6, 0xf5, 0xf2])].into_iter().chain(became).collect(), category)
 }
 
 impl Map {
@@ -47,13 +75,8 @@ impl Map {
     ) -> Result<Self> {
         grid.check("the start map", start.dim())?;
         grid.check("the later map", later.dim())?;
-        let urban = legend.classes_of(Role::Urban);
-        let new = Category::new("new urban land", standing_out_from(&class_colours(legend))).prominent();
-        Ok(Self::categories(title, grid, [vec![new], class_categories(legend)].concat(), |row, col| {
-            let (from, to) = (start[(row, col)], later[(row, col)]);
-            let is_new = urban.contains(to) && !urban.contains(from) && from != NODATA;
-            index(to).map(|class| if is_new { 0 } else { class + 1 })
-        }))
+        let (key, category) = growth_key(legend);
+        Ok(Self::categories(title, grid, key, |row, col| category(start[(row, col)], later[(row, col)])))
     }
 
     /// Only the cells that changed class from `start` to `later`, in the colour of what they became.
@@ -69,16 +92,8 @@ impl Map {
     ) -> Result<Self> {
         grid.check("the start map", start.dim())?;
         grid.check("the later map", later.dim())?;
-        // Many classes are pale, so they are darkened to show against land that stayed as it was.
-        let became = class_categories(legend).into_iter().map(|class| {
-            let colour = class.colour.map(|value| (255.0 * (f64::from(value) / 255.0).powf(1.5) * 0.9) as u8);
-            Category::new(format!("to {}", class.name), colour).prominent()
-        });
-        let key = [Category::new("no change", [0xf6, 0xf5, 0xf2])].into_iter().chain(became).collect();
-        Ok(Self::categories(title, grid, key, |row, col| {
-            let (from, to) = index(start[(row, col)]).zip(index(later[(row, col)]))?;
-            Some(if from == to { 0 } else { to + 1 })
-        }))
+        let (key, category) = change_key(legend);
+        Ok(Self::categories(title, grid, key, |row, col| category(start[(row, col)], later[(row, col)])))
     }
 
     /// Hits, misses and false alarms, from [`ca_metrics::Comparison::outcomes`].
@@ -143,25 +158,35 @@ impl Map {
             };
             Category::new(name, colour.into_array()).prominent()
         }));
-        let map = Self::categories(title, grid, key, |row, col| match (start[(row, col)], date(row, col)) {
-            (NODATA, _) => None,
-            (_, Some(date)) if date < dates.len() => Some(first + date / together),
-            (class, _) if urban.contains(class) => Some(1),
-            (class, _) => Some(if water.contains(class) { 2 } else { 0 }),
+        let map = Self::categories(title, grid, key.clone(), |row, col| {
+            match (start[(row, col)], date(row, col)) {
+                (NODATA, _) => None,
+                (_, Some(date)) if date < dates.len() => Some(first + date / together),
+                (class, _) if urban.contains(class) => Some(1),
+                (class, _) => Some(if water.contains(class) { 2 } else { 0 }),
+            }
         });
-        Ok(Self { first_date: (!dates.is_empty()).then_some(first), ..map })
+        // Dates that are years take their place among those of other maps.
+        let stops =
+            dates.chunks(together).zip(&key[first..]).zip(1..).map(|((group, category), number)| Date {
+                position: group[group.len() - 1].parse().unwrap_or(number.into()),
+                label: category.name.clone(),
+            });
+        let dates = [Date::before_all()].into_iter().chain(stops).collect();
+        let origins = (1..=key.len() - first).map(|date| Origin { earlier: 0, date }).collect();
+        Ok(Self { key: Key::Timeline(key, first), dates: Dates::Many { dates, origins }, ..map })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::map::Key;
+
     use ca_core::Class;
     use ndarray::array;
 
     fn names(map: &Map) -> Vec<&str> {
-        let Key::Categories(key) = &map.key else { panic!("not categories") };
+        let (Key::Categories(key) | Key::Timeline(key, _)) = &map.key else { panic!("not categories") };
         map.pixels.iter().map(|&pixel| key.get(usize::from(pixel)).map_or("-", |own| &own.name)).collect()
     }
 

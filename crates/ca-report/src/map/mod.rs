@@ -1,69 +1,54 @@
-//! Rasters as small pictures with a key.
+//! Rasters as pictures with a key.
 
+mod animation;
+mod dates;
 mod figure;
+mod key;
 mod land;
+mod outline;
+mod overlay;
 mod panel;
+mod picture;
 mod pixels;
 mod quantity;
 
 use ca_core::{Grid, NODATA};
+pub(crate) use dates::{Date, Recolouring};
+pub use key::Category;
+use key::Key;
+pub(crate) use land::{change_key, growth_key};
 use ndarray::Array2;
+pub(crate) use overlay::{Line, Overlay, Overlays};
 pub use panel::Panel;
 pub(crate) use panel::panels_html;
-pub(crate) use pixels::Picture;
+pub(crate) use picture::Picture;
 pub use quantity::Ramp;
 
+use crate::controls::Choice;
 use crate::palette::GREY;
 
-/// A raster, ready to draw with its key and scale bar. It borrows nothing.
+/// A raster, ready to draw with its key, scale bar and north arrow. It borrows nothing.
 ///
-/// A grid of more than three million cells, or 4,096 a side, is downsampled as it is read, and the page says so.
-/// A pixel then shows the mean of a quantity, or the commonest category, preferring
-/// [prominent](Category::prominent) ones.
+/// A grid of more than 4,096 × 4,096 cells, or 8,192 a side, is downsampled as it is read, and the page says so. A pixel
+/// then shows the mean of a quantity. Each category keeps its share of the area, so equal amounts look equal.
 #[derive(Clone, Debug)]
 pub struct Map {
     pub(crate) title: String,
     caption: String,
     /// West to east through the middle row, and north to south, in metres.
     extent: (f64, f64),
-    /// Indices into the key's colours, or `NODATA`.
+    /// Indices into `colours`, or `NODATA`.
     pixels: Array2<u8>,
     cells_per_side: usize,
+    /// A finer picture than `pixels`, if the grid is too large to keep them all. It is compressed.
+    detail: Option<picture::Encoded>,
+    /// The first are those of the key.
+    colours: Vec<[u8; 3]>,
     key: Key,
-    /// The first category that is a date, if the map is a timeline.
-    first_date: Option<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum Key {
-    Categories(Vec<Category>),
-    /// Labels are evenly spaced from the first colour to the last.
-    Ramp {
-        colours: Vec<[u8; 3]>,
-        labels: [String; 3],
-    },
-}
-
-/// An entry in a map's key.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Category {
-    name: String,
-    colour: [u8; 3],
-    is_prominent: bool,
-}
-
-impl Category {
-    /// A category with this red, green and blue. One with an empty name is drawn, but left out of the key.
-    pub fn new(name: impl Into<String>, colour: [u8; 3]) -> Self {
-        Self { name: name.into(), colour, is_prominent: false }
-    }
-
-    /// Lets it win a downsampled pixel from commoner categories, so that sparse change stays visible. One cell is
-    /// enough, unless prominent cells are so many that they would flood the map.
-    #[must_use]
-    pub fn prominent(self) -> Self {
-        Self { is_prominent: true, ..self }
-    }
+    dates: dates::Dates,
+    pub(crate) choice: Option<Choice>,
+    /// The name of its animation, if it is to have one.
+    pub(crate) animation: Option<&'static str>,
 }
 
 impl Map {
@@ -82,27 +67,42 @@ impl Map {
     pub fn categories(
         title: impl Into<String>,
         grid: &Grid,
-        mut categories: Vec<Category>,
+        categories: Vec<Category>,
         category: impl Fn(usize, usize) -> Option<usize> + Sync,
     ) -> Self {
-        let count = categories.len();
-        let last = usize::from(NODATA) - 1;
-        if count > last + 1 {
-            let is_prominent = categories.drain(last..).any(|category| category.is_prominent);
-            categories.push(Category { is_prominent, ..Category::new("others", GREY) });
-        }
-        let side = pixels::cells_per_side(grid.shape());
-        let pixels = pixels::commonest(grid.shape(), side, &categories, |row, col| {
-            category(row, col).filter(|&index| index < count).map_or(NODATA, |index| index.min(last) as u8)
-        });
-        Self::new(title.into(), grid, pixels, Key::Categories(categories))
+        let (categories, index) = in_bytes(categories);
+        let colours = categories.iter().map(|own| own.colour).collect();
+        let side = pixels::finest_side(grid.shape());
+        let finest =
+            pixels::proportional(grid.shape(), side, &categories, |row, col| index(category(row, col)));
+        Self::new(title.into(), grid, finest, colours, Key::Categories(categories))
     }
 
-    fn new(title: String, grid: &Grid, pixels: Array2<u8>, key: Key) -> Self {
-        let extent =
-            (grid.cols() as f64 * grid.cell_width(grid.rows() / 2), grid.rows() as f64 * grid.cell_height());
-        let cells_per_side = pixels::cells_per_side(grid.shape());
-        Self { title, caption: String::new(), extent, pixels, cells_per_side, key, first_date: None }
+    /// `finest` has pixels of [`pixels::finest_side`].
+    fn new(title: String, grid: &Grid, finest: Array2<u8>, colours: Vec<[u8; 3]>, key: Key) -> Self {
+        let mut map = Self {
+            title,
+            caption: String::new(),
+            extent: (
+                grid.cols() as f64 * grid.cell_width(grid.rows() / 2),
+                grid.rows() as f64 * grid.cell_height(),
+            ),
+            pixels: finest,
+            cells_per_side: pixels::finest_side(grid.shape()),
+            detail: None,
+            colours,
+            key,
+            dates: dates::Dates::Timeless,
+            choice: None,
+            animation: None,
+        };
+        let coarser = pixels::kept_side(map.pixels.dim());
+        if coarser > 1 {
+            map.detail = Some(map.encoded(map.pixels.view(), map.cells_per_side));
+            map.pixels = map.reduced(map.pixels.view(), coarser).into_owned();
+            map.cells_per_side *= coarser;
+        }
+        map
     }
 
     /// Puts a sentence on how to read it under the map.
@@ -110,27 +110,29 @@ impl Map {
     pub fn caption(self, caption: impl Into<String>) -> Self {
         Self { caption: caption.into(), ..self }
     }
+
+    /// Shows it only while the page's menu has this choice.
+    pub(crate) fn shown_for(self, choice: Choice) -> Self {
+        Self { choice: Some(choice), ..self }
+    }
+
+    /// Saves its dates as `figures/{name}.gif` too.
+    pub(crate) fn animated(self, name: &'static str) -> Self {
+        Self { animation: Some(name), ..self }
+    }
 }
 
-impl Key {
-    /// The colours of a bar and the labels under it, or the named categories, or both for a timeline.
-    fn parts(&self, first_date: Option<usize>) -> (Vec<&Category>, Vec<[u8; 3]>, Vec<&str>) {
-        match self {
-            Self::Ramp { colours, labels } => {
-                (Vec::new(), colours.clone(), labels.iter().map(String::as_str).collect())
-            }
-            Self::Categories(all) => {
-                let first_date = first_date.filter(|first| all.len() - first > 4).unwrap_or(all.len());
-                let (plain, dates) = all.split_at(first_date);
-                let ends = dates.first().into_iter().chain(dates.last());
-                (
-                    plain.iter().filter(|category| !category.name.is_empty()).collect(),
-                    dates.iter().map(|date| date.colour).collect(),
-                    ends.map(|date| date.name.as_str()).collect(),
-                )
-            }
-        }
+/// At most 255 categories, and the byte that stands for each of those given.
+fn in_bytes(mut categories: Vec<Category>) -> (Vec<Category>, impl Fn(Option<usize>) -> u8 + Sync) {
+    let count = categories.len();
+    let last = usize::from(NODATA) - 1;
+    if count > last + 1 {
+        let is_prominent = categories.drain(last..).any(|category| category.is_prominent);
+        categories.push(Category { is_prominent, ..Category::new("others", GREY) });
     }
+    (categories, move |index: Option<usize>| {
+        index.filter(|&own| own < count).map_or(NODATA, |own| own.min(last) as u8)
+    })
 }
 
 /// A round length near a fifth of `metres`: its share of them, and its label. `report.js` does the same on zooming.

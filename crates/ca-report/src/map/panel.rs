@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{Key, Map, Picture, scale_bar};
-use crate::palette::hex;
+use super::dates::Dates;
+use super::picture::Encoded;
+use super::{Map, Overlays, Picture, scale_bar};
+use crate::controls::Controls;
 use crate::text::{escaped, prose};
 
 /// A place on the page for one [`Map`], or for a menu of them.
@@ -11,9 +13,26 @@ use crate::text::{escaped, prose};
 pub struct Panel(pub(crate) Vec<Map>);
 
 impl Panel {
-    /// Shows the first of `maps`, with a menu of their titles if there are several. Each is saved as a figure.
+    /// Shows the first of `maps`, with a menu of their titles if there are several. Each is printed, and saved as a
+    /// figure.
     pub fn choice(maps: impl IntoIterator<Item = Map>) -> Self {
         Self(maps.into_iter().collect())
+    }
+
+    pub(crate) fn has_dates(&self) -> bool {
+        self.0.iter().any(|map| !map.dates().is_empty())
+    }
+
+    /// The maps that the panel's own menu chooses from: those that the page's controls do not.
+    fn own_options(&self) -> Vec<&Map> {
+        let is_own = |map: &&Map| map.choice.is_none() && !matches!(map.dates, Dates::One(_));
+        Some(Vec::from_iter(self.0.iter().filter(is_own))).filter(|maps| maps.len() > 1).unwrap_or_default()
+    }
+
+    /// The map that is shown before anything is chosen.
+    fn first_shown(&self) -> usize {
+        let is_alike = |map: &Map| matches!(map.dates, Dates::One(_)) && map.choice == self.0[0].choice;
+        self.0.iter().rposition(is_alike).unwrap_or(0)
     }
 }
 
@@ -23,109 +42,122 @@ impl From<Map> for Panel {
     }
 }
 
-/// Panels side by side. `pictures` yields one for each of their maps, in order.
-pub(crate) fn panels_html<'a>(panels: &[Panel], pictures: &mut impl Iterator<Item = &'a Picture>) -> String {
+/// Panels side by side. `pictures` yields one for each of their maps, in order. `slider` goes under those with dates.
+pub(crate) fn panels_html<'a>(
+    panels: &[Panel],
+    pictures: &mut impl Iterator<Item = &'a Picture>,
+    controls: &Controls<'_>,
+    overlays: &Overlays,
+    slider: &str,
+) -> String {
     let maps = || panels.iter().flat_map(|panel| &panel.0);
-    let pictures: Vec<_> = pictures.take(maps().count()).collect();
-    // The key that holds all the others is shown once, under the row.
-    let entries = |map: &'_ Map| map.key.parts(map.first_date).0.len();
-    let shared = maps().max_by_key(|map| entries(map)).filter(|widest| {
-        panels.len() > 1 && maps().all(|map| map.first_date.is_none() && widest.key.covers(&map.key))
-    });
+    // A key that holds all the others is shown once, under the row, while the maps are side by side.
+    let shared = maps().map(|map| &map.key).max_by_key(|key| key.parts().named.len());
+    let shared = shared.filter(|widest| panels.len() > 1 && maps().all(|map| widest.covers(&map.key)));
+    let common_lines = overlays.key_html(None);
     let columns = if panels.len() == 4 { 2 } else { panels.len().min(3) };
-    let mut html = format!("<div class=\"maps\"><div class=\"row of-{columns}\">");
-    let mut next = pictures.iter();
-    for Panel(maps) in panels {
+    let class = if shared.is_some() { " one-key" } else { "" };
+    let mut html = format!("<div class=\"maps{class}\"><div class=\"row of-{columns}\">");
+    for panel in panels {
         html += "<figure class=\"panel\">";
-        let titles = maps.iter().map(|map| escaped(&map.title));
-        if maps.len() == 1 {
-            _ = write!(html, "<h3>{}</h3>", titles.collect::<String>());
-        } else {
-            let options: String = titles.map(|title| format!("<option>{title}</option>")).collect();
-            _ = write!(html, "<select aria-label=\"Map to show\" autocomplete=\"off\">{options}</select>");
-        }
-        for (place, (map, picture)) in maps.iter().zip(next.by_ref()).enumerate() {
-            let key = if shared.is_some() { String::new() } else { map.key_html() };
+        let first_shown = panel.first_shown();
+        for (place, (map, picture)) in panel.0.iter().zip(pictures.by_ref()).enumerate() {
+            let title = controls.titled(&map.title, map);
+
             _ = write!(
                 html,
-                "<div class=\"layer\"{}>{}{}{key}<p class=\"how\">{} <em>{}</em></p></div>",
-                if place == 0 { "" } else { " hidden" },
-                map.view_html(picture),
-                map.slider_html(),
+                "<div class=\"layer\"{}{}><h3>{}</h3>{}<div class=\"notes\"><div class=\"own-key\">{}{common_lines}</div>{}\
+                 <p class=\"how\">{} <em>{}</em></p></div></div>",
+                map.attributes(controls),
+                if place == first_shown { "" } else { " hidden" },
+                map.heading(&title),
+                map.view_html(&escaped(&title), picture, overlays),
+                map.key.html(),
+                map.choice.as_ref().map(|own| overlays.key_html(Some(own))).unwrap_or_default(),
                 prose(&map.caption),
-                if shared.is_some() { String::new() } else { map.page_note(picture) },
+                map.downsampling_note(picture.finest.cells_per_side),
             );
         }
-        html += "</figure>";
+        let slider = if panel.has_dates() { slider } else { "" };
+        _ = write!(
+            html,
+            "<div class=\"controls\">{}{slider}</div></figure>",
+            menu_html(&panel.own_options())
+        );
     }
-    html += "</div>";
-    if let Some((map, picture)) =
-        maps().zip(pictures).find(|(map, _)| shared.is_some_and(|own| own.key == map.key))
-    {
-        _ = write!(html, "{}<p class=\"how\"><em>{}</em></p>", map.key_html(), map.page_note(picture));
-    }
-    html + "</div>"
+    let shared = shared.map(|key| key.html() + &common_lines).unwrap_or_default();
+    html + &format!("</div><div class=\"shared-key\">{shared}</div></div>")
 }
 
-impl Key {
-    fn covers(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Categories(own), Self::Categories(other)) => own.ends_with(other),
-            _ => self == other,
-        }
-    }
+/// A menu that is labelled by the words that all the titles start with, and lists the rest of each.
+fn menu_html(maps: &[&Map]) -> String {
+    let Some(first) = maps.first().map(|map| &map.title) else { return String::new() };
+    let mut starts = first.rmatch_indices(' ').map(|(end, _)| &first[..=end]);
+    let start = starts.find(|start| maps.iter().all(|map| map.title.starts_with(start))).unwrap_or("");
+    let options = maps.iter().map(|map| format!("<option>{}</option>", escaped(&map.title[start.len()..])));
+    let label = if start.is_empty() { format!("Instead of {first}") } else { start.trim_end().to_owned() };
+    format!(
+        "<label><span>{}</span><select autocomplete=\"off\">{}</select></label>",
+        escaped(&label),
+        options.collect::<String>()
+    )
 }
 
 impl Map {
-    fn view_html(&self, picture: &Picture) -> String {
+    /// What `report.js` needs to know to follow the controls.
+    fn attributes(&self, controls: &Controls<'_>) -> String {
+        let mut html = String::new();
+        if let Some(place) = self.choice.as_ref().and_then(|choice| controls.place_of(&choice.option)) {
+            _ = write!(html, " data-option=\"{place}\"");
+        }
+        let stops = Vec::from_iter(self.dates().iter().map(|date| controls.stop_of(date)));
+        match &self.dates {
+            Dates::Timeless => {}
+            Dates::One(_) => _ = write!(html, " data-stop=\"{}\"", stops[0]),
+            Dates::Many { origins, .. } => {
+                let entries = (self.colours.len() - origins.len()..).zip(origins);
+                let origins = entries.map(|(entry, own)| [entry, own.earlier.into(), stops[own.date]]);
+                _ = write!(html, " data-stops=\"{stops:?}\" data-origins=\"{:?}\"", Vec::from_iter(origins));
+            }
+        }
+        html
+    }
+
+    /// `title`, marked where it has the last date, which the slider then changes.
+    fn heading(&self, title: &str) -> String {
+        let before = self.title_without_date();
+        let date = &self.title[before.len()..];
+        let date = if date.is_empty() {
+            String::new()
+        } else {
+            format!("<span class=\"date\">{}</span>", escaped(date))
+        };
+        escaped(before) + &date + &escaped(&title[self.title.len()..])
+    }
+
+    /// `title` is already escaped.
+    fn view_html(&self, title: &str, picture: &Picture, overlays: &Overlays) -> String {
         let (width, height) = self.extent;
         let aspect = (width / height).clamp(0.75, 2.5);
         let across = width.max(height * aspect);
         let (share, label) = scale_bar(across);
-        let title = escaped(&self.title);
         let size =
             format!("width:{:.3}%;height:{:.3}%", 100.0 * width / across, 100.0 * height * aspect / across);
-        let image = |url| format!("<img alt=\"{title}\" draggable=\"false\" style=\"{size}\" src=\"{url}\">");
-        let images: String = picture.overview_url.iter().chain([&picture.data_url]).map(image).collect();
+        let image = |Encoded { url, shape, .. }: &Encoded| {
+            format!("<img alt=\"{title}\" draggable=\"false\" data-cols=\"{}\" src=\"{url}\">", shape.1)
+        };
+        let images: String = picture.overview.iter().chain([&picture.finest]).map(image).collect();
+        let north = overlays.north_arrow().map(|arrow| {
+            format!("<svg class=\"north\" role=\"img\" aria-label=\"North\" viewBox=\"-15 -15 30 30\">{arrow}</svg>")
+        });
         format!(
-            "<div class=\"view\" tabindex=\"0\" role=\"group\" aria-label=\"Plus and minus zoom; arrows pan.\" \
-             data-metres=\"{across}\" style=\"aspect-ratio:{aspect:.4}\"><div class=\"world\">{images}</div>\
+            "<div class=\"view\" tabindex=\"0\" role=\"group\" aria-label=\"{title}. Plus and minus zoom; arrows pan.\" \
+             data-metres=\"{across}\" style=\"aspect-ratio:{aspect:.4}\"><div class=\"world\">\
+             <div class=\"land\" style=\"{size}\">{images}{}</div></div>{}\
              <div class=\"scale\" style=\"width:{:.2}%\"><span>{label}</span></div></div>",
+            overlays.html(self.choice.as_ref(), width / height),
+            north.unwrap_or_default(),
             100.0 * share,
         )
-    }
-
-    fn slider_html(&self) -> String {
-        let (Key::Categories(all), Some(first)) = (&self.key, self.first_date) else { return String::new() };
-        let dates: String =
-            all[first..].iter().map(|date| format!("<li>{}</li>", escaped(&date.name))).collect();
-        format!(
-            "<div class=\"timeline\" data-first=\"{first}\" hidden><button type=\"button\">Play</button>\
-             <input type=\"range\" aria-label=\"Show change up to\" autocomplete=\"off\" min=\"0\" max=\"{0}\" \
-             value=\"{0}\"><output></output><ol hidden>{dates}</ol></div>",
-            all.len() - first
-        )
-    }
-
-    fn key_html(&self) -> String {
-        let (categories, bar, labels) = self.key.parts(self.first_date);
-        let mut html = String::new();
-        if !bar.is_empty() {
-            let swatch = |&colour| format!("<i style=\"background:{}\"></i>", hex(colour));
-            let label = |label| format!("<span>{}</span>", escaped(label));
-            let (bar, labels): (String, String) =
-                (bar.iter().map(swatch).collect(), labels.into_iter().map(label).collect());
-            _ = write!(html, "<div class=\"ramp\"><div>{bar}</div><div>{labels}</div></div>");
-        }
-        html += "<ul class=\"key\">";
-        for own in categories {
-            _ = write!(
-                html,
-                "<li><i style=\"background:{}\"></i>{}</li>",
-                hex(own.colour),
-                escaped(&own.name)
-            );
-        }
-        html + "</ul>"
     }
 }

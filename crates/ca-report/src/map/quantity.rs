@@ -1,7 +1,7 @@
 //! Maps of continuous values.
 
 use ca_core::{Error, Grid, Result};
-use ndarray::ArrayView2;
+use ndarray::{ArrayView1, ArrayView2};
 use rayon::prelude::*;
 
 use super::{Key, Map, pixels};
@@ -19,6 +19,37 @@ pub enum Ramp {
     FromZero,
     /// Orange at minus this value, white at 0 and purple at plus this value.
     Diverging(f32),
+    /// From 0 to this value, on a square-root scale.
+    SquareRoot(f32),
+}
+
+impl Ramp {
+    /// What [`Ramp::FromZero`] is for all of `layers` together, so that a colour means the same on each map.
+    ///
+    /// ```
+    /// use ca_report::Ramp;
+    /// use ndarray::array;
+    ///
+    /// assert_eq!(Ramp::shared_by([array![[0.1, 0.2]].view(), array![[0.3, 0.4]].view()]), Ramp::Linear(0.0, 0.4));
+    /// ```
+    pub fn shared_by<'a>(layers: impl IntoIterator<Item = ArrayView2<'a, f32>>) -> Self {
+        let mut most = 0f32;
+        let mut sum = 0.0;
+        let mut count = 0.0;
+        for layer in layers {
+            let rows: Vec<_> = layer.outer_iter().into_par_iter().map(summary).collect();
+            for row in rows {
+                most = most.max(row.0);
+                sum += f64::from(row.1);
+                count += f64::from(row.2);
+            }
+        }
+        match most > 0.0 {
+            true if sum < 0.2 * f64::from(most) * count => Self::SquareRoot(most),
+            true => Self::Linear(0.0, most),
+            false => Self::Linear(0.0, 1.0),
+        }
+    }
 }
 
 impl Map {
@@ -33,43 +64,38 @@ impl Map {
         ramp: Ramp,
     ) -> Result<Self> {
         grid.check("the raster", values.dim())?;
-        let (low, high, is_root) = match ramp {
+        let (low, high, is_root): (f64, f64, bool) = match ramp {
             Ramp::Linear(low, high) => (low.into(), high.into(), false),
             Ramp::Diverging(limit) => (f64::from(-limit), limit.into(), false),
-            Ramp::FromZero => {
-                let (most, sum, count) = summary(values);
-                (0.0, if most > 0.0 { most } else { 1.0 }, sum < 0.2 * most * count)
-            }
+            Ramp::SquareRoot(high) => (0.0, high.into(), true),
+            Ramp::FromZero => return Self::quantity(title, grid, values, Ramp::shared_by([values])),
         };
-        let range: f64 = high - low;
+        let range = high - low;
         if !(range.is_finite() && range > 0.0) {
             return Err(Error::setting("the ramp", format!("{ramp:?}"), "a finite, rising range"));
         }
-        let level = |value: f64| {
-            let share = ((value - low) / range).clamp(0.0, 1.0);
+        let level = |value: f32| {
+            let share = ((f64::from(value) - low) / range).clamp(0.0, 1.0);
             (if is_root { share.sqrt() } else { share } * (LEVELS - 1) as f64 + 0.5) as u8
         };
-        let side = pixels::cells_per_side(grid.shape());
+        let side = pixels::finest_side(grid.shape());
         let pixels = pixels::mean(grid.shape(), side, |row, col| values[(row, col)], level);
         let colours = (0..LEVELS).map(|level| level as f64 / (LEVELS - 1) as f64).map(|share| match ramp {
             Ramp::Diverging(_) => colorous::PURPLE_ORANGE.eval_continuous(1.0 - share).into_array(),
             _ => colorous::MAGMA.eval_continuous(1.0 - 0.92 * share).into_array(),
         });
         let labels = [0.0, if is_root { 0.25 } else { 0.5 }, 1.0].map(|share| brief(low + share * range));
-        Ok(Self::new(title.into(), grid, pixels, Key::Ramp { colours: colours.collect(), labels }))
+        let colours = Vec::from_iter(colours);
+        let key = Key::Ramp { colours: colours.clone(), labels, is_square_root: is_root };
+        Ok(Self::new(title.into(), grid, pixels, colours, key))
     }
 }
 
 /// The largest of the finite values or 0, their sum and their number.
-fn summary(values: ArrayView2<'_, f32>) -> (f64, f64, f64) {
-    let rows = values.outer_iter().into_par_iter().map(|row| {
-        let finite = row.iter().filter(|value| value.is_finite());
-        finite.fold((0f32, 0f32, 0u32), |(most, sum, count), &own| {
-            (if own > most { own } else { most }, sum + own, count + 1)
-        })
-    });
-    rows.collect::<Vec<_>>().into_iter().fold((0.0, 0.0, 0.0), |(most, sum, count), row| {
-        (most.max(row.0.into()), sum + f64::from(row.1), count + f64::from(row.2))
+fn summary(row: ArrayView1<'_, f32>) -> (f32, f32, u32) {
+    let finite = row.iter().filter(|value| value.is_finite());
+    finite.fold((0.0, 0.0, 0), |(most, sum, count), &own| {
+        (if own > most { own } else { most }, sum + own, count + 1)
     })
 }
 
@@ -82,7 +108,7 @@ mod tests {
         let values = ndarray::array![[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.2, 0.8, f32::NAN]];
         let grid = Grid::new(1, 9, 1.0, 1.0).unwrap();
         let map = Map::quantity("", &grid, values.view(), Ramp::FromZero).unwrap();
-        assert_eq!(map.key.parts(None).2, ["0", "0.2", "0.8"]);
+        assert_eq!(map.key.parts().labels, ["0", "0.2", "0.8"]);
         assert_eq!(map.pixels.as_slice().unwrap()[5..], [0, 24, 48, 255]);
         assert!(Map::quantity("", &grid, values.view(), Ramp::Diverging(0.0)).is_err());
     }

@@ -101,9 +101,10 @@ impl Contents<'_> {
             _ => (FIGURES, TABLES),
         };
         let shared = [
-            each("", "report.html run.json", ""),
+            each("", "report.html run.json results.xlsx", ""),
             each("figures/", figures, ".svg"),
             each("figures/", figures, ".csv"),
+            each("figures/", figures, ".png"),
             each("tables/", tables, ".csv"),
         ];
         let maps = own.iter().filter(|name| name.ends_with(".tif")).flat_map(|map| with_sidecars(map));

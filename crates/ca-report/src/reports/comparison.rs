@@ -63,7 +63,7 @@ fn single_verdict(page: &mut Page, evaluation: &Evaluation, ranked: &[&Attempt])
     let mut sentences = evaluation.conclusions()?;
     sentences.extend(evaluation.skipped.iter().map(|skipped| format!("{} was not run.", skipped.name)));
     sentences.extend(verdict::warnings(evaluation));
-    page.verdict(tone, &headline, sentences.iter().map(String::as_str).chain([verdict::NULLS]));
+    page.verdict(tone, &headline, sentences.into_iter().chain([verdict::names(best)]));
     Ok(())
 }
 
@@ -120,7 +120,7 @@ fn rolled_verdict(page: &mut Page, evaluations: &[Evaluation]) {
     page.verdict(
         tone,
         &headline,
-        suspicion.into_iter().chain(sentences).chain(picked).chain([verdict::NULLS.to_owned()]),
+        suspicion.into_iter().chain(sentences).chain(picked).chain([verdict::names(attempt)]),
     );
 }
 

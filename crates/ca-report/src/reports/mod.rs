@@ -3,6 +3,8 @@
 mod change;
 mod comparison;
 mod forecast;
+mod glossary;
+mod overlays;
 mod run;
 mod skill;
 mod tables;

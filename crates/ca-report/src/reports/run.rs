@@ -52,22 +52,55 @@ pub(super) fn inputs_and_settings<'a>(
     page.table(files);
 }
 
-/// Nested settings as dotted names and plain values.
+/// Nested settings as dotted names and plain words.
 fn flattened(name: &str, value: &Value) -> Vec<(String, String)> {
-    let text = match value {
+    let within = |key: &str| match (name, key) {
+        ("", "settings") => String::new(),
+        ("", _) => key.to_owned(),
+        _ => format!("{name}.{key}"),
+    };
+    match value {
         Value::Object(members) => {
-            let within = |key: &str| match (name, key) {
-                ("", "settings") => String::new(),
-                ("", _) => key.to_owned(),
-                _ => format!("{name}.{key}"),
-            };
-            return members.iter().flat_map(|(key, value)| flattened(&within(key), value)).collect();
+            members.iter().flat_map(|(key, value)| flattened(&within(key), value)).collect()
         }
-        Value::Null => return Vec::new(),
+        Value::Array(items) if items.iter().any(has_members) => (1..)
+            .zip(items)
+            .flat_map(|(number, item)| flattened(&within(&number.to_string()), item))
+            .collect(),
+        Value::Null => Vec::new(),
+        _ => vec![(name.to_owned(), in_words(value))],
+    }
+}
+
+fn has_members(value: &Value) -> bool {
+    value.is_object() || value.as_array().is_some_and(|items| items.iter().any(has_members))
+}
+
+fn in_words(value: &Value) -> String {
+    match value {
+        Value::Null | Value::Object(_) => "none".to_owned(),
+        Value::Bool(truth) => if *truth { "yes" } else { "no" }.to_owned(),
         Value::String(text) => text.clone(),
         // Seven digits read better than seventeen, which `run.json` keeps.
         Value::Number(number) if number.is_f64() => (number.as_f64().unwrap_or(f64::NAN) as f32).to_string(),
-        other => other.to_string().replace(',', ", "),
-    };
-    vec![(name.to_owned(), text)]
+        Value::Number(number) => number.to_string(),
+        Value::Array(items) if items.is_empty() => "none".to_owned(),
+        Value::Array(items) => {
+            let separator = if items.iter().any(Value::is_array) { "; " } else { ", " };
+            Vec::from_iter(items.iter().map(in_words)).join(separator)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn settings_have_no_brackets_or_quotes() {
+        let settings =
+            json!({ "allow": [["farm", "town"], [1, 2]], "areas": [{ "outside": true }], "lift": [] });
+        let expected = [("allow", "farm, town; 1, 2"), ("areas.1.outside", "yes"), ("lift", "none")];
+        assert_eq!(flattened("", &settings), expected.map(|(name, text)| (name.to_owned(), text.to_owned())));
+    }
 }

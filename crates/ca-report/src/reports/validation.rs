@@ -21,7 +21,7 @@ pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<P
 
     let (tone, headline) = verdict::headline("The model", attempt.verdict.standing, attempt, trial);
     let sentences = [attempt.verdict.to_string()].into_iter().chain(verdict::warnings(evaluation));
-    page.verdict(tone, &headline, sentences.chain([verdict::NULLS.to_owned()]));
+    page.verdict(tone, &headline, sentences.chain([verdict::names(attempt)]));
     verdict::facts(&mut page, trial, attempt);
     verdict::explain_test(&mut page, evaluation);
 

@@ -1,16 +1,24 @@
 //! The top of a report: whether to trust the model, and what the test was.
 
+use super::glossary;
+use super::overlays::overlays;
 use crate::{Page, Tone, grouped};
 use ca_core::Scope;
 
 use ca_study::{Attempt, Dataset, Note, Protocol, Standing, Trial};
 
-pub(super) const NULLS: &str = "A null model is a simple rule that learns nothing, such as building where \
-    most of the surrounding land is built on. A model is only worth its trouble if it does better.";
+/// What the names of `attempt`'s model and of its rival mean.
+pub(super) fn names(attempt: &Attempt) -> String {
+    let sentences =
+        glossary::model(&attempt.method).into_iter().chain([glossary::null(&attempt.verdict.rival)]);
+    Vec::from_iter(sentences).join(" ")
+}
 
 /// A page whose every output names the protocol.
 pub(super) fn page(dataset: &Dataset, subtitle: String, trial: &Trial, periods: String) -> Page {
     let mut page = Page::new(&dataset.title, subtitle);
+    page.overlays =
+        overlays(dataset, trial.start(), trial.period().1, None, std::slice::from_ref(trial.policy()));
     page.label("protocol", trial.protocol()).label("period", periods).label("scope", trial.scope());
     match trial.seeds() {
         1 => page.label("seed", trial.seed()),

@@ -291,6 +291,11 @@ impl Trial {
         &self.outlook.start
     }
 
+    /// The protected areas and incentives under which it simulates.
+    pub fn policy(&self) -> &crate::Scenario {
+        &self.outlook.settings.scenarios[0]
+    }
+
     /// The changes that are simulated and allowed.
     pub fn transitions(&self) -> &Transitions {
         &self.outlook.transitions

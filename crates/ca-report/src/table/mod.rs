@@ -1,12 +1,9 @@
-//! Tables, for the page and as CSV.
+//! Tables, for the page, as CSV and as a workbook.
 
-use std::fmt::Write;
+mod html;
+mod workbook;
 
-use crate::text::{escaped, grouped, prose};
-
-/// The page shows no more than these. The CSV file has everything.
-const MAX_ROWS: usize = 120;
-const MAX_COLUMNS: usize = 30;
+pub(crate) use workbook::workbook;
 
 /// One cell of a [`Table`]. Strings and counts convert into it.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +12,8 @@ pub enum Value {
     Text(String),
     /// A number, and the decimals that the page shows. CSV gets them all.
     Number(f64, u8),
+    /// A year, which has no comma on the page.
+    Year(ca_core::Year),
     /// Undefined: a dash on the page, and empty in CSV.
     Missing,
 }
@@ -66,6 +65,17 @@ pub struct Table {
     caption: String,
     columns: Vec<String>,
     rows: Vec<Vec<Value>>,
+    shown: Shown,
+}
+
+/// How much of a table the page has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shown {
+    Whole,
+    /// The rows whose first cell is the option that the page's menu has.
+    ByChoice,
+    /// It is only in the files.
+    Nothing,
 }
 
 impl Table {
@@ -76,7 +86,17 @@ impl Table {
         columns: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         let columns = columns.into_iter().map(Into::into).collect();
-        Self { title: title.into(), caption: how_to_read.into(), columns, rows: Vec::new() }
+        Self {
+            title: title.into(),
+            caption: how_to_read.into(),
+            columns,
+            rows: Vec::new(),
+            shown: Shown::Whole,
+        }
+    }
+
+    pub(crate) fn showing(self, shown: Shown) -> Self {
+        Self { shown, ..self }
     }
 
     /// Adds a row, cut or padded with [`Value::Missing`] to the number of columns.
@@ -86,53 +106,12 @@ impl Table {
         self
     }
 
-    pub(crate) fn html(&self, file: &str) -> String {
-        let columns = self.columns.len().min(MAX_COLUMNS);
-        let is_text = |column: usize| {
-            self.rows.iter().all(|row| !matches!(row[column], Value::Number(..)))
-                && self.rows.iter().any(|row| matches!(row[column], Value::Text(_)))
-        };
-        let sides: Vec<_> =
-            (0..columns).map(|own| if is_text(own) { " class=\"words\"" } else { "" }).collect();
-        let mut html = format!(
-            "<figure class=\"table{}\"><h3>{}</h3><p class=\"how\">{}</p>\
-             <div class=\"scroll\" tabindex=\"0\"><table><thead><tr>",
-            if columns > 5 { " wide" } else { "" },
-            escaped(&self.title),
-            prose(&self.caption)
-        );
-        for (name, side) in self.columns.iter().zip(&sides) {
-            _ = write!(html, "<th{side}>{}</th>", escaped(name));
-        }
-        html += "</tr></thead><tbody>";
-        for row in self.rows.iter().take(MAX_ROWS) {
-            html += "<tr>";
-            for (value, side) in row.iter().zip(&sides) {
-                let text = match value {
-                    Value::Text(text) => escaped(text),
-                    Value::Number(number, decimals) => grouped(*number, *decimals),
-                    Value::Missing => "–".to_owned(),
-                };
-                _ = write!(html, "<td{side}>{text}</td>");
-            }
-            html += "</tr>";
-        }
-        html += "</tbody></table></div>";
-        if self.rows.len() > MAX_ROWS || self.columns.len() > columns {
-            _ = write!(
-                html,
-                "<p class=\"how\">Cut short here; <code>{}</code> has it all.</p>",
-                escaped(file)
-            );
-        }
-        html + "</figure>"
-    }
-
     /// With one more column for each `(name, value)` of `labels`.
     pub(crate) fn csv(&self, labels: &[(String, String)]) -> String {
         let field = |value: &Value| match value {
             Value::Text(text) => inert(text),
             Value::Number(number, _) => number.to_string(),
+            Value::Year(year) => year.to_string(),
             Value::Missing => String::new(),
         };
         let header = self.columns.iter().chain(labels.iter().map(|label| &label.0)).map(|name| inert(name));
