@@ -41,6 +41,7 @@
 mod ablation;
 mod allocate;
 mod automaton;
+mod bars;
 mod block_grid;
 mod census;
 mod constraints;

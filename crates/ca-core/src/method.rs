@@ -152,6 +152,16 @@ impl Method {
         &self.settings
     }
 
+    /// Whether [`Method::with_rule`] has replaced the rule of its settings.
+    pub fn has_own_rule(&self) -> bool {
+        self.rule.is_some()
+    }
+
+    /// Whether [`Method::with_allocator`] has replaced the allocator of its settings.
+    pub fn has_own_allocator(&self) -> bool {
+        self.allocator.is_some()
+    }
+
     /// What was added by [`Method::with_note`].
     pub fn notes(&self) -> &[FitNote] {
         &self.notes

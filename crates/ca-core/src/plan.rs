@@ -71,7 +71,7 @@ impl Plan {
         let (zones, labels) = supply.totals().dim();
         check_shape("class totals", totals.dim(), (zones, labels))?;
         check_shape("the pattern of change", pattern.dim(), (labels, labels))?;
-        let allowed = supply.allowed();
+
         let mut rounds = vec![Array2::zeros((zones * labels, labels))];
         for (zone, totals) in totals.outer_iter().enumerate() {
             let (free, held) = supply.free_and_held(zone);
@@ -84,7 +84,9 @@ impl Plan {
             }
             let want: Option<Vec<_>> =
                 totals.iter().zip(held).map(|(total, held)| total.checked_sub(held)).collect();
-            let Some(tables) = want.and_then(|want| flows::tables(&free, &want, &allowed, pattern)) else {
+            let Some(tables) =
+                want.and_then(|want| flows::tables(&free, &want, &supply.allowed(zone), pattern))
+            else {
                 let goals: Vec<_> = totals.iter().map(|&total| Some(Goal::Required(total))).collect();
                 let reached = supply.nearest_totals(zone, &goals, None)?;
                 let worst = (0..labels).max_by_key(|&label| totals[label] as i64 - reached[label] as i64);

@@ -43,7 +43,7 @@ pub trait TransitionRule: Send + Sync {
     /// Any error ends the simulation. [`Error::Model`] can hold one of the rule's own.
     fn potentials(&self, candidates: &Candidates<'_>, potentials: &mut [f32]) -> Result<()>;
 
-    /// Whether it uses [`Candidates::random`]. An ensemble runs such a rule as it is, and any other by roulette.
+    /// Whether it uses [`Candidates::random`]. An ensemble runs such a rule of one's own as it is.
     fn is_stochastic(&self) -> bool;
 
     /// The neighbours over which [`Candidates::share`] is taken, if any.

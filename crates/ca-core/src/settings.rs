@@ -37,7 +37,7 @@ pub enum AllocatorKind {
     Threshold,
     /// [`Roulette`].
     Roulette,
-    /// [`PatchGrower`], calibrated on the task's period.
+    /// [`PatchGrower`], calibrated on the task's period, or typical if there is none.
     Patches,
 }
 
@@ -166,7 +166,7 @@ impl AutomatonSettings {
     /// The automaton. Only [`AllocatorKind::Patches`] looks at `task`.
     ///
     /// # Errors
-    /// If a setting is out of range, or patches are asked for without a task to calibrate them on.
+    /// If a setting is out of range.
     pub fn automaton(&self, task: Option<&Task>) -> Result<Automaton> {
         self.check()?;
         let allocator: Arc<dyn Allocator> = match (self.allocator, task) {
@@ -174,10 +174,7 @@ impl AutomatonSettings {
             (AllocatorKind::Roulette, _) => Arc::new(Roulette),
             (AllocatorKind::Threshold, _) => Arc::new(self.threshold()?),
             (AllocatorKind::Patches, Some(task)) => Arc::new(PatchGrower::calibrate(task)?),
-            (AllocatorKind::Patches, None) => {
-                let expected = "another allocator, as patch sizes are learned from two maps up to the start";
-                return Err(Error::setting("allocator", "patches", expected));
-            }
+            (AllocatorKind::Patches, None) => Arc::new(PatchGrower::typical()),
         };
         Ok(Automaton { rule: Arc::new(self.rule()?), allocator, steps: self.steps.unwrap_or(1) })
     }

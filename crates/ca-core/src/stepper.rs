@@ -1,5 +1,8 @@
 //! The simulation, one step at a time.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -56,8 +59,6 @@ pub struct Stepper<'a> {
     pools: Vec<Vec<u32>>,
     /// `[pools, labels]`, in this round.
     placed: Array2<u64>,
-    /// For each target, the cells that the plan makes it.
-    totals: Vec<u64>,
     step: usize,
     steps: usize,
     /// What the rule and the random draws call the first step.
@@ -82,9 +83,7 @@ impl<'a> Stepper<'a> {
             suitability = suitability.as_standard_layout().into_owned();
         }
         let counts = |classes| Some(Counts::new(automaton.rule.neighbourhood()?, landscape.map(), classes));
-        let total = |label: u8| plan.rounds.iter().map(|quotas| quotas.column(label.into()).sum()).sum();
         Ok(Self {
-            totals: transitions.target_labels().map(total).collect(),
             neighbours: targets.iter().cloned().filter_map(counts).collect(),
             urban_class: UrbanClass::new(&landscape, &plan.supply.constraints)?,
             pools: Vec::new(),
@@ -135,12 +134,26 @@ impl<'a> Stepper<'a> {
         let equal_part = || demand.mapv(|cells| cells * done as u64 / length as u64);
         let due = self.plan.milestones.get(self.step).cloned().unwrap_or_else(equal_part) - &self.placed;
         let first_target = usize::from(self.plan.supply.transitions().target_labels().start);
+        let mut quotas = due.slice_move(s![.., first_target..]);
         let mut changes = Vec::new();
-        for (pool, quotas) in due.slice(s![.., first_target..]).outer_iter().enumerate() {
-            if quotas.sum() > 0 {
-                self.allocate(pool, quotas.to_vec(), done == length, &mut changes)?;
-            }
+        // A target that is barred somewhere chooses first, among the cells that are open to it.
+        let is_barred = |&target: &usize| self.plan.supply.bars.concern(first_target + target);
+        let barred: Vec<_> = (0..quotas.ncols()).filter(is_barred).collect();
+        for &target in &barred {
+            let mut own = Array2::zeros(quotas.dim());
+            own.column_mut(target).assign(&quotas.column(target));
+            quotas.column_mut(target).fill(0);
+            let offer = |pool| Some(self.open_to(pool, first_target + target));
+            let offered = (0..own.nrows()).map(offer).collect();
+            self.allocate(offered, own, done == length, &mut changes)?;
         }
+        let later = demand - &self.placed;
+        let offer = |pool| {
+            let needs = barred.iter().map(|&target| (target, later[(pool, first_target + target)] as usize));
+            self.spare(pool, needs, quotas.row(pool).sum() as usize)
+        };
+        let offered = (0..quotas.nrows()).map(offer).collect();
+        self.allocate(offered, quotas, done == length, &mut changes)?;
         let cols = self.landscape.grid().cols();
         let mut map = self.landscape.map.view_mut();
         changes
@@ -205,23 +218,66 @@ impl<'a> Stepper<'a> {
         Ok(potentials)
     }
 
+    /// The members of a pool that no area bars from `label`.
+    fn open_to(&self, pool: usize, label: usize) -> Vec<u32> {
+        let map = row_major(self.landscape.map());
+        let is_open = |&position: &u32| {
+            let cell = self.plan.cells()[position as usize];
+            !self.plan.supply.bars.bar(cell, map[cell as usize], label)
+        };
+        self.pools[pool].iter().copied().filter(is_open).collect()
+    }
+
+    /// The members of a pool without those that barred targets will need in later steps, if `others` cells for other
+    /// targets could leave them too few. `needs` has each such target and its cells.
+    fn spare(
+        &self,
+        pool: usize,
+        needs: impl Iterator<Item = (usize, usize)> + Clone,
+        others: usize,
+    ) -> Option<Vec<u32>> {
+        let first_target = usize::from(self.plan.supply.transitions().target_labels().start);
+        let wanted = others + needs.clone().map(|(_, cells)| cells).sum::<usize>();
+        let mut kept = BTreeSet::new();
+        for (target, cells) in needs.filter(|&(_, cells)| cells > 0) {
+            let mut open = self.open_to(pool, first_target + target);
+            if open.len() < wanted {
+                open.retain(|position| !kept.contains(position));
+                open.sort_by_key(|&position| {
+                    Reverse(self.suitability[(position as usize, target)].abs().to_bits())
+                });
+                kept.extend(open.into_iter().take(cells));
+            }
+        }
+        (!kept.is_empty())
+            .then(|| self.pools[pool].iter().copied().filter(|position| !kept.contains(position)).collect())
+    }
+
+    /// Fills `quotas`, `[pools, targets]`, from the members `offered` for each pool, or else from all of them.
     fn allocate(
         &mut self,
-        index: usize,
-        mut quotas: Vec<u64>,
+        offered: Vec<Option<Vec<u32>>>,
+        mut quotas: Array2<u64>,
         is_last_step: bool,
         changes: &mut Vec<Change>,
     ) -> Result<()> {
-        let asked = (0..quotas.len()).filter(|_| !self.automaton.rule.is_plain());
-        let picks = self.automaton.allocator.allocate(&Pool {
-            members: &self.pools[index],
+        let transitions = self.plan.supply.transitions();
+        let active: Vec<_> = (0..quotas.nrows()).filter(|&pool| quotas.row(pool).sum() > 0).collect();
+        let members = |pool: usize| offered[pool].as_ref().unwrap_or(&self.pools[pool]);
+        let inputs = |&pool: &usize| {
+            let asked = (0..quotas.ncols()).filter(|_| !self.automaton.rule.is_plain());
+            let potentials = asked.map(|target| self.potentials(members(pool), target));
+            Ok((quotas.row(pool).to_vec(), potentials.collect::<Result<Vec<_>>>()?))
+        };
+        let inputs = active.iter().map(inputs).collect::<Result<Vec<_>>>()?;
+        let suitability = row_major(self.suitability.view());
+        let pools = active.iter().zip(&inputs).map(|(&pool, (quotas, potentials))| Pool {
+            members: members(pool),
             cells: self.plan.cells(),
-            suitability: &row_major(self.suitability.view()),
-            potentials: &asked
-                .map(|target| self.potentials(&self.pools[index], target))
-                .collect::<Result<Vec<_>>>()?,
-            quotas: &quotas,
-            totals: &self.totals,
+            suitability: &suitability,
+            potentials,
+            quotas,
+            targets: transitions.targets(),
             start: self.plan.start(),
             landscape: &self.landscape,
             // The same in every step, so that ranking in several steps equals ranking in one.
@@ -229,39 +285,46 @@ impl<'a> Stepper<'a> {
             stream: self.draws("allocator"),
             is_last_step,
         });
+        let picks = self.automaton.allocator.allocate_together(&Vec::from_iter(pools));
+        drop(inputs);
 
-        const TAKEN: u32 = u32::MAX;
         let broken = |problem: String| Err(Error::Contract { part: "allocator", problem });
         let map = self.landscape.map();
-        let members = &mut self.pools[index];
-        let transitions = self.plan.supply.transitions();
         let only_class =
             |classes: &crate::ClassSet| classes.iter().next().filter(|_| classes.iter().count() == 1);
         let classes: Vec<_> = transitions.targets().iter().map(only_class).collect();
-        for pick @ &Pick { member, target } in &picks {
-            let position =
-                members.get_mut(member).map_or(TAKEN, |position| std::mem::replace(position, TAKEN));
-            if position == TAKEN || quotas.get(target).is_none_or(|&left| left == 0) {
-                return broken(format!("{pick:?} repeats a member, is out of range or exceeds its quota"));
+        let mut taken = vec![false; self.plan.cells().len()];
+        for (&pool, picks) in active.iter().zip(picks) {
+            for pick @ Pick { member, target } in picks {
+                let position = members(pool)
+                    .get(member)
+                    .map(|&position| position as usize)
+                    .filter(|&position| !taken[position]);
+                let Some((position, left)) =
+                    position.zip(quotas.get_mut((pool, target)).filter(|left| **left > 0))
+                else {
+                    return broken(format!(
+                        "{pick:?} repeats a member, is out of range or exceeds its quota"
+                    ));
+                };
+                (*left, taken[position]) = (*left - 1, true);
+                let cell = self.plan.cells()[position];
+                let to = classes[target].unwrap_or_else(|| self.urban_class.choose(map, cell));
+                self.placed[(pool, transitions.label(to).into())] += 1;
+                changes.push(Change {
+                    cell,
+                    from: map[(cell as usize / map.ncols(), cell as usize % map.ncols())],
+                    to,
+                });
             }
-            quotas[target] -= 1;
-            let cell = self.plan.cells()[position as usize];
-            let to = classes[target].unwrap_or_else(|| self.urban_class.choose(map, cell));
-            self.placed[(index, transitions.label(to).into())] += 1;
-            changes.push(Change {
-                cell,
-                from: map[(cell as usize / map.ncols(), cell as usize % map.ncols())],
-                to,
-            });
         }
-        let unmet: u64 = quotas.iter().sum();
-        if !is_last_step {
-            members.retain(|&position| position != TAKEN);
-        } else if unmet > 0 && self.automaton.allocator.meets_demand() {
+        let unmet = quotas.sum();
+        if is_last_step && unmet > 0 && self.automaton.allocator.meets_demand() {
             return broken(format!(
                 "it left {unmet} cells of demand unmet; if it may, `meets_demand` must say so"
             ));
         }
+        active.iter().for_each(|&pool| self.pools[pool].retain(|&position| !taken[position as usize]));
         Ok(())
     }
 

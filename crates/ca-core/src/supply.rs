@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use ndarray::{Array2, ArrayView2};
 
+use crate::bars::Bars;
 use crate::demand::{flows, nearest};
 use crate::{Cell, Census, Constraints, Error, Goal, Landscape, Result, Role, Scope, Transitions, row_major};
 
@@ -26,6 +27,7 @@ pub struct Supply {
     pub(crate) start: Landscape,
     pub(crate) constraints: Constraints,
     pub(crate) transitions: Transitions,
+    pub(crate) bars: Bars,
     /// Listed when first asked for, as planning alone does not need them.
     cells: Arc<OnceLock<Vec<Cell>>>,
     /// `[zones, classes]`.
@@ -53,6 +55,7 @@ impl Supply {
             start: start.clone(),
             constraints,
             transitions,
+            bars: Bars::default(),
             cells: Arc::default(),
             unprotected,
             protected,
@@ -113,7 +116,7 @@ impl Supply {
         let (free, held) = self.free_and_held(zone);
         let goals: Vec<_> =
             goals.iter().zip(&held).map(|(goal, &held)| goal.map(|goal| goal.less(held))).collect();
-        let totals = nearest::totals(&free, &goals, probabilities, &self.allowed());
+        let totals = nearest::totals(&free, &goals, probabilities, &self.allowed(zone));
         Ok(totals.iter().zip(held).map(|(total, held)| total + held).collect())
     }
 
@@ -145,12 +148,15 @@ impl Supply {
             )
         } else {
             let is_open = |class: u8| legend.classes()[usize::from(class)].role == Role::Open;
+            let (free, room) = (self.free_and_held(zone).0, self.allowed(zone).room);
+            let barred: u64 =
+                free.iter().zip(room.column(label)).map(|(free, room)| free.saturating_sub(*room)).sum();
             let is_other = |class| !group.contains(class) && !is_donor(class);
             format!(
                 "it must reach {wanted} but can reach only {reached}; of the other cells, {} are protected, {} are \
                  barred by `allow`, {} are water or fixed, and any others are needed elsewhere; lower its total or \
                  relax one of these",
-                count(&self.protected, &is_donor),
+                count(&self.protected, &is_donor) + barred,
                 count(&self.unprotected, &|class| is_other(class) && is_open(class)),
                 count(&self.unprotected, &|class| is_other(class) && !is_open(class)),
             )
@@ -176,12 +182,13 @@ impl Supply {
         (self.transitions.by_label(free), self.transitions.by_label(held))
     }
 
-    pub(crate) fn allowed(&self) -> flows::Allowed {
+    pub(crate) fn allowed(&self, zone: usize) -> flows::Allowed {
         let water = self.start.legend().classes_of(Role::Water);
         let is_water =
             |group: &crate::ClassSet| !group.is_empty() && group.iter().all(|class| water.contains(class));
         flows::Allowed {
             direct: self.transitions.allowed_labels(),
+            room: self.bars.room(zone, self.transitions.groups().len()),
             is_water: self.transitions.groups().iter().map(is_water).collect(),
         }
     }

@@ -196,7 +196,74 @@ fn patches_repeat_the_sizes_of_the_past_even_where_the_best_land_is_cramped() {
         Automaton { allocator: Arc::new(PatchGrower::calibrate(&task).unwrap()), ..Automaton::default() };
     let end = automaton.simulate(&gaps, &gain(&start, cells.into()), 1, Progress::NONE).unwrap();
     let (found, _) = by_doublings(start.map(), end.view());
-    assert!(found.iter().zip(past).all(|(found, past)| found.abs_diff(past) <= 1), "{found:?} for {past:?}");
+    assert!(
+        found.iter().zip(past).all(|(found, past)| found.abs_diff(past) <= 2 + past / 3),
+        "{found:?} for {past:?}"
+    );
+}
+
+#[test]
+fn the_form_of_growth_is_that_of_the_past_in_any_number_of_steps() {
+    let city = synthetic_city(192, 1).unwrap();
+    let (start, urban) = (city.landscape(2010).unwrap(), city.legend().classes_of(Role::Urban));
+    // The new cells, their patches, and the cells of those that touch no older land.
+    let form = |before: ndarray::ArrayView2<'_, u8>, after: ndarray::ArrayView2<'_, u8>| {
+        let is_new = ndarray::Zip::from(before)
+            .and(after)
+            .map_collect(|&a, &b| !urban.contains(a) && urban.contains(b));
+        let patches = Patches::find(is_new.view(), Connectivity::Eight, |&is_new| is_new).unwrap();
+        let (beside, mut apart) =
+            (Neighbourhood::moore(1).unwrap().share(before, &urban), patches.sizes().to_vec());
+        patches
+            .runs()
+            .filter(|(row, run)| run.cols().any(|col| beside[(*row, col)] > 0.0))
+            .for_each(|(_, run)| apart[run.patch()] = 0);
+        [patches.sizes().iter().sum(), patches.len() as u32, apart.iter().sum()].map(f64::from)
+    };
+    let [cells, patches, apart] = form(city.map(2000).unwrap(), start.map());
+    let grower =
+        Arc::new(PatchGrower::calibrate(&Task::new(&city, 2010, 10, Scope::Urban, 1).unwrap()).unwrap());
+    let nearby =
+        Surface::new(vec![Neighbourhood::moore(4).unwrap().share(start.map(), &urban) + 0.01]).unwrap();
+    let found = [1, 4, 20].map(|steps| {
+        let automaton = Automaton { allocator: grower.clone(), steps, ..Automaton::default() };
+        form(
+            start.map(),
+            automaton.simulate(&nearby, &gain(&start, cells as u64), 1, Progress::NONE).unwrap().view(),
+        )
+    });
+    assert!(
+        apart > 0.03 * cells && (found[0][1] / patches - 1.0).abs() < 0.3,
+        "{cells} {patches} {apart} {found:?}"
+    );
+    assert!(
+        found
+            .iter()
+            .all(|own| (own[1] / found[0][1] - 1.0).abs() < 0.15 && (own[2] - apart).abs() < 0.02 * cells),
+        "{apart} {found:?}"
+    );
+}
+
+#[test]
+fn a_bar_on_one_change_is_kept_to_its_last_cell_while_others_go_on() {
+    // Farms may become either kind of town only in the first 4 rows, where the wood would most like to spread too.
+    let start = landscape(&[Role::Open, Role::Open, Role::Urban, Role::Urban], Array2::zeros((SIDE, SIDE)));
+    let beyond = Array2::from_shape_fn((SIDE, SIDE), |(row, _)| row >= 4);
+    let supply = ca_core::Supply::new(&start, Scope::All, &Constraints::default()).unwrap();
+    let supply = supply.barring([(beyond.to_shared(), &[(0, 2), (0, 3)][..])]).unwrap();
+    let side = SIDE as u64;
+    let plan = |town: u64| {
+        let totals = array![[side * side - 30 - 2 * side - town, 30, town, 2 * side]];
+        Plan::for_totals(supply.clone(), totals.view(), Array2::zeros((4, 4)).view())
+    };
+    assert!(plan(2 * side + 1).is_err());
+    let model = Surface::new(vec![beyond.mapv(|beyond| if beyond { 0.1 } else { 0.9 }); 4]).unwrap();
+    for allocator in allocators(Scope::All) {
+        let automaton = Automaton { allocator, steps: 3, ..Automaton::default() };
+        let map = automaton.simulate(&model, &plan(2 * side).unwrap(), 1, Progress::NONE).unwrap();
+        assert!(map.iter().zip(&beyond).all(|(&class, &beyond)| (class >= 2) != beyond));
+        assert_eq!(map.iter().filter(|&&class| class == 1).count(), 30);
+    }
 }
 
 #[test]

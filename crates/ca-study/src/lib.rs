@@ -51,17 +51,20 @@ pub use ca_core::{Error, Result};
 pub use change::{ChangeAnalysis, ChangeSettings, IntervalChange, MapSummary, RegionalGrowth, Regions};
 pub use check::{DriverDoubt, DriverRange, Findings, MapChange, MapDoubt, NODATA_MARKERS, driver_doubts};
 pub use dataset::{Dataset, Input, Invocation, Sources};
-pub use demand::{Amount, DemandNote, DemandSettings, Projection, Total};
+pub use demand::{Amount, DemandNote, DemandSettings, Projection, Roughly, Total};
 pub use evaluate::{
     Attempt, DemandSource, Detail, Evaluation, MeanScore, NullScore, Protocol, Skipped, Standing, Suspicion,
     Trial, TrialSettings, Verdict, compare_over, mean_scores,
 };
 pub use extrapolation::Unfamiliar;
-pub use forecast::{Chances, Forecast, LandSummary, Outlook, OutlookSettings, ScenarioResult};
+pub use forecast::{
+    Chances, Ensemble, Estimate, Forecast, LandSummary, NewLand, Outlook, OutlookSettings, Realisation,
+    ScenarioResult,
+};
 pub use leaks::Suspect;
 pub use memory::Workload;
 pub use note::Note;
-pub use policy::{Incentive, Protected};
+pub use policy::{Decay, Incentive, Protected};
 pub use runner::{DemandGap, Step};
 pub use scenario::Scenario;
 pub use seconds::Seconds;

@@ -36,6 +36,10 @@ pub enum Note {
     BarredGrowth(f64, (Year, Year)),
     /// Each of these drivers lies outside the range learned from, in so many cells.
     Extrapolation(Vec<(String, u64)>),
+    /// These drivers lie outside that range on these shares, 0 to 1, of the land that may change and of that which does.
+    WideExtrapolation(Vec<String>, [f64; 2]),
+    /// A scenario moves the first number of cells, where the baseline changes the second, for these reasons.
+    LittleEffect([u64; 2], Vec<String>),
     /// The class of this name falls from the first to the second number of hectares.
     Depleted(String, [f64; 2]),
     /// The allocator left demand unmet.
@@ -69,6 +73,14 @@ impl Note {
             Self::UndatedDrivers(_) | Self::NotCalibrated | Self::SpatialBlocks(..) => false,
             Self::PatchesFromScoredPeriod | Self::PatternFromScoredPeriod | Self::LateArea(_) => false,
             _ => true,
+        }
+    }
+
+    /// Whether it says that a scenario cannot be taken at face value.
+    pub(crate) fn is_on_effect(&self) -> bool {
+        match self {
+            Self::Of(_, note) => note.is_on_effect(),
+            note => matches!(note, Self::WideExtrapolation(..) | Self::LittleEffect(..)),
         }
     }
 
@@ -117,6 +129,18 @@ impl Display for Note {
                 let drivers: Vec<_> = drivers.iter().map(|(name, cells)| format!("`{name}` in {cells} cells")).collect();
                 write!(f, "Drivers lie outside the range that the model learned from: {}.", drivers.join(", "))
             }
+            Self::WideExtrapolation(drivers, [open, changed]) => write!(
+                f,
+                "The model is guessing on {:.0}% of the land that may change, and {:.0}% of that which does: there `{}` has \
+                 values that it never learned from. Check that the later layer has the units of the earlier.",
+                100.0 * open,
+                100.0 * changed,
+                drivers.join("` or `")
+            ),
+            Self::LittleEffect([moved, changed], reasons) => {
+                let why = if reasons.is_empty() { "it sets nothing that bears on the cells that change".into() } else { reasons.join("; ") };
+                write!(f, "This scenario does almost nothing. It moves {moved} of {changed} cells: {why}.")
+            }
             Self::Depleted(class, [before, after]) => write!(
                 f,
                 "`{class}` falls from {before:.0} to {after:.0} hectares. Check that the demand is plausible, and \
@@ -130,7 +154,7 @@ Self::MadeElsewhere => {
                 f.write_str("This suitability was made elsewhere, so landca cannot tell which years it saw.")
             }
             Self::NotCalibrated => {
-                f.write_str("This model's scores are not calibrated, so the probabilities of its runs are only a ranking.")
+                f.write_str("This model's scores are only a ranking, so each rank is given the probability that it has had in other cities.")
             }
             Self::PatchesFromScoredPeriod => {
                 f.write_str("With no earlier period, the sizes of new patches come from the scored one.")

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use landca::core::Year;
 use landca::report::Contents;
-use landca::{Forecast, Options, Outlook, OutlookSettings, OutputFolder, Study};
+use landca::{Forecast, Options, Outlook, OutlookSettings, OutputFolder, Roughly, Study};
 
 use crate::run::RunArgs;
 use crate::{Outcome, progress, table};
@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// The last year to simulate
     #[arg(long, value_name = "YEAR")]
     to: Year,
-    /// How many random runs give each cell's probability of being urban [default: the study's, else none]
+    /// How many random runs give the probabilities and ranges, or 0 for none [default: the study's, else 16]
     #[arg(long, value_parser = clap::value_parser!(u16).range(..=i64::from(OutlookSettings::MAX_RUNS)))]
     runs: Option<u16>,
     #[command(flatten)]
@@ -76,22 +76,29 @@ fn summarise(out: &mut impl Write, title: &str, forecast: &Forecast) -> std::io:
         settings.to, forecast.name, settings.scope
     )?;
     let width = forecast.results().iter().map(|future| future.name.chars().count()).fold(8, usize::max);
-    writeln!(out, "{:width$}  cells changed  urban cells  hectares built  urban patches", "")?;
-    for future in forecast.results() {
+    let moved = if forecast.results().len() > 1 { "  cells moved" } else { "" };
+    writeln!(out, "{:width$}  cells changed  urban cells  hectares built  outlying (%){moved}", "")?;
+    for (number, future) in forecast.results().iter().enumerate() {
         let changed = future
             .simulated
             .iter()
             .zip(forecast.outlook.start().map())
             .filter(|(now, then)| now != then)
             .count();
-        let name = &future.name;
-        let form = &future.summary.form;
+        let (name, urban) = (&future.name, future.summary.form.cells);
         let built = future.summary.hectares_taken.sum();
-        writeln!(
-            out,
-            "{name:width$}  {changed:>13}  {:>11}  {built:>14.1}  {:>13}",
-            form.cells, form.patches
-        )?;
+        let built = if future.demand_range().is_some() {
+            format!("about {}", Roughly(built))
+        } else {
+            format!("{built:.1}")
+        };
+        let outlying = future
+            .ensemble
+            .as_ref()
+            .map_or(future.realisation.new_land.outlying, |runs| runs.new_land.outlying.mean);
+        let outlying = if outlying.is_nan() { "-".to_owned() } else { format!("{outlying:.1}") };
+        let moved = if number > 0 { format!("  {:>11}", future.cells_moved) } else { String::new() };
+        writeln!(out, "{name:width$}  {changed:>13}  {urban:>11}  {built:>14}  {outlying:>12}{moved}")?;
     }
     Ok(())
 }

@@ -30,6 +30,8 @@ pub(crate) enum DemandName {
     ObservedByZone,
     /// The study's demand, as a forecast would read it
     Study,
+    /// The damped recent growth of the maps up to the start, as a forecast projects by default
+    Damped,
     /// A Markov chain of the maps up to the start
     Markov,
     /// The trend of the maps up to the start
@@ -74,6 +76,7 @@ impl PeriodArgs {
             DemandName::Observed => DemandSource::Observed,
             DemandName::ObservedByZone => DemandSource::ObservedByZone,
             DemandName::Study => DemandSource::Study,
+            DemandName::Damped => DemandSource::Projected(Projection::Damped),
             DemandName::Markov => DemandSource::Projected(Projection::Markov),
             DemandName::Trend => DemandSource::Projected(Projection::Trend),
         };

@@ -67,11 +67,12 @@ pub use ca_metrics as metrics;
 pub use ca_models as models;
 pub use ca_report as report;
 pub use ca_study::{
-    Amount, Attempt, Chances, Dataset, DemandGap, DemandNote, DemandSettings, DemandSource, Detail,
-    DriverDoubt, DriverRange, Evaluation, Findings, Forecast, Incentive, Input, Invocation, LandSummary,
-    MapChange, MapDoubt, MeanScore, Note, NullScore, Outlook, OutlookSettings, Projection, Protected,
-    Protocol, Scenario, ScenarioResult, Seconds, Skipped, Sources, Standing, Step, Suspect, Suspicion, Total,
-    Trial, TrialSettings, Unfamiliar, Verdict, Workload, compare_over, mean_scores,
+    Amount, Attempt, Chances, Dataset, Decay, DemandGap, DemandNote, DemandSettings, DemandSource, Detail,
+    DriverDoubt, DriverRange, Ensemble, Estimate, Evaluation, Findings, Forecast, Incentive, Input,
+    Invocation, LandSummary, MapChange, MapDoubt, MeanScore, NewLand, Note, NullScore, Outlook,
+    OutlookSettings, Projection, Protected, Protocol, Realisation, Roughly, Scenario, ScenarioResult,
+    Seconds, Skipped, Sources, Standing, Step, Suspect, Suspicion, Total, Trial, TrialSettings, Unfamiliar,
+    Verdict, Workload, compare_over, mean_scores,
 };
 pub use ca_study::{ChangeAnalysis, ChangeSettings, IntervalChange, MapSummary, RegionalGrowth, Regions};
 pub use error::{Error, Result};

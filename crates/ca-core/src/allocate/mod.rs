@@ -38,7 +38,13 @@ pub trait Allocator: Send + Sync {
     /// What is left of a quota is offered again in the next step.
     fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick>;
 
-    /// Whether its picks vary with [`Pool::stream`]. An ensemble runs such an allocator as it is.
+    /// The picks of each of a step's pools, in their order. By default each is allocated by itself; one that lays patches
+    /// across zones or classes needs them all.
+    fn allocate_together(&self, pools: &[Pool<'_>]) -> Vec<Vec<Pick>> {
+        pools.iter().map(|pool| self.allocate(pool)).collect()
+    }
+
+    /// Whether its picks vary with [`Pool::stream`]. An ensemble runs such an allocator of one's own as it is.
     fn is_stochastic(&self) -> bool {
         false
     }

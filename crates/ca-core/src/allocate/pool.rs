@@ -18,8 +18,8 @@ pub struct Pool<'a> {
     pub(crate) cells: &'a [Cell],
     pub(crate) suitability: &'a [f32],
     pub(crate) quotas: &'a [u64],
-    /// For each target, the cells that become it in the whole simulation, over every pool.
-    pub(crate) totals: &'a [u64],
+    /// The classes of each target.
+    pub(crate) targets: &'a [crate::ClassSet],
     /// For each target, that of each member. It is empty if the rule is plain.
     pub(crate) potentials: &'a [Vec<f32>],
     pub(crate) start: &'a Landscape,

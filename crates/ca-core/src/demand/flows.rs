@@ -4,17 +4,29 @@ use ndarray::{Array2, ArrayView2, Axis};
 
 use super::network::Network;
 
-pub(super) const UNLIMITED: u64 = u64::MAX / 2;
+pub(crate) const UNLIMITED: u64 = u64::MAX / 2;
 
 /// The changes that may happen between labels.
 pub(crate) struct Allowed {
     /// `[from, to]`, in one change.
     pub(crate) direct: Array2<bool>,
+    /// The most cells that may go `[from, to]`, where some are in an area that bars it.
+    pub(crate) room: Array2<u64>,
     /// Cells that leave these labels go no further, so that no chain builds on water.
     pub(crate) is_water: Vec<bool>,
 }
 
 impl Allowed {
+    #[cfg(test)]
+    pub(super) fn anywhere(direct: Array2<bool>, is_water: Vec<bool>) -> Self {
+        Self { room: direct.map(|_| UNLIMITED), direct, is_water }
+    }
+
+    /// The most cells that may go `[from, to]`, if only the changes in `pairs` may happen.
+    pub(super) fn room_for(&self, pairs: &Array2<bool>) -> Array2<u64> {
+        &self.room * &pairs.mapv(u64::from)
+    }
+
     /// Whether some chain of changes leads `[from, to]`.
     pub(super) fn reachable(&self) -> Array2<bool> {
         let mut reachable = self.direct.clone();
@@ -44,11 +56,12 @@ pub(crate) fn tables(
     allowed: &Allowed,
     pattern: ArrayView2<'_, f64>,
 ) -> Option<Vec<Array2<u64>>> {
-    totals_by_round(have, want, &[allowed.reachable().view()])?;
+    totals_by_round(have, want, &[allowed.room_for(&allowed.reachable()).view()])?;
     let early = Array2::from_shape_fn(pattern.dim(), |(from, to)| {
         allowed.direct[(from, to)] && (from == to || !allowed.is_water[from])
     });
-    let mut rounds = vec![allowed.direct.view()];
+    let [early, last] = [&early, &allowed.direct].map(|pairs| allowed.room_for(pairs));
+    let mut rounds = vec![last.view()];
     let path = loop {
         match totals_by_round(have, want, &rounds) {
             Some(path) => break path,
@@ -59,13 +72,13 @@ pub(crate) fn tables(
     Some(
         path.array_windows()
             .zip(rounds)
-            .map(|([have, want], allowed)| table(have, want, allowed, pattern))
+            .map(|([have, want], room)| table(have, want, room, pattern))
             .collect(),
     )
 }
 
-/// The totals before and after each round, given what it allows, moving as few cells as possible.
-fn totals_by_round(have: &[u64], want: &[u64], rounds: &[ArrayView2<'_, bool>]) -> Option<Vec<Vec<u64>>> {
+/// The totals before and after each round, given the room in it for each change, moving as few cells as possible.
+fn totals_by_round(have: &[u64], want: &[u64], rounds: &[ArrayView2<'_, u64>]) -> Option<Vec<Vec<u64>>> {
     let (labels, moves) = (have.len(), rounds.len());
     let (source, sink) = (labels * (moves + 1), labels * (moves + 1) + 1);
     let mut network = Network::new(sink + 1);
@@ -74,10 +87,10 @@ fn totals_by_round(have: &[u64], want: &[u64], rounds: &[ArrayView2<'_, bool>]) 
         network.connect(source, label, have[label], 0);
         network.connect(moves * labels + label, sink, want[label], 0);
     }
-    for (round, allowed) in rounds.iter().enumerate() {
-        for ((from, to), _) in allowed.indexed_iter().filter(|(_, allowed)| **allowed) {
+    for (round, room) in rounds.iter().enumerate() {
+        for ((from, to), &room) in room.indexed_iter().filter(|(_, room)| **room > 0) {
             let (tail, head) = (round * labels + from, (round + 1) * labels + to);
-            edges.push((round + 1, to, network.connect(tail, head, UNLIMITED, i64::from(from != to))));
+            edges.push((round + 1, to, network.connect(tail, head, room, i64::from(from != to))));
         }
     }
     network.saturate(source, sink);
@@ -88,15 +101,10 @@ fn totals_by_round(have: &[u64], want: &[u64], rounds: &[ArrayView2<'_, bool>]) 
 }
 
 /// The whole table with exactly these totals that is most like `pattern`.
-fn table(
-    have: &[u64],
-    want: &[u64],
-    allowed: ArrayView2<'_, bool>,
-    pattern: ArrayView2<'_, f64>,
-) -> Array2<u64> {
+fn table(have: &[u64], want: &[u64], room: ArrayView2<'_, u64>, pattern: ArrayView2<'_, f64>) -> Array2<u64> {
     let count = |pair| Some(pattern[pair]).filter(|cells: &f64| (0.0..=1e18).contains(cells)).unwrap_or(0.0);
     // A transition never seen gets a trace, so that it is used if the totals leave no other way.
-    let seed = Array2::from_shape_fn(pattern.dim(), |pair @ (from, to)| match (allowed[pair], from == to) {
+    let seed = Array2::from_shape_fn(pattern.dim(), |pair @ (from, to)| match (room[pair] > 0, from == to) {
         (false, _) => 0.0,
         (true, true) => count(pair).max(1.0),
         (true, false) => count(pair) + 1e-6,
@@ -108,7 +116,7 @@ fn table(
         network.connect(2 * labels, label, have[label], 0);
         network.connect(labels + label, 2 * labels + 1, want[label], 0);
     }
-    round(network, ideal.view(), allowed)
+    round(network, ideal.view(), room)
 }
 
 /// Iterative proportional fitting of `table` to the row totals `have` and the column totals `want`. Columns that have
@@ -141,17 +149,19 @@ pub(super) fn fit_proportions(mut table: Array2<f64>, have: &[u64], want: &[Opti
 pub(super) fn round(
     mut network: Network,
     ideal: ArrayView2<'_, f64>,
-    allowed: ArrayView2<'_, bool>,
+    room: ArrayView2<'_, u64>,
 ) -> Array2<u64> {
     let labels = ideal.nrows();
     let mut edges = Vec::new();
-    for (pair @ (from, to), &cells) in ideal.indexed_iter().filter(|(pair, _)| allowed[*pair]) {
+    for (pair @ (from, to), &cells) in ideal.indexed_iter().filter(|(pair, _)| room[*pair] > 0) {
         // The whole part is free, rounding up costs little, and going further costs much.
         let rounding_up = 10 - (cells.fract() * 10.0) as i64;
-        for (room, cost) in
+        let mut left = room[pair];
+        for (most, cost) in
             [((cells as u64).min(UNLIMITED), 0), (1, rounding_up), (UNLIMITED, 100 + i64::from(from != to))]
         {
-            edges.push((pair, network.connect(from, labels + to, room, cost)));
+            edges.push((pair, network.connect(from, labels + to, most.min(left), cost)));
+            left -= most.min(left);
         }
     }
     network.saturate(2 * labels, 2 * labels + 1);
@@ -171,14 +181,14 @@ mod tests {
         tables(
             &have,
             &want,
-            &Allowed { direct, is_water: vec![is_water, false, false] },
+            &Allowed::anywhere(direct, vec![is_water, false, false]),
             Array2::zeros((3, 3)).view(),
         )
     }
 
     #[test]
     fn a_pattern_that_fits_is_kept_with_its_gross_change() {
-        let allowed = Allowed { direct: Array2::from_elem((2, 2), true), is_water: vec![false; 2] };
+        let allowed = Allowed::anywhere(Array2::from_elem((2, 2), true), vec![false; 2]);
         let found = tables(&[100, 100], &[90, 110], &allowed, array![[80.0, 20.0], [10.0, 90.0]].view());
         assert_eq!(found, Some(vec![array![[80, 20], [10, 90]]]));
     }

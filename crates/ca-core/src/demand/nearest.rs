@@ -69,7 +69,9 @@ pub(crate) fn totals(
             network.connect(labels + label, sink, cells, -penalty);
             network.connect(labels + label, sink, UNLIMITED, penalty);
         }
-        flows::round(network, ideal.view(), reachable.view()).sum_axis(ndarray::Axis(0)).to_vec()
+        flows::round(network, ideal.view(), allowed.room_for(&reachable).view())
+            .sum_axis(ndarray::Axis(0))
+            .to_vec()
     };
     let reached = solve(&expected);
     if !goals.contains(&None) {
@@ -88,7 +90,7 @@ mod tests {
     #[test]
     fn the_labels_that_may_be_built_on_share_what_the_town_takes() {
         let direct = Array2::from_shape_fn((4, 4), |pair| pair != (2, 3));
-        let allowed = Allowed { direct, is_water: vec![false, false, true, false] };
+        let allowed = Allowed::anywhere(direct, vec![false, false, true, false]);
         let goals = [None, None, None, Some(Goal::Required(180))];
         assert_eq!(
             totals(&[600, 200, 100, 100], &goals, Array2::eye(4).view(), &allowed),
@@ -98,7 +100,7 @@ mod tests {
 
     #[test]
     fn a_lesser_goal_gives_way() {
-        let allowed = Allowed { direct: Array2::from_elem((3, 3), true), is_water: vec![false; 3] };
+        let allowed = Allowed::anywhere(Array2::from_elem((3, 3), true), vec![false; 3]);
         let goals = [Goal::Remainder(20), Goal::Required(22), Goal::Named(11)].map(Some);
         assert_eq!(totals(&[10; 3], &goals, Array2::eye(3).view(), &allowed), [0, 22, 8]);
     }
@@ -109,7 +111,7 @@ mod tests {
             let draw = |key: usize, below: u64| Stream::new(case, "goals").bits(key as u64) % below;
             let direct =
                 Array2::from_shape_fn((5, 5), |(from, to)| from == to || draw(5 * from + to, 4) == 0);
-            let allowed = Allowed { direct, is_water: (25..30).map(|key| draw(key, 4) == 0).collect() };
+            let allowed = Allowed::anywhere(direct, (25..30).map(|key| draw(key, 4) == 0).collect());
             let have: Vec<_> = (30..35).map(|key| draw(key, 40)).collect();
             let goals: Vec<_> =
                 (35..40).map(|key| (draw(key, 2) == 0).then(|| Goal::Named(draw(key + 5, 80)))).collect();

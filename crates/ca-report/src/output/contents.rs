@@ -16,13 +16,14 @@ pub(super) const SIDECARS: [&str; 3] = [".aux.xml", ".msk", ".ovr"];
 
 /// The maps of a scenario, as wildcards.
 const SCENARIO_MAPS: &str = "simulated.tif realisation.tif steps/[0-9]*[0-9].tif urban_chance.tif \
-    urban_year.tif unfamiliar.tif";
+    urban_chance_[0-9]*[0-9].tif unfamiliar.tif";
 /// A report names its figures and tables by their titles. One that is not listed is refused only after the run.
 const FIGURES: &str = "[0-9][0-9][0-9][0-9] [0-9][0-9][0-9][0-9]-* change-step-by-step difference-* \
-    drivers-out-of-range* figure-of-merit* hits-and-misses* influence-of-each-driver likely-year* near-misses* \
+    drivers-out-of-range* figure-of-merit* hits-and-misses* influence-of-each-driver realisation* near-misses* \
     observed-[0-9]* probability-of-being-urban* reliability response-to-* simulated-[0-9]* start-[0-9]* \
     suitability-for-* total-operating-characteristic* training-* urban-land year-of-change*";
-const TABLES: &str = "agreement-by-class* change-between-classes class-areas* compactness from-to-change* \
+const TABLES: &str = "agreement-by-class* cells-moved form-of-new-land new-urban-land-by-zone likeliest-map-and-realisation \
+    change-between-classes class-areas* compactness from-to-change* \
     growth-pattern* hits-and-errors* input-files land-in-[0-9]* land-taken-by-* landscape-indices* leads* \
     mean-figure-of-merit scores whole-map-agreement*";
 

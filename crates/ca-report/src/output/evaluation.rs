@@ -10,7 +10,7 @@ use super::{Contents, Result, ResultFolder};
 use crate::reports;
 
 impl ResultFolder {
-    /// Writes `simulated.tif`, `suitability.tif`, `metrics.json`, `run.json`, the report and, if the model can
+    /// Writes `simulated.tif`, `realisation.tif`, `suitability.tif`, `metrics.json`, `run.json`, the report and, if the model can
     /// be stored, `model.landca`, for the result of [`Trial::validate`](ca_study::Trial::validate) on `dataset`.
     ///
     /// # Errors
@@ -25,6 +25,7 @@ impl ResultFolder {
         let attempt = evaluation.best();
         staged.map("simulated.tif", dataset, attempt.simulated.view())?;
         if let Some(detail) = &attempt.detail {
+            staged.map("realisation.tif", dataset, detail.realisation.view())?;
             staged.suitability(dataset, evaluation.trial.transitions(), &detail.suitability)?;
         }
         staged.model(&attempt.method, &attempt.fit)?;

@@ -9,7 +9,8 @@ use super::{Contents, Result, ResultFolder, Staged};
 use crate::reports;
 
 impl ResultFolder {
-    /// Writes `simulated.tif`, `suitability.tif`, a map for each step, `run.json`, the report and, if the model can
+    /// Writes `simulated.tif`, `realisation.tif`, `suitability.tif`, the probabilities, a map for each step,
+    /// `run.json`, the report and, if the model can
     /// be stored, `model.landca`, for a forecast of `dataset`. Each scenario but the first has a folder of maps.
     ///
     /// # Errors
@@ -51,6 +52,7 @@ impl Staged<'_> {
     ) -> Result<()> {
         let start = forecast.outlook.start();
         self.map(&format!("{folder}simulated.tif"), dataset, future.simulated.view())?;
+        self.map(&format!("{folder}realisation.tif"), dataset, future.realisation.map.view())?;
         let mut map = start.map().to_owned();
         for step in &future.steps {
             step.apply(&mut map);
@@ -65,7 +67,13 @@ impl Staged<'_> {
         };
         if let Some(chances) = &future.chances {
             band("urban_chance.tif", "probability of being urban", chances.urban.view())?;
-            band("urban_year.tif", "likely year", chances.year.view())?;
+            for (year, urban) in chances.earlier() {
+                band(
+                    &format!("urban_chance_{year}.tif"),
+                    &format!("probability of being urban in {year}"),
+                    urban.view(),
+                )?;
+            }
         }
         let where_mapped = |class: u8, value: f32| if class == NODATA { f32::NAN } else { value };
         if let Some(unfamiliar) = &future.unfamiliar {

@@ -1,12 +1,12 @@
 //! The page of `validate`.
 
-use crate::{Bar, Chart, Map, Page, Panel, Ramp, Series};
+use crate::{Bar, Chart, Map, Page, Panel, Ramp, Series, Table, Value};
 use ca_core::Scope;
 use ca_features::Influence;
 use ndarray::{Array2, ArrayView2};
 
 use super::{run, skill, tables, verdict};
-use ca_study::{Attempt, Dataset, Evaluation, Result, Trial};
+use ca_study::{Attempt, Dataset, Detail, Evaluation, Result, Trial};
 
 /// Only the most influential drivers get a response curve, and only the first parts a training curve.
 const MAX_CURVES: usize = 24;
@@ -32,6 +32,9 @@ pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<P
         panels.extend(steps(trial, &detail.steps)?.map(Panel::from));
     }
     page.maps(panels);
+    if let Some(detail) = &attempt.detail {
+        realisation(&mut page, trial, attempt, detail)?;
+    }
 
     page.section("Skill")
         .chart(skill::chart(evaluation, ""))
@@ -86,6 +89,42 @@ pub(super) fn land_maps(page: &mut Page, trial: &Trial, attempts: &[(String, &At
         let simulated = Panel::choice(simulated.collect::<Result<Vec<_>, _>>()?);
         page.maps([change(&format!("Observed {to}"), trial.observed())?.into(), simulated]);
     }
+    Ok(())
+}
+
+/// The realisation beside the observed and likeliest maps, and the scores of both.
+fn realisation(page: &mut Page, trial: &Trial, attempt: &Attempt, detail: &Detail) -> Result<()> {
+    let (start, to) = (trial.start(), trial.period().1);
+    let draw = if trial.scope() == Scope::Urban { Map::growth } else { Map::change };
+    let map = |title: String, map| draw(title, start.grid(), start.legend(), start.map(), map);
+    page.section("Realisation").text(super::TWO_MAPS).maps([
+        map(format!("Observed {to}: growth"), trial.observed())?,
+        map(format!("Realisation {to}"), detail.realisation.view())?,
+    ]);
+    let mut table = Table::new(
+        "Likeliest map and realisation",
+        "The likeliest map should have the higher figure of merit, and the realisation a form nearer the observed. \
+         Outlying patches share no side with older urban land, and infill is mostly enclosed by it.",
+        ["map", "figure of merit", "new urban patches", "infill (%)", "edge growth (%)", "outlying (%)"],
+    );
+    let (likeliest, realised) = (&attempt.scores, &detail.realisation_scores);
+    for (name, fom, growth) in [
+        ("observed", None, likeliest.growth.as_ref().map(|growth| &growth.observed)),
+        ("likeliest", likeliest.fom, likeliest.growth.as_ref().map(|growth| &growth.simulated)),
+        ("realisation", realised.fom, realised.growth.as_ref().map(|growth| &growth.simulated)),
+    ] {
+        let form = growth.into_iter().flat_map(|growth| {
+            let share = |cells: u64| Value::number(100.0 * cells as f64 / growth.cells as f64, 1);
+            [
+                growth.patches.into(),
+                share(growth.infill.cells),
+                share(growth.edge.cells),
+                share(growth.outlying.cells),
+            ]
+        });
+        table.row([name.into(), Value::number(fom, 3)].into_iter().chain(form));
+    }
+    page.table(table);
     Ok(())
 }
 

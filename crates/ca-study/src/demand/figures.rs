@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ca_core::{Census, Error, Result, Transitions, Year, apportion};
 
+use super::population::Regression;
 use super::{Amount, DemandSettings, Total};
 
 /// One zone's figures in cells.
@@ -15,14 +16,18 @@ pub(super) struct Series {
     pub(super) is_rounded: bool,
     /// Whether a population needed less land than was built by then.
     pub(super) has_falling_population: bool,
+    /// Whether land was regressed on the population of the past.
+    pub(super) is_regressed: bool,
 }
 
 impl Series {
+    /// `past` has the land on each map up to the start, if some figure gives an earlier population.
     pub(super) fn new(
         needs: &DemandSettings,
         figures: &[&Total],
         zone: usize,
         census: &Census,
+        past: &[(Year, Census)],
         start: Year,
     ) -> Result<Self> {
         let (have, areas) = (census.cells.row(zone), census.square_metres.row(zone));
@@ -30,7 +35,13 @@ impl Series {
             by_class: vec![BTreeMap::new(); have.len()],
             is_rounded: figures.iter().any(|figure| !matches!(figure.amount, Amount::Cells(_))),
             has_falling_population: false,
+            is_regressed: false,
         };
+        let people = figures.iter().filter_map(|figure| match figure.amount {
+            Amount::People(people) => Some((figure.year, people)),
+            _ => None,
+        });
+        let population: BTreeMap<_, _> = people.collect();
         let mut later: Vec<_> = figures.iter().filter(|figure| figure.year > start).collect();
         later.sort_by_key(|figure| figure.year);
         for figure in later {
@@ -43,7 +54,16 @@ impl Series {
                 Amount::Cells(cells) => cells,
                 Amount::SquareMetres(wanted) => in_cells(wanted),
                 Amount::People(people) => {
-                    let needed = in_cells(people * land_per_person(needs, figures, area, start)?).round();
+                    let area_in = |(year, census): &(Year, Census)| {
+                        (*year, classes().map(|class| census.square_metres[(zone, class)]).sum())
+                    };
+                    let regression = Regression::fit(&population, &Vec::from_iter(past.iter().map(area_in)));
+                    series.is_regressed |= regression.is_some();
+                    let needed = match regression {
+                        Some(regression) => regression.area(people),
+                        None => people * land_per_person(needs, figures, area, start)?,
+                    };
+                    let needed = in_cells(needed).round();
                     let latest = |class: usize| {
                         series.by_class[class].values().next_back().copied().unwrap_or(have[class])
                     };
@@ -107,6 +127,16 @@ pub(super) fn usable<'a>(
     zones: usize,
 ) -> Result<Vec<&'a Total>> {
     let legend = transitions.legend();
+    Error::check_range("pace", needs.pace.unwrap_or(1.0), 0.0..=100.0)?;
+    needs.rates.iter().try_for_each(|&(.., factor)| Error::check_range("rates", factor, 0.0..=100.0))?;
+    if let Some(&(from, to, _)) = needs.rates.iter().find(|&&(from, to, _)| !transitions.allows(from, to)) {
+        let [from, to] = [from, to].map(|class| &legend.classes()[usize::from(class)].name);
+        let reason = format!(
+            "on `{from}` to `{to}`, which scope `{}`, the classes' roles or `allow` leave out",
+            transitions.scope()
+        );
+        return Err(Error::NoEffect { name: "rates".into(), reason });
+    }
     for Total { year, zone, classes, amount } in &needs.figures {
         let (Amount::Cells(size) | Amount::SquareMetres(size) | Amount::People(size)) = *amount;
         let name = format!("demand.{year}");

@@ -2,23 +2,30 @@
 
 mod figures;
 mod note;
+mod population;
 mod rates;
 mod trajectory;
 mod zone;
 
 use ca_core::Year;
-pub use note::DemandNote;
+pub use note::{DemandNote, Roughly};
 pub(crate) use rates::cross_table_outside;
 use serde::Serialize;
 pub(crate) use trajectory::{Goals, Pattern, Trajectory};
+
+/// The standard deviation, in back-tests, of the logarithm of the real urban gain over the projected one.
+pub(crate) const PROJECTION_ERROR: f64 = 0.45;
 
 /// How the past is carried forward, where no [`Total`] says otherwise.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Projection {
-    /// Each class keeps its past yearly rates of the changes that are allowed: a [`Markov`](ca_core::Markov) chain.
+    /// Urban land keeps its yearly gain, with recent years counting most, and less of it where that is over 3% a year.
+    /// Other classes share the rest as in [`Projection::Markov`]. It did best in back-tests.
     #[default]
+    Damped,
+    /// Each class keeps its past yearly rates of the changes that are allowed: a [`Markov`](ca_core::Markov) chain.
     Markov,
     /// Urban land keeps the slope of the least-squares line through its past totals, or through its allowed gains if
     /// that is less.
@@ -34,7 +41,8 @@ pub enum Amount {
     Cells(f64),
     /// Land, in square metres.
     SquareMetres(f64),
-    /// People, who each need [`DemandSettings::land_per_person`]. If they need less than there is, nothing is built.
+    /// People, who each need [`DemandSettings::land_per_person`]. If that is not set and figures give the people of
+    /// earlier maps too, urban land is regressed on those, as in FUTURES (Meentemeyer et al. 2013). If they need less than there is, nothing is built.
     People(f64),
 }
 
@@ -51,7 +59,7 @@ pub struct Total {
     pub amount: Amount,
 }
 
-/// The demand of a forecast. The default is a Markov chain over the whole area and all its maps.
+/// The demand of a forecast. The default is a damped projection over the whole area and all its maps.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct DemandSettings {
     /// Totals that are met exactly. Between their dates and beyond the last, totals lie on straight lines as far as land allows.
@@ -65,6 +73,13 @@ pub struct DemandSettings {
     pub by_zone: bool,
     /// Square metres of urban land for each person. By default, as at the start, if a figure gives the people then.
     pub land_per_person: Option<f64>,
+    /// The factor, 0 to 100, of the urban gain that figures or the projection give. 1.2 is growth that is 20% faster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pace: Option<f64>,
+    /// Factors, 0 to 100, of the rates of transitions, as `(from, to, factor)` by class index. 0.3 is 70% less. Projected
+    /// totals follow them; totals from figures stay, and other transitions make up the difference.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rates: Vec<(u8, u8, f64)>,
     #[doc(hidden)]
     #[serde(skip)]
     pub non_exhaustive: (),

@@ -12,6 +12,10 @@ use super::Projection;
 pub enum DemandNote {
     /// These zones follow a projection of the maps of this period.
     Projected(Vec<String>, Projection, (Year, Year)),
+    /// In these zones urban land is regressed on the population of the past.
+    Regressed(Vec<String>),
+    /// In back-tests, eight in ten real gains would have been between these hectares; and whether the runs draw from that range.
+    Range([f64; 2], bool),
     /// These zones have been losing urban land, so none is added.
     Shrinking(Vec<String>),
     /// In these zones the people need less urban land than there is, so none is added.
@@ -42,8 +46,29 @@ impl Display for DemandNote {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Projected(zones, projection, (first, last)) => {
-                let how = if *projection == Projection::Trend { "the trend" } else { "a Markov chain" };
+                let how = match projection {
+                    Projection::Damped => "the damped recent growth",
+                    Projection::Markov => "a Markov chain",
+                    Projection::Trend => "the trend",
+                };
                 write!(f, "Demand{} follows {how} of the maps from {first} to {last}.", place(zones))
+            }
+            Self::Regressed(zones) => write!(
+                f,
+                "Demand{} follows a regression of urban land on the population of the past.",
+                place(zones)
+            ),
+            Self::Range(hectares, is_drawn) => {
+                let [low, high] = hectares.map(Roughly);
+                let runs = if *is_drawn {
+                    "The runs draw from that range"
+                } else {
+                    "The runs leave that doubt out, unless `vary_demand` is set"
+                };
+                write!(
+                    f,
+                    "Projected demand is uncertain: by back-tests, its 80% range is {low} to {high} hectares of new urban land. {runs}."
+                )
             }
             Self::Shrinking(zones) => write!(
                 f,
@@ -92,5 +117,21 @@ fn place(zones: &[String]) -> String {
         1 => format!(" in zone {}", zones[0]),
         2..=MOST_NAMED => format!(" in zones {}", zones.join(", ")),
         count => format!(" in zones {} and {} more", zones[..MOST_NAMED].join(", "), count - MOST_NAMED),
+    }
+}
+
+/// Displays a positive number to two significant figures, as befits a projection.
+///
+/// ```
+/// assert_eq!([8739.2, 0.456].map(|hectares| ca_study::Roughly(hectares).to_string()), ["8700", "0.46"]);
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Roughly(pub f64);
+
+impl Display for Roughly {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let exponent = self.0.max(1e-6).log10().floor() as i32 - 1;
+        let unit = 10f64.powi(exponent);
+        write!(f, "{:.*}", (-exponent).max(0) as usize, (self.0 / unit).round() * unit)
     }
 }

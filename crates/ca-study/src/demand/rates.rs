@@ -113,6 +113,30 @@ impl Rates {
         slope(&|table| self.net_gain(table)).min(slope(&|table| self.allowed_gains(table).iter().sum()))
     }
 
+    /// The urban cells gained in a year: the mean of the net gains, or of the allowed gains if less, in which a year counts
+    /// half as much as that five years later.
+    pub(super) fn recent_rate(&self) -> f64 {
+        let mean = |gain: &dyn Fn(&Array2<u64>) -> f64| {
+            let (mut age, mut gains, mut years) = (0.0, 0.0, 0.0);
+            for (table, length) in self.intervals.iter().rev() {
+                let length = f64::from(*length);
+                let weight = 0.5f64.powf((age + length / 2.0) / 5.0);
+                (age, gains, years) = (age + length, gains + weight * gain(table), years + weight * length);
+            }
+            gains / years
+        };
+        mean(&|table| self.net_gain(table)).min(mean(&|table| self.allowed_gains(table).iter().sum()))
+    }
+
+    /// The factor by which `rates`, as `(from, to, factor)`, would have changed the urban gain of the past.
+    pub(super) fn effect_of(&self, rates: &[(u8, u8, f64)]) -> f64 {
+        let pairs = rates.iter().map(|&(from, to, factor)| (usize::from(from), usize::from(to), factor));
+        let building = pairs.filter(|&(from, to, _)| !self.is_urban(from) && self.is_urban(to));
+        let more: f64 =
+            building.map(|(from, to, factor)| (factor - 1.0) * self.whole[(from, to)] as f64).sum();
+        (1.0 + more / self.allowed_gains(&self.whole).iter().sum::<f64>().max(1.0)).max(0.0)
+    }
+
     /// The yearly chain between classes.
     pub(super) fn chain(&self) -> Result<Markov> {
         let allowed =

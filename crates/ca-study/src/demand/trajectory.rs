@@ -1,6 +1,7 @@
 //! Demand worked out for every zone and any date.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use ca_core::{
     Cell, Census, Constraints, Error, Goal, Landscape, Markov, Result, Role, Supply, Transitions, Year, Zones,
@@ -9,7 +10,7 @@ use ndarray::Array2;
 
 use super::figures::{self, Series};
 use super::rates::{Rates, allowed_part, cross_table_outside};
-use super::zone::ZoneDemand;
+use super::zone::{Scaling, ZoneDemand};
 use super::{Amount, DemandNote, DemandSettings, Total};
 use crate::OutlookSettings;
 
@@ -99,8 +100,21 @@ impl Trajectory {
         let members = zones.as_ref().map(members);
         let has_chain = transitions.targets().len() > 1;
 
+        let is_past_population =
+            |figure: &&Total| figure.year < first && matches!(figure.amount, Amount::People(_));
+        let regressed =
+            past.iter().filter(|_| needs.land_per_person.is_none() && figures.iter().any(is_past_population));
+        let census_in =
+            |&year: &Year| Ok((year, Census::take(&start.past().landscape(year)?, zones.as_ref(), None)?));
+        let earlier = regressed.map(census_in).collect::<Result<Vec<_>>>()?;
+        let scaling = Arc::new(Scaling {
+            projection: needs.projection,
+            pace: needs.pace.unwrap_or(1.0),
+            rates: needs.rates.clone(),
+        });
+
         let zone_demand = |(zone, own): (usize, &Vec<&Total>)| {
-            let series = Series::new(needs, own, zone, &census, first)?;
+            let series = Series::new(needs, own, zone, &census, &earlier, first)?;
             if series.is_empty() && past.len() < 2 && census.cells.row(zone).sum() > 0 {
                 return Err(nothing_to_project(needs, start, settings.to));
             }
@@ -125,7 +139,8 @@ impl Trajectory {
                 unprotected: unprotected.row(zone).to_vec(),
                 series,
                 is_required: required,
-                projection: needs.projection,
+                needs: scaling.clone(),
+                damping: 1.0,
                 chain: rates.as_ref().filter(|_| has_chain).map(Rates::chain).transpose()?,
                 rates,
             };
@@ -135,9 +150,12 @@ impl Trajectory {
             .iter()
             .enumerate()
             .map(|own| zone_demand(own).map_err(|error| in_zone(error, zones.as_ref(), own.0)));
-        let by_zone = by_zone.collect::<Result<_>>()?;
+        let mut by_zone = by_zone.collect::<Result<Vec<_>>>()?;
+        let damping = damping(&by_zone, transitions);
+        by_zone.iter_mut().for_each(|zone| zone.damping = damping);
 
-        let notes = notes_on_figures(needs, &figures, (first, settings.to), transitions);
+        let is_regressed = by_zone.iter().any(|zone| zone.series.is_regressed);
+        let notes = notes_on_figures(needs, &figures, (first, settings.to), transitions, is_regressed);
         let mut trajectory = Self { dates, zones, notes, start: first, supply, by_zone };
         trajectory.add_notes_on_zones(needs, &past);
         Ok(trajectory)
@@ -148,8 +166,26 @@ impl Trajectory {
         self.supply.constraints()
     }
 
-    /// The goals at each of `moments`, which are in years and after the start.
-    pub(crate) fn goals(&self, moments: &[f64]) -> Result<Vec<Goals>> {
+    /// Whether the urban growth of some zone is projected, and whether that of every zone with land is.
+    pub(crate) fn is_projected(&self) -> [bool; 2] {
+        let zones = || self.by_zone.iter().filter(|zone| zone.have.iter().any(|&cells| cells > 0));
+        let is_projected = |zone: &ZoneDemand| zone.projected_from().is_some();
+        [zones().any(is_projected), zones().all(is_projected)]
+    }
+
+    /// The factor by which the rates of transitions change the urban gain. It is 1 where figures give that.
+    pub(crate) fn effect_of_rates(&self) -> f64 {
+        let projected =
+            self.by_zone.iter().filter_map(|zone| Some((zone.projected_from()?, &zone.needs.rates)));
+        let (scaled, usual) = projected.fold((0.0, 0.0), |(scaled, usual), (past, rates)| {
+            let gain = past.recent_rate().max(0.0);
+            (scaled + gain * past.effect_of(rates), usual + gain)
+        });
+        if usual > 0.0 { scaled / usual } else { 1.0 }
+    }
+
+    /// The goals at each of `moments`, which are in years and after the start, with projected gains multiplied by `pace`.
+    pub(crate) fn goals(&self, moments: &[f64], pace: f64) -> Result<Vec<Goals>> {
         let years = BTreeSet::from_iter(
             moments.iter().flat_map(|moment| [moment.floor() as Year, moment.ceil() as Year]),
         );
@@ -162,7 +198,8 @@ impl Trajectory {
                     .collect());
             }
             let goals = |own: &ZoneDemand| {
-                own.goals(year, &self.supply).map_err(|error| in_zone(error, self.zones.as_ref(), own.zone))
+                own.goals(year, &self.supply, pace)
+                    .map_err(|error| in_zone(error, self.zones.as_ref(), own.zone))
             };
             self.by_zone.iter().map(goals).collect()
         };
@@ -206,10 +243,23 @@ impl Trajectory {
                 .map(|zones| DemandNote::Projected(zones, needs.projection, (past[0], self.start))),
             zones(&|own| is_projected(own) && own.rates.as_ref().is_some_and(Rates::is_shrinking))
                 .map(DemandNote::Shrinking),
+            zones(&|own| own.series.is_regressed).map(DemandNote::Regressed),
             zones(&|own| own.series.has_falling_population).map(DemandNote::FallingPopulation),
         ];
         self.notes.extend(notes.into_iter().flatten());
     }
+}
+
+/// The factor of the recent rate of growth, from all the projected zones together. Fast growth seldom lasts: with `r` as the
+/// yearly gain over the urban land, it is `(0.03 / r)^0.4` where `r` is above 0.03.
+fn damping(zones: &[ZoneDemand], transitions: &Transitions) -> f64 {
+    let urban = transitions.legend().classes_of(Role::Urban);
+    let (mut gain, mut land) = (0.0, 0.0);
+    for (zone, past) in zones.iter().filter_map(|zone| Some((zone, zone.projected_from()?))) {
+        gain += past.recent_rate().max(0.0);
+        land += urban.iter().map(|class| zone.have[usize::from(class)] as f64).sum::<f64>();
+    }
+    if gain > 0.03 * land { (0.03 * land / gain).powf(0.4) } else { 1.0 }
 }
 
 /// On the figures of `needs`, of which some are `used`, in a run from `first` to `last`.
@@ -218,14 +268,16 @@ fn notes_on_figures(
     used: &[&Total],
     (first, last): (Year, Year),
     transitions: &Transitions,
+    is_regressed: bool,
 ) -> Vec<DemandNote> {
     let mut ends = BTreeMap::new();
     for figure in used.iter().filter(|figure| figure.year > first) {
         let end = ends.entry((figure.zone, &figure.classes)).or_insert(figure.year);
         *end = figure.year.max(*end);
     }
-    let is_past = |figure: &&Total| {
-        figure.year < first || (figure.year == first && !matches!(figure.amount, Amount::People(_)))
+    let is_past = |figure: &&Total| match figure.amount {
+        Amount::People(_) => figure.year < first && !is_regressed,
+        _ => figure.year <= first,
     };
     let urban_classes = transitions.legend().classes_of(Role::Urban).iter().count();
     let is_partial =

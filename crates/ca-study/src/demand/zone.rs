@@ -1,10 +1,22 @@
 //! One zone's totals in any year, from its figures or its past.
 
+use std::sync::Arc;
+
 use ca_core::{Error, Goal, Markov, Result, Role, Supply, Year, apportion};
+
+use ndarray::Array2;
 
 use super::Projection;
 use super::figures::Series;
 use super::rates::Rates;
+
+/// The settings of demand that all zones share.
+#[derive(Debug)]
+pub(super) struct Scaling {
+    pub(super) projection: Projection,
+    pub(super) pace: f64,
+    pub(super) rates: Vec<(u8, u8, f64)>,
+}
 
 /// What decides one zone's demand. Nothing here depends on how far a run goes.
 #[derive(Clone, Debug)]
@@ -18,7 +30,9 @@ pub(super) struct ZoneDemand {
     pub(super) series: Series,
     /// Whether a run must fail rather than miss a figure.
     pub(super) is_required: bool,
-    pub(super) projection: Projection,
+    pub(super) needs: Arc<Scaling>,
+    /// The factor of its recent rate under [`Projection::Damped`].
+    pub(super) damping: f64,
     /// Its past, if that is known and the figures leave something to project.
     pub(super) rates: Option<Rates>,
     /// With several targets, how those that nothing else decides share the land.
@@ -26,11 +40,17 @@ pub(super) struct ZoneDemand {
 }
 
 impl ZoneDemand {
-    /// The goal of each label in `year`. `supply` is the land at the start.
-    pub(super) fn goals(&self, year: Year, supply: &Supply) -> Result<Vec<Goal>> {
+    /// Its past, if that is what its urban growth is projected from.
+    pub(super) fn projected_from(&self) -> Option<&Rates> {
+        self.rates.as_ref().filter(|_| self.series.is_empty())
+    }
+
+    /// The goal of each label in `year`, with a projected urban gain multiplied by `pace`. `supply` is the land at the start.
+    pub(super) fn goals(&self, year: Year, supply: &Supply, pace: f64) -> Result<Vec<Goal>> {
         let transitions = supply.transitions();
         let years = year.abs_diff(self.start);
-        let probabilities = self.chain.as_ref().map(|chain| chain.over(years as u16));
+        let probabilities =
+            self.chain.as_ref().map(|chain| with_rates(chain.over(years as u16), &self.needs.rates));
         let share_out =
             |goals: &[_]| supply.nearest_totals(self.zone, goals, probabilities.as_ref().map(|p| p.view()));
 
@@ -42,21 +62,40 @@ impl ZoneDemand {
         let urban_sum = |totals: &[u64]| urban.iter().map(|&label| totals[label]).sum::<u64>() as f64;
 
         let mut goals = self.figures(year, supply)?;
-        if let Some(rates) = self.rates.as_ref().filter(|_| self.series.is_empty()) {
-            let gain = match (self.projection, &self.chain) {
-                (Projection::Trend, _) => Some(rates.urban_slope() * f64::from(years)),
-                (Projection::Markov, None) => Some(rates.urban_gain(&self.unprotected, years)),
-                (Projection::Markov, Some(_)) if rates.is_shrinking() => {
-                    Some(urban_sum(&share_out(&goals)?) - urban_sum(&have))
+        if let Some(rates) = self.projected_from() {
+            let pace = pace * self.needs.pace;
+            let effect = rates.effect_of(&self.needs.rates);
+            let by_chain = self.chain.as_ref().map(|_| share_out(&goals)).transpose()?;
+            let gain = match (self.needs.projection, &by_chain) {
+                (Projection::Damped, _) => {
+                    Some(effect * self.damping * rates.recent_rate() * f64::from(years))
                 }
-                (Projection::Markov, Some(_)) => None,
+                (Projection::Trend, _) => Some(effect * rates.urban_slope() * f64::from(years)),
+                (Projection::Markov, None) => Some(effect * rates.urban_gain(&self.unprotected, years)),
+                (Projection::Markov, Some(totals)) => {
+                    (rates.is_shrinking() || pace != 1.0).then(|| urban_sum(totals) - urban_sum(&have))
+                }
             };
             if let Some(gain) = gain {
                 let most = if rates.is_shrinking() { 0.0 } else { f64::MAX };
                 let least = if self.chain.is_none() { 0.0 } else { f64::MIN };
-                let sizes: Vec<_> = urban.iter().map(|&label| have[label] as f64 + 1e-9).collect();
-                let totals = apportion(&sizes, (urban_sum(&have) + gain.clamp(least, most)).round() as u64);
+                // Several urban classes share the total as the chain has them do.
+                let sizes =
+                    by_chain.as_ref().filter(|_| self.needs.projection != Projection::Trend).unwrap_or(&have);
+                let sizes: Vec<_> = urban.iter().map(|&label| sizes[label] as f64 + 1e-9).collect();
+                let totals =
+                    apportion(&sizes, (urban_sum(&have) + pace * gain.clamp(least, most)).round() as u64);
                 urban.iter().zip(totals).for_each(|(&label, total)| goals[label] = Some(Goal::Named(total)));
+            }
+        } else if self.needs.pace != 1.0 {
+            let given = share_out(&goals)?;
+            for (label, goal) in goals.iter_mut().enumerate() {
+                let faster =
+                    have[label] as f64 + self.needs.pace * (given[label] as f64 - have[label] as f64);
+                *goal = match is_urban(label) {
+                    true => Some(Goal::Named(faster.round() as u64)),
+                    false => goal.map(|goal| Goal::Remainder(goal.cells())),
+                };
             }
         }
         let totals = share_out(&goals)?;
@@ -126,4 +165,15 @@ impl ZoneDemand {
         }
         Ok(())
     }
+}
+
+/// `probabilities` of going `[from, to]`, each times its factor in `rates`. Staying takes up the difference.
+fn with_rates(mut probabilities: Array2<f64>, rates: &[(u8, u8, f64)]) -> Array2<f64> {
+    for &(from, to, factor) in rates {
+        let (from, to) = (usize::from(from), usize::from(to));
+        let more = ((factor - 1.0) * probabilities[(from, to)]).min(probabilities[(from, from)]);
+        probabilities[(from, to)] += more;
+        probabilities[(from, from)] -= more;
+    }
+    probabilities
 }

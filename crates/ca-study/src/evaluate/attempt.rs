@@ -12,7 +12,7 @@ use serde_json::json;
 use super::verdict::Tally;
 use super::{NullScore, Protocol, Trial, Verdict, blocks};
 use crate::extrapolation::TrainingRange;
-use crate::runner::{self, Run, Runner, Steps, Timeline};
+use crate::runner::{self, RandomRuns, Run, Runner, Steps, Timeline};
 use crate::seconds::timed;
 use crate::{DemandGap, Note, Seconds, Step};
 
@@ -86,6 +86,7 @@ impl Serialize for Attempt {
         record["reliability"] = json!(self.reliability);
         record["demand_gap"] = json!(self.demand_gap);
         record["influences"] = json!(self.detail.as_ref().map(|detail| &detail.influences));
+        record["realisation"] = json!(self.detail.as_ref().map(|detail| &detail.realisation_scores));
         record["notes"] = json!(self.notes);
         record.serialize(serializer)
     }
@@ -100,9 +101,15 @@ pub struct Detail {
     pub suitability: Vec<Array2<f32>>,
     /// The steps of the automaton: one, unless the method has several.
     pub steps: Vec<Step>,
+    /// The final map of one run that grows as the city does, in patches.
+    pub realisation: Array2<u8>,
+    /// How that compares with the observed map.
+    pub realisation_scores: Scores,
     /// What each driver did for the model, judged on the scored period.
     pub influences: Vec<Influence>,
 }
+
+type Simulated = (Run, Vec<Array2<f32>>, Option<Array2<u8>>);
 
 /// What the methods of one evaluation share.
 #[derive(Clone, Copy)]
@@ -132,7 +139,7 @@ impl Trial {
             true => influences(model, start, self.observed(), self.scope(), seed, progress),
             false => Ok(Vec::new()),
         })?;
-        let (run, suitability) = self.simulate(method, &fit, seed, &mut seconds, progress)?;
+        let (run, suitability, realisation) = self.simulate(method, &fit, seed, &mut seconds, conditions)?;
 
         let scoring = Instant::now();
         progress.report(Stage::Scoring, 0, 1)?;
@@ -143,7 +150,11 @@ impl Trial {
         let toc = maps.toc(of_change.view())?;
         let reliability = model.is_probability().then(|| maps.reliability(of_change.view()).ok()).flatten();
         drop(of_change);
-        let detail = conditions.is_detailed.then_some(Detail { suitability, steps: run.steps, influences });
+        let detail = realisation.map(|realisation| -> Result<_> {
+            let realisation_scores = self.comparison(realisation.view())?.scores(start.grid())?;
+            Ok(Detail { suitability, steps: run.steps, realisation, realisation_scores, influences })
+        });
+        let detail = detail.transpose()?;
 
         notes.extend(run.notes);
         notes.extend(
@@ -164,7 +175,13 @@ impl Trial {
         tally.is_stored = has_learned && !is_trained;
         for seed in (1..self.seeds()).map(|more| seed.wrapping_add(more.into())) {
             let (fit, _) = timed(&mut seconds.fit, || self.fit(method, seed, conditions))?;
-            let (run, _) = self.simulate(method, &fit, seed, &mut seconds, progress)?;
+            let (run, ..) = self.simulate(
+                method,
+                &fit,
+                seed,
+                &mut seconds,
+                Conditions { is_detailed: false, ..conditions },
+            )?;
             tally.add(&self.comparison(run.map.view())?.blocks())?;
         }
         let best = NullScore::best(nulls);
@@ -200,23 +217,26 @@ impl Trial {
         }
     }
 
-    /// The run of a fitted model, as a forecast would make it, and its suitability at the start.
+    /// The run of a fitted model, as a forecast would make it, its suitability at the start and, with detail, its
+    /// realisation.
     fn simulate(
         &self,
         method: &Method,
         fit: &Fit,
         seed: u64,
         seconds: &mut Seconds,
-        progress: Progress<'_>,
-    ) -> Result<(Run, Vec<Array2<f32>>)> {
+        Conditions { progress, is_detailed, .. }: Conditions<'_>,
+    ) -> Result<Simulated> {
         let task = self.task(&self.history, seed)?;
         let mut runner = Runner::new(&self.outlook, method, fit.model.as_ref(), Some(&task), progress)?;
         let timeline = Timeline::new(&self.outlook, 0, runner.steps().unwrap_or(Steps::Undated))?;
         let mut surfaces = runner.surfaces(&timeline)?;
         let run = runner.run(&timeline, &surfaces, seed)?;
+        let realise = || RandomRuns::new(&runner, &timeline, &surfaces, &run, seed)?.realisation(progress);
+        let realisation = timed(&mut seconds.allocate, || is_detailed.then(realise).transpose())?;
         *seconds = *seconds + runner.seconds;
         let suitability = runner.into_suitability(surfaces.swap_remove(0), run.gap.demanded);
-        Ok((run, suitability))
+        Ok((run, suitability, realisation.map(|run| run.map)))
     }
 
     /// With several targets, the share of a cell's suitability that is for others than its own.

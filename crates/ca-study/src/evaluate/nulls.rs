@@ -47,13 +47,7 @@ impl Trial {
         let timeline = Timeline::new(&self.outlook, 0, Steps::Undated)?;
         let simulate = |null: Null| {
             let models: [&dyn SuitabilityModel; 1] = [&OnStartMap(null, self)];
-            let simulation = Simulation {
-                automaton: &Automaton::default(),
-                models: &models,
-                costs: &[],
-                seed: self.seed(),
-            };
-            timeline.run(simulation, Progress::NONE)
+            timeline.run(Simulation::plain(&Automaton::default(), &models, self.seed()), Progress::NONE)
         };
         let score = |(done, (name, null)): (usize, (_, Option<Null>))| {
             progress.report(Stage::NullModels, done, nulls.len())?;

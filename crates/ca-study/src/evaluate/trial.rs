@@ -178,6 +178,7 @@ impl Trial {
         notes.extend(late.map(|area| Note::LateArea(area.name.clone())));
         scenario.drivers.clear();
         scenario.check(start.past(), from)?;
+        scenario.resolve_stops(&start, &Transitions::new(settings.scope, history.legend())?);
         let rules =
             Constraints { protected: scenario.protected_throughout(period), ..settings.constraints.clone() };
         notes.extend(barred_growth(&known, period, &rules)?);

@@ -1,139 +1,178 @@
 //! Many random runs, summed as they finish.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU16, AtomicU32, AtomicUsize, Ordering::Relaxed};
-
-use ca_core::{
-    Automaton, Method, NODATA, Progress, Result, Role, Roulette, Stage, Stream, SuitabilityModel, Surface,
-    row_major,
-};
-use ndarray::Array2;
+use ca_core::{Cell, Census, Progress, Result, Role, Stage, row_major};
+use ndarray::{Array1, Array2, Axis};
 use rayon::prelude::*;
 
-use crate::runner::{Runner, Simulation, Timeline};
+use super::chances::{Chances, Counts};
+use super::estimate::{Estimate, Moments};
+use super::new_land::{NewLand, Surroundings};
+use super::result::HECTARE;
+use crate::Outlook;
+use crate::demand::PROJECTION_ERROR;
+use crate::runner::{RandomRuns, Run};
 
-/// Runs go side by side only while their maps have this many cells between them, at about 16 bytes each.
-const CELLS_AT_ONCE: usize = 64_000_000;
-/// Dates are added up in this many parts of a year.
-const TICKS: f64 = 100.0;
+/// Runs go side by side only while their scores number this many between them, at about 25 bytes each.
+const SCORES_AT_ONCE: usize = 16_000_000;
 
-/// What many random runs of one scenario agree on. Both rasters are indexed `(row, column)`.
+/// The figures of a scenario's random runs, each with its 80% range. Tables are `[zones, classes]`, with one zone if there
+/// are none.
+///
+/// ```
+/// use ca_core::{Method, Progress, Scope, synthetic_city};
+/// use ca_study::{Outlook, OutlookSettings};
+///
+/// let method = Method::ready("nearby", ca_features::Null::Share(Scope::Urban));
+/// let forecast = Outlook::new(&synthetic_city(96, 1)?, OutlookSettings::new(2030))?.forecast(&method, Progress::NONE)?;
+/// let farmland = forecast.baseline().ensemble.as_ref().unwrap().taken_by_class[0];
+/// assert!(farmland.low < farmland.mean && farmland.mean < farmland.high);
+/// # Ok::<(), ca_core::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[doc(alias = "Probabilities")]
-pub struct Chances {
-    /// The share of runs, 0 to 1, in which a cell is urban at the end. NaN where the map has no data.
-    pub urban: Array2<f32>,
-    /// The mean year in which those runs built it. NaN if none did, or it was urban at the start.
-    pub year: Array2<f32>,
+pub struct Ensemble {
+    /// The hectares of each class at the start that are urban at the end, and were not.
+    pub hectares_taken: Array2<Estimate>,
+    /// The same, for each zone over all classes.
+    pub taken_by_zone: Array1<Estimate>,
+    /// The same, for each class over all zones.
+    pub taken_by_class: Array1<Estimate>,
+    /// The same, in all.
+    pub taken: Estimate,
+    /// The hectares of each class at the end.
+    pub hectares: Array2<Estimate>,
+    /// The form of the new urban land.
+    pub new_land: NewLand<Estimate>,
 }
 
-/// The outlook's random runs, if it asks for any. A rule or allocator that is random runs as it is. Any other would give
-/// one map over and over, so cells are drawn by roulette, each with the probability that the model gives it.
+/// What is kept of a run until it is added up.
+struct Member {
+    run: Run,
+    taken: Array2<f64>,
+    /// The hectares that each class gained, less those that it lost.
+    gained: Array2<f64>,
+    new_land: NewLand,
+}
+
+/// The outlook's ensemble of one scenario, if it asks for one, and its probabilities, if some class is urban.
 pub(super) fn run(
-    runner: &Runner<'_>,
-    method: &Method,
-    timeline: &Timeline<'_>,
-    surfaces: &[Arc<Surface>],
-    demanded: u64,
+    runs: &RandomRuns<'_>,
+    surroundings: &Surroundings<'_>,
     progress: Progress<'_>,
-) -> Result<Option<Chances>> {
-    let outlook = timeline.outlook;
-    let automaton = &runner.automaton;
-    if outlook.settings.runs < 2 || outlook.start.legend().classes_of(Role::Urban).is_empty() {
+) -> Result<Option<(Ensemble, Option<Chances>)>> {
+    let outlook = runs.timeline.outlook;
+    let (start, settings) = (&outlook.start, &outlook.settings);
+    if settings.runs < 2 {
         return Ok(None);
     }
-    let simulation = Simulation {
-        automaton,
-        models: &runner.models(surfaces),
-        costs: &method.recipe().costs,
-        seed: outlook.settings.seed,
+    let timeline = runs.ensemble_timeline()?;
+    let at_start = Census::take(start, settings.zones.as_ref(), None)?.square_metres / HECTARE;
+    let member = |&number: &u16| {
+        let varied = settings
+            .vary_demand
+            .then(|| timeline.clone().at_pace(pace(number, settings.runs)))
+            .transpose()?;
+        Member::new(
+            runs.member(varied.as_ref().unwrap_or(&timeline), number)?,
+            outlook,
+            at_start.dim(),
+            surroundings,
+        )
     };
-    if automaton.rule.is_stochastic() || automaton.allocator.is_stochastic() {
-        return sum_runs(timeline, simulation, progress).map(Some);
+    let has_urban = !start.legend().classes_of(Role::Urban).is_empty();
+    let mut counts = has_urban.then(|| Counts::new(&timeline));
+    let mut sums = Sums::new(at_start.dim());
+    let scores = start.grid().cell_count() * outlook.transitions.targets().len();
+    let at_once = rayon::current_num_threads().min(SCORES_AT_ONCE / scores).max(1);
+    for batch in Vec::from_iter(0..settings.runs).chunks(at_once) {
+        progress.report(Stage::Ensemble(&timeline.scenario.name), batch[0].into(), settings.runs.into())?;
+        // They are added in their own order, so that the sums do not depend on the threads.
+        for member in batch.par_iter().map(member).collect::<Vec<Result<_>>>() {
+            let member = member?;
+            counts.iter_mut().for_each(|counts| counts.add(&member.run));
+            sums.add(member, &at_start);
+        }
     }
-    let weights = surfaces.iter().map(|surface| weights(surface, demanded)).collect::<Result<Vec<_>>>()?;
-    let models: Vec<_> = weights.iter().map(|weights| weights as &dyn SuitabilityModel).collect();
-    let automaton = Automaton { allocator: Arc::new(Roulette), ..automaton.clone() };
-    sum_runs(timeline, Simulation { automaton: &automaton, models: &models, ..simulation }, progress)
-        .map(Some)
+    Ok(Some((sums.ensemble(), counts.map(|counts| counts.chances(runs)))))
 }
 
-fn sum_runs(timeline: &Timeline<'_>, simulation: Simulation<'_>, progress: Progress<'_>) -> Result<Chances> {
-    let (start, settings) = (&timeline.outlook.start, &timeline.outlook.settings);
-    let urban = start.legend().classes_of(Role::Urban);
-    let origin = row_major(start.map());
-    let cells = origin.len();
-    let first = f64::from(start.year());
-    let runs = settings.runs;
-    // Sums of whole numbers do not depend on the order in which runs finish.
-    let counts: Vec<_> = (0..cells).map(|_| AtomicU16::new(0)).collect();
-    let ticks: Vec<_> = (0..cells).map(|_| AtomicU32::new(0)).collect();
-    let finished = AtomicUsize::new(0);
-    let stage = Stage::Ensemble(&timeline.scenario.name);
-    let run = |run: &u16| -> Result<()> {
-        progress.report(stage, finished.load(Relaxed), runs.into())?;
-        // Scenarios share their seeds, so that they differ only by their policy.
-        let seed = Stream::new(simulation.seed, "forecast").split((*run).into()).bits(0);
-        let crate::runner::Run { map, steps, .. } =
-            timeline.run(Simulation { seed, ..simulation }, Progress::NONE)?;
-        let mut built = Vec::new();
-        let mut earlier = first;
-        for step in &steps {
-            // The mean of the years whose maps the step leads to.
-            let year = ((earlier + step.year + 1.0) / 2.0).min(step.year.ceil());
-            let new = step
-                .changes
-                .iter()
-                .filter(|change| urban.contains(change.to) && !urban.contains(change.from));
-            built.extend(new.map(|change| (change.cell as usize, ((year - first) * TICKS) as u32)));
-            earlier = step.year;
-        }
-        let map = row_major(map.view());
-        for (count, _) in counts.iter().zip(&*map).filter(|(_, class)| urban.contains(**class)) {
-            count.fetch_add(1, Relaxed);
-        }
-        // In scope `All` a cell may be built twice; the last time counts.
-        built.sort_unstable_by(|a, b| b.cmp(a));
-        built.dedup_by_key(|(cell, _)| *cell);
-        for (cell, when) in built.into_iter().filter(|(cell, _)| urban.contains(map[*cell])) {
-            ticks[cell].fetch_add(when, Relaxed);
-        }
-        finished.fetch_add(1, Relaxed);
-        Ok(())
-    };
-    let at_once = rayon::current_num_threads().min(CELLS_AT_ONCE / cells).max(1);
-    for batch in Vec::from_iter(1..=runs).chunks(at_once) {
-        batch.par_iter().map(run).collect::<Vec<_>>().into_iter().collect::<Result<()>>()?;
-    }
-    let shape = start.grid().shape();
-    let count = |cell: usize| f64::from(counts[cell].load(Relaxed));
-    let raster = |value: &dyn Fn(usize) -> Option<f64>| {
-        Array2::from_shape_fn(shape, |(row, col)| {
-            value(row * shape.1 + col).map_or(f32::NAN, |value| value as f32)
-        })
-    };
-    Ok(Chances {
-        urban: raster(&|cell| (origin[cell] != NODATA).then(|| count(cell) / f64::from(runs))),
-        year: raster(&|cell| {
-            let is_new = !urban.contains(origin[cell]) && count(cell) > 0.0;
-            is_new.then(|| first + f64::from(ticks[cell].load(Relaxed)) / count(cell) / TICKS)
-        }),
-    })
+/// The factor of projected demand in one of so many `runs`: even quantiles of a log-normal distribution, with the normal
+/// ones by Tukey's approximation.
+fn pace(number: u16, runs: u16) -> f64 {
+    let quantile = (f64::from(number) + 0.5) / f64::from(runs);
+    (PROJECTION_ERROR * 4.91 * (quantile.powf(0.14) - (1.0 - quantile).powf(0.14))).exp()
 }
 
-/// The weights under which the roulette picks each cell with the probability that `surface` gives it.
-///
-/// A cell of weight `w` is drawn with probability `1 - exp(-w)`, scaled to the demand. Scores are first brought to 0
-/// to 1, and with one target their odds are scaled to add up to the cells `demanded`.
-fn weights(surface: &Surface, demanded: u64) -> Result<Surface> {
-    let gain = (surface.layers().len() == 1).then_some(demanded);
-    let mut layers = surface.layers().to_vec();
-    let highest = layers.iter().flatten().fold(1.0f32, |highest, &score| highest.max(score));
-    for layer in &mut layers {
-        layer.par_mapv_inplace(|score| (score / highest).clamp(0.0, 0.9999));
-        gain.into_iter().for_each(|gain| crate::suitability::match_to_gain(layer, gain));
-        layer.par_mapv_inplace(|probability| -(-probability.clamp(0.0, 0.999_999)).ln_1p());
+impl Member {
+    fn new(
+        run: Run,
+        outlook: &Outlook,
+        shape: (usize, usize),
+        surroundings: &Surroundings<'_>,
+    ) -> Result<Self> {
+        let (grid, urban) = (outlook.start.grid(), outlook.start.legend().classes_of(Role::Urban));
+        let changed: Vec<Cell> = run.changed(outlook.start.map());
+        let (mut taken, mut gained) = (Array2::zeros(shape), Array2::zeros(shape));
+        let (before, after) = (row_major(outlook.start.map()), row_major(run.map.view()));
+        for cell in changed.iter().map(|&cell| cell as usize) {
+            let place = (cell / grid.cols(), cell % grid.cols());
+            let zone = outlook.settings.zones.as_ref().map_or(0, |zones| zones.cells()[place].into());
+            let (from, to, hectares) = (before[cell], after[cell], grid.cell_shape(place).area() / HECTARE);
+            gained[(zone, from.into())] -= hectares;
+            gained[(zone, to.into())] += hectares;
+            if urban.contains(to) && !urban.contains(from) {
+                taken[(zone, from.into())] += hectares;
+            }
+        }
+        let new_land = surroundings.measure(run.map.view(), &changed)?;
+        Ok(Self { run, taken, gained, new_land })
     }
-    Surface::new(layers)
+}
+
+struct Sums {
+    hectares_taken: Array2<Moments>,
+    taken_by_zone: Array1<Moments>,
+    taken_by_class: Array1<Moments>,
+    taken: Moments,
+    hectares: Array2<Moments>,
+    new_land: NewLand<Moments>,
+}
+
+impl Sums {
+    fn new(shape @ (zones, classes): (usize, usize)) -> Self {
+        Self {
+            hectares_taken: Array2::default(shape),
+            taken_by_zone: Array1::default(zones),
+            taken_by_class: Array1::default(classes),
+            taken: Moments::default(),
+            hectares: Array2::default(shape),
+            new_land: NewLand::default(),
+        }
+    }
+
+    fn add(&mut self, mut member: Member, at_start: &Array2<f64>) {
+        let add = |moments: &mut Moments, value: &f64| moments.add(*value);
+        self.hectares_taken.zip_mut_with(&member.taken, add);
+        self.taken_by_zone.zip_mut_with(&member.taken.sum_axis(Axis(1)), add);
+        self.taken_by_class.zip_mut_with(&member.taken.sum_axis(Axis(0)), add);
+        self.taken.add(member.taken.sum());
+        self.hectares.zip_mut_with(&(member.gained + at_start), add);
+        self.new_land
+            .each_mut()
+            .into_iter()
+            .zip(member.new_land.each_mut())
+            .for_each(|(moments, value)| moments.add(*value));
+    }
+
+    fn ensemble(&self) -> Ensemble {
+        let estimate = |moments: &Moments| moments.estimate(f64::MAX);
+        Ensemble {
+            hectares_taken: self.hectares_taken.map(estimate),
+            taken_by_zone: self.taken_by_zone.map(estimate),
+            taken_by_class: self.taken_by_class.map(estimate),
+            taken: estimate(&self.taken),
+            hectares: self.hectares.map(estimate),
+            new_land: self.new_land.map(Moments::estimate),
+        }
+    }
 }

@@ -1,21 +1,30 @@
 //! Simulating on from the latest map: demand, policy, scenarios and uncertainty.
 
+mod chances;
+mod effect;
 mod ensemble;
+mod estimate;
+mod new_land;
 mod outlook;
 mod result;
 
 use ca_core::{Fit, Method, ModelSource, Progress, Result};
-pub use ensemble::Chances;
+pub use chances::Chances;
+pub use ensemble::Ensemble;
+pub use estimate::Estimate;
 use ndarray::Array2;
+pub use new_land::NewLand;
+use new_land::Surroundings;
 pub use outlook::{Outlook, OutlookSettings};
-pub use result::{LandSummary, ScenarioResult};
+use result::Runs;
+pub use result::{LandSummary, Realisation, ScenarioResult};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use crate::check::barred_growth;
 use crate::extrapolation::TrainingRange;
 use crate::leaks::Growth;
-use crate::runner::{self, Runner, Steps, Timeline};
+use crate::runner::{self, RandomRuns, Runner, Steps, Timeline};
 use crate::seconds::timed;
 use crate::{DemandNote, Note, Seconds};
 
@@ -64,6 +73,7 @@ impl Serialize for Forecast {
             "calibration": self.outlook.calibration(),
             "demand": self.baseline().steps.iter().map(|step| step.changes.len()).sum::<usize>(),
             "runs": settings.runs,
+        "vary_demand": settings.vary_demand,
             "zones": settings.zones.as_ref().map(|zones| zones.names()),
             "method": self.method,
             "scenarios": self.results,
@@ -104,18 +114,28 @@ impl Outlook {
         let range = TrainingRange::of(method, self.task.as_ref(), &self)?;
         let mut runner = Runner::new(&self, method, fit.model.as_ref(), self.task.as_ref(), progress)?;
         let mut results = Vec::<ScenarioResult>::new();
+        let surroundings = timed(&mut seconds.score, || Surroundings::of(&self.start))?;
         let mut baseline = None;
         for number in 0..self.settings.scenarios.len() {
             let timeline = Timeline::new(&self, number, runner.steps().unwrap_or(Steps::DatedYearly))?;
             let surfaces = runner.surfaces(&timeline)?;
             let run = runner.run(&timeline, &surfaces, self.settings.seed)?;
-            baseline.get_or_insert_with(|| (surfaces[0].clone(), run.gap.demanded));
-            let ensemble =
-                || ensemble::run(&runner, method, &timeline, &surfaces, run.gap.demanded, progress);
-            let chances = timed(&mut seconds.allocate, ensemble)?;
-            let result = timed(&mut seconds.score, || {
-                ScenarioResult::new(&timeline, &self.trajectories[number].notes, run, chances, &range)
+            let (first_surface, _) = baseline.get_or_insert_with(|| (surfaces[0].clone(), run.gap.demanded));
+            let (realisation, ensemble) = timed(&mut seconds.allocate, || -> Result<_> {
+                let random = RandomRuns::new(&runner, &timeline, &surfaces, &run, self.settings.seed)?;
+                Ok((random.realisation(progress)?, ensemble::run(&random, &surroundings, progress)?))
             })?;
+            let runs = Runs { likeliest: run, realisation, ensemble };
+            let mut result = timed(&mut seconds.score, || {
+                ScenarioResult::new(&timeline, &self.trajectories[number], runs, &range, &surroundings)
+            })?;
+            result.notes.splice(..0, effect::wide_extrapolation(&timeline, &result));
+            if let Some(first) = results.first() {
+                result.cells_moved =
+                    effect::cells_moved(self.start.map(), first.simulated.view(), result.simulated.view());
+                let surfaces = [&*first_surface, &surfaces[surfaces.len() - 1]].map(AsRef::as_ref);
+                result.notes.splice(..0, effect::little_effect(&timeline, [first, &result], surfaces));
+            }
             notes.extend(result.notes.iter().filter_map(|note| match results.first() {
                 None => Some(note.clone()),
                 Some(first) => {
@@ -132,7 +152,7 @@ impl Outlook {
             (results[0].chances.is_some() && !fit.model.is_probability()).then_some(Note::NotCalibrated),
         );
         notes.extend(runner::notes(method, &fit, &self.history));
-        notes.sort_by_key(|note| !note.is_warning());
+        notes.sort_by_key(|note| (!note.is_on_effect(), !note.is_warning()));
         let name = method.name().to_owned();
         let method = method.as_fitted(&fit);
         Ok(Forecast { outlook: self, name, fit, suitability, results, notes, seconds, method })

@@ -25,9 +25,10 @@ pub struct OutlookSettings {
     pub zones: Option<Zones>,
     /// How many equal steps the time is cut into, for a method that does not say. By default there is a map a year.
     pub steps: Option<usize>,
-    /// How many random runs give each cell's probability of being urban, up to [`OutlookSettings::MAX_RUNS`].
-    /// With 0 or 1 there is only the single best map.
+    /// How many runs the ensemble has, up to [`OutlookSettings::MAX_RUNS`]. With 0 or 1 there is no ensemble.
     pub runs: u16,
+    /// Whether each run of the ensemble draws its projected demand from the range that back-tests give.
+    pub vary_demand: bool,
     /// One or more. The first is the baseline, with which the others are compared.
     pub scenarios: Vec<Scenario>,
     #[doc(hidden)]
@@ -37,6 +38,9 @@ pub struct OutlookSettings {
 impl OutlookSettings {
     /// The most runs that may be asked for.
     pub const MAX_RUNS: u16 = 10_000;
+
+    /// The runs of an ensemble, unless another number is asked for.
+    pub const DEFAULT_RUNS: u16 = 16;
 
     /// Urban growth until `to` at the rate of the past, with seed 1 and no policy.
     pub fn new(to: Year) -> Self {
@@ -48,7 +52,8 @@ impl OutlookSettings {
             allow: None,
             zones: None,
             steps: None,
-            runs: 0,
+            runs: Self::DEFAULT_RUNS,
+            vary_demand: false,
             scenarios: vec![Scenario::new("baseline")],
             non_exhaustive: (),
         }
@@ -116,8 +121,8 @@ pub struct Outlook {
     pub(crate) settings: OutlookSettings,
     pub(crate) transitions: Transitions,
     pub(crate) task: Option<Task>,
-    pub(crate) pattern: Pattern,
-    /// One for each scenario.
+    /// One of each for each scenario.
+    pub(crate) patterns: Vec<Pattern>,
     pub(crate) trajectories: Vec<Trajectory>,
     /// The changes that the baseline asks for.
     pub(crate) change_count: u64,
@@ -136,7 +141,7 @@ impl Outlook {
     /// With another `pattern` than the calibration period's, or figures that are not `required`.
     pub(crate) fn with(
         history: &History,
-        settings: OutlookSettings,
+        mut settings: OutlookSettings,
         pattern: Option<Pattern>,
         required: bool,
     ) -> Result<Self> {
@@ -152,20 +157,33 @@ impl Outlook {
             return Err(Error::setting("allow", "without any change that can be simulated", expected));
         }
         let task = settings.task(history, start.year())?;
-        let pattern = pattern
-            .map_or_else(|| Pattern::of(history, task.as_ref().map(Task::period), &transitions), Ok)?;
+        settings.scenarios.iter_mut().for_each(|scenario| scenario.resolve_stops(&start, &transitions));
+        let pattern_of = |scenario: &Scenario| {
+            let allow = scenario.allow.clone().or_else(|| settings.allow.clone());
+            let own = Transitions::new(settings.scope, history.legend())?
+                .restricted(&Constraints { allow, ..Constraints::default() })?;
+            pattern.clone().map_or_else(|| Pattern::of(history, task.as_ref().map(Task::period), &own), Ok)
+        };
+        let patterns = settings.scenarios.iter().map(pattern_of).collect::<Result<_>>()?;
         let trajectory = |scenario: &Scenario| {
             Trajectory::new(&start, &settings, &scenario.demand, required)
                 .map_err(|cause| settings.locate(scenario, (start.year(), settings.to), cause))
         };
         let trajectories: Vec<_> = settings.scenarios.iter().map(trajectory).collect::<Result<_>>()?;
+        if settings.vary_demand
+            && (settings.runs < 2 || !trajectories.iter().any(|own| own.is_projected()[0]))
+        {
+            let reason =
+                "unless there are two `runs` or more, and some demand is projected and not given as figures";
+            return Err(Error::NoEffect { name: "vary_demand".into(), reason: reason.into() });
+        }
         let outlook = Self {
             history: history.clone(),
             start,
             settings,
             transitions,
             task,
-            pattern,
+            patterns,
             trajectories,
             change_count: 0,
         };
@@ -179,6 +197,13 @@ impl Outlook {
     /// # Errors
     /// If a setting is wrong or has no effect, there is nothing to learn from, or the run would not fit in memory.
     pub fn check(&self, method: &Method) -> Result<()> {
+        for own in self.settings.scenarios.iter().filter_map(|scenario| scenario.adjust(method)) {
+            if method.has_own_rule() {
+                let reason = "in a scenario, as the method has a rule of its own".into();
+                return Err(Error::NoEffect { name: "costs or weights".into(), reason });
+            }
+            runner::check(&own, &self.history, &self.transitions, self.task.as_ref())?;
+        }
         runner::check(method, &self.history, &self.transitions, self.task.as_ref())
     }
 

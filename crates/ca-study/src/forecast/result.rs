@@ -6,11 +6,14 @@ use ndarray::{Array2, ArrayView2, Zip};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
+use super::estimate::Z_90;
+use super::new_land::Surroundings;
+use crate::demand::{PROJECTION_ERROR, Trajectory};
 use crate::extrapolation::TrainingRange;
 use crate::runner::{Run, Timeline};
-use crate::{Chances, DemandNote, Note, Scenario, Step, Unfamiliar};
+use crate::{Chances, DemandNote, Ensemble, NewLand, Note, Scenario, Step, Unfamiliar};
 
-const HECTARE: f64 = 10_000.0;
+pub(super) const HECTARE: f64 = 10_000.0;
 
 /// The simulation of one [`Scenario`]. It serialises without its rasters.
 #[derive(Clone, Debug)]
@@ -18,13 +21,22 @@ const HECTARE: f64 = 10_000.0;
 pub struct ScenarioResult {
     /// The scenario's name.
     pub name: String,
-    /// The single best final map: class indices, with nodata where the start map has it.
+    /// The likeliest final map: class indices, with nodata where the start map has it.
     pub simulated: Array2<u8>,
     /// The steps that lead to it.
     pub steps: Vec<Step>,
     /// What that map does to the land.
     pub summary: LandSummary,
-    /// What the random runs agree on, if there were any.
+    /// One run that grows as the city does, in patches.
+    pub realisation: Realisation,
+    /// The figures of the ensemble, with their ranges, if there is one.
+    pub ensemble: Option<Ensemble>,
+    /// The cells of change that lie elsewhere in its likeliest map than in the baseline's, or are added, dropped or go to
+    /// another class. A cell dropped in one place and added in another counts once.
+    pub cells_moved: u64,
+    /// The form of the likeliest map's new urban land.
+    pub new_land: NewLand,
+    /// Each cell's probability of being urban, if there is an ensemble and some class is urban.
     pub chances: Option<Chances>,
     /// Where drivers lie outside the values that the model learned from, if they do and those are known.
     pub unfamiliar: Option<Unfamiliar>,
@@ -34,21 +46,59 @@ pub struct ScenarioResult {
     legend: Legend,
 }
 
+/// One random run of a scenario, in which new patches are seeded, grow and draw more growth.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Realisation {
+    /// Its final map: class indices, with nodata where the start map has it.
+    pub map: Array2<u8>,
+    /// The steps that lead to it.
+    pub steps: Vec<Step>,
+    /// What that map does to the land.
+    pub summary: LandSummary,
+    /// The form of its new urban land.
+    pub new_land: NewLand,
+}
+
+/// The runs of one scenario.
+pub(super) struct Runs {
+    pub(super) likeliest: Run,
+    pub(super) realisation: Run,
+    pub(super) ensemble: Option<(Ensemble, Option<Chances>)>,
+}
+
 impl ScenarioResult {
     pub(super) fn new(
         timeline: &Timeline<'_>,
-        on_demand: &[DemandNote],
-        run: Run,
-        chances: Option<Chances>,
+        trajectory: &Trajectory,
+        Runs { likeliest: run, realisation, ensemble }: Runs,
         range: &TrainingRange,
+        surroundings: &Surroundings<'_>,
     ) -> Result<Self> {
         let (start, scenario) = (&timeline.outlook.start, timeline.scenario.clone());
-        let summary = LandSummary::new(start, run.map.view(), timeline.outlook.settings.zones.as_ref())?;
+        let settings = &timeline.outlook.settings;
+        let measure = |run: &Run| -> Result<_> {
+            let new_land = surroundings.measure(run.map.view(), &run.changed(start.map()))?;
+            Ok((LandSummary::new(start, run.map.view(), settings.zones.as_ref())?, new_land))
+        };
+        let realisation = measure(&realisation).map(|(summary, new_land)| Realisation {
+            map: realisation.map,
+            steps: realisation.steps,
+            summary,
+            new_land,
+        })?;
+        let (summary, new_land) = measure(&run)?;
         let epochs =
             timeline.epochs.iter().map(|&year| timeline.landscape(year)).collect::<Result<Vec<_>>>()?;
         let unfamiliar = range.beyond(&epochs, &timeline.outlook.transitions)?;
-        let mut notes: Vec<_> = on_demand.iter().cloned().map(Note::Demand).chain(run.notes).collect();
+        let mut notes: Vec<_> = trajectory.notes.iter().cloned().map(Note::Demand).chain(run.notes).collect();
         notes.extend(unfamiliar.as_ref().map(|found| Note::Extrapolation(found.cells.clone())));
+
+        let built = summary.hectares_taken.sum();
+        if trajectory.is_projected()[1] && built > 0.0 {
+            let hectares = [-Z_90, Z_90].map(|z| built * (z * PROJECTION_ERROR).exp());
+            notes.push(Note::Demand(DemandNote::Range(hectares, settings.vary_demand)));
+        }
 
         let before = Census::take(start, None, None)?.square_metres / HECTARE;
         for (index, class) in start.legend().classes().iter().enumerate() {
@@ -58,16 +108,29 @@ impl ScenarioResult {
         }
         notes.sort_by_key(|note| !note.is_warning());
         let (name, legend) = (scenario.name.clone(), start.legend().clone());
+        let (ensemble, chances) = ensemble.unzip();
         Ok(Self {
             name,
             simulated: run.map,
             steps: run.steps,
             summary,
-            chances,
+            realisation,
+            ensemble,
+            cells_moved: 0,
+            new_land,
+            chances: chances.flatten(),
             unfamiliar,
             notes,
             scenario,
             legend,
+        })
+    }
+
+    /// The hectares of new urban land between which eight in ten back-tests would have fallen, if all demand is projected.
+    pub fn demand_range(&self) -> Option<[f64; 2]> {
+        self.notes.iter().find_map(|note| match note {
+            Note::Demand(DemandNote::Range(hectares, _)) => Some(*hectares),
+            _ => None,
         })
     }
 
@@ -90,6 +153,19 @@ impl Serialize for ScenarioResult {
             "hectares_taken": self.summary.hectares_taken.sum(),
             "form": self.summary.form,
             "growth": self.summary.growth,
+            "allow": self.scenario.allow,
+            "costs": self.scenario.costs,
+            "weights": self.scenario.weights,
+            "compactness": self.scenario.compactness,
+            "cells_moved": self.cells_moved,
+            "new_land": self.new_land,
+            "realisation": { "form": self.realisation.summary.form, "growth": self.realisation.summary.growth, "new_land": self.realisation.new_land },
+            "ensemble": self.ensemble.as_ref().map(|ensemble| json!({
+                "hectares_taken": ensemble.taken,
+                "hectares_taken_by_zone": ensemble.taken_by_zone.to_vec(),
+                "hectares_taken_by_class": ensemble.taken_by_class.to_vec(),
+                "new_land": ensemble.new_land,
+            })),
         });
         record.serialize(serializer)
     }

@@ -1,5 +1,9 @@
 //! The one way in which validations, null models and forecasts are simulated.
 
+mod calibration;
+mod class_factors;
+mod noise;
+mod random_runs;
 mod run;
 mod timeline;
 mod weighted;
@@ -12,12 +16,13 @@ use ca_core::{
     Reach, Result, SuitabilityModel, Supply, Surface, Task, Transitions, Year,
 };
 use ndarray::{Array2, Zip};
+pub(crate) use random_runs::RandomRuns;
 pub(crate) use run::Run;
 pub use run::{DemandGap, Step};
 pub(crate) use timeline::{Simulation, Steps, Timeline};
 
 use crate::seconds::timed;
-use crate::{Note, Outlook, Seconds, Workload, suitability};
+use crate::{Note, Outlook, Scenario, Seconds, Workload, suitability};
 
 /// Refuses, before any work, a method that cannot run on `history` or that has a setting with no effect.
 pub(crate) fn check(
@@ -79,7 +84,8 @@ pub(crate) struct Runner<'a> {
     outlook: &'a Outlook,
     method: &'a Method,
     model: &'a dyn SuitabilityModel,
-    pub(crate) automaton: Automaton,
+    task: Option<&'a Task>,
+    automaton: Automaton,
     /// Suitability from the start map and each year's drivers, as the history has them.
     surfaces: BTreeMap<Year, Arc<Surface>>,
     pub(crate) seconds: Seconds,
@@ -91,7 +97,7 @@ impl<'a> Runner<'a> {
         outlook: &'a Outlook,
         method: &'a Method,
         model: &'a dyn SuitabilityModel,
-        task: Option<&Task>,
+        task: Option<&'a Task>,
         progress: Progress<'a>,
     ) -> Result<Self> {
         let automaton = method.automaton(task)?;
@@ -99,6 +105,7 @@ impl<'a> Runner<'a> {
             outlook,
             method,
             model,
+            task,
             automaton,
             surfaces: BTreeMap::new(),
             seconds: Seconds::default(),
@@ -134,14 +141,17 @@ impl<'a> Runner<'a> {
         timeline.epochs.iter().map(surface).collect()
     }
 
-    /// For each epoch, its surface or, if scores are to be taken again as the map changes, the model.
-    pub(crate) fn models<'s>(&self, surfaces: &'s [Arc<Surface>]) -> Vec<&'s dyn SuitabilityModel>
-    where
-        'a: 's,
-    {
-        let follows_map = self.model.reach() != Reach::Nowhere
-            && self.steps().is_some_and(|steps| steps != Steps::Equal(1));
-        surfaces.iter().map(|surface| if follows_map { self.model } else { surface.as_ref() }).collect()
+    /// Whether the model's scores are taken again at each step.
+    fn follows_map(&self) -> bool {
+        self.model.reach() != Reach::Nowhere && self.steps().is_some_and(|steps| steps != Steps::Equal(1))
+    }
+
+    /// The method with the settings of `scenario`, and its automaton.
+    fn automaton_of(&self, scenario: &Scenario) -> Result<(Method, Automaton)> {
+        match scenario.adjust(self.method) {
+            Some(method) => method.automaton(self.task).map(|automaton| (method, automaton)),
+            None => Ok((self.method.clone(), self.automaton.clone())),
+        }
     }
 
     /// The likeliest map of `timeline`.
@@ -151,13 +161,12 @@ impl<'a> Runner<'a> {
         surfaces: &[Arc<Surface>],
         seed: u64,
     ) -> Result<Run> {
-        let models = self.models(surfaces);
-        let simulation = Simulation {
-            automaton: &self.automaton,
-            models: &models,
-            costs: &self.method.recipe().costs,
-            seed,
-        };
+        let (model, follows_map) = (self.model, self.follows_map());
+        let models: Vec<_> =
+            surfaces.iter().map(|surface| if follows_map { model } else { surface.as_ref() }).collect();
+        let (method, automaton) = self.automaton_of(timeline.scenario)?;
+        let simulation =
+            Simulation { costs: &method.recipe().costs, ..Simulation::plain(&automaton, &models, seed) };
         timed(&mut self.seconds.allocate, || timeline.run(simulation, self.progress))
     }
 
@@ -195,6 +204,9 @@ fn scored_cells(outlook: &Outlook) -> Result<Vec<Cell>> {
     }
     let protected = settings.scenarios.iter().map(|scenario| scenario.protected_throughout(outlook.period()));
     let protected = protected.reduce(|all, own| Some(all? & own?)).flatten();
-    let constraints = Constraints { protected, allow: settings.allow.clone(), zones: None };
+    let allowed =
+        settings.scenarios.iter().map(|scenario| scenario.allow.clone().or_else(|| settings.allow.clone()));
+    let allow = allowed.collect::<Option<Vec<_>>>().map(|lists| lists.concat());
+    let constraints = Constraints { protected, allow, zones: None };
     Ok(Supply::new(&outlook.start, settings.scope, &constraints)?.cells().to_vec())
 }

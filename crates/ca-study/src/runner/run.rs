@@ -1,7 +1,7 @@
 //! What one simulation gives.
 
-use ca_core::Change;
-use ndarray::Array2;
+use ca_core::{Cell, Change, row_major};
+use ndarray::{Array2, ArrayView2};
 use serde::Serialize;
 
 use crate::Note;
@@ -11,6 +11,18 @@ pub(crate) struct Run {
     pub(crate) steps: Vec<Step>,
     pub(crate) gap: DemandGap,
     pub(crate) notes: Vec<Note>,
+}
+
+impl Run {
+    /// The cells whose class at the end is not that of `start`, rising.
+    pub(crate) fn changed(&self, start: ArrayView2<'_, u8>) -> Vec<Cell> {
+        let (before, after) = (row_major(start), row_major(self.map.view()));
+        (0..)
+            .zip(before.iter().zip(&*after))
+            .filter(|(_, (then, now))| then != now)
+            .map(|(cell, _)| cell)
+            .collect()
+    }
 }
 
 /// One step of a simulation.

@@ -1,17 +1,21 @@
 //! One scenario's way through time, in intervals that each have one policy and one set of drivers.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use ca_core::{
-    Automaton, Constraints, Driver, Error, Goal, Landscape, Plan, Progress, Result, Role, Stage,
-    SuitabilityModel, Supply, Year,
+    Allocator, Automaton, Constraints, Driver, Error, Goal, Landscape, PatchGrower, Plan, Progress, Result,
+    Role, Stage, SuitabilityModel, Supply, Year,
 };
 use ndarray::{ArcArray2, Array2, Zip};
 
+use super::class_factors::class_factors;
+use super::noise::Noise;
 use super::weighted::WeightedModel;
-use super::{DemandGap, Run, Step};
+use super::{DemandGap, RandomRuns, Run, Step};
 use crate::demand::Goals;
-use crate::{DemandNote, Note, Outlook, Scenario};
+use crate::policy::overlaps;
+use crate::{DemandNote, Incentive, Note, Outlook, Protected, Scenario};
 
 /// A run has a map for each year up to this many, and beyond that for round years.
 const MOST_YEARLY_MAPS: Year = 30;
@@ -38,6 +42,26 @@ pub(crate) struct Simulation<'a> {
     /// Conversion costs, as `(from, to, cost)` by class.
     pub(crate) costs: &'a [(u8, u8, f64)],
     pub(crate) seed: u64,
+    /// What makes it a random run, if it is one.
+    pub(crate) growth: Option<Growth<'a>>,
+}
+
+impl<'a> Simulation<'a> {
+    /// One with no costs, that is not a random run.
+    pub(crate) fn plain(automaton: &'a Automaton, models: &'a [&'a dyn SuitabilityModel], seed: u64) -> Self {
+        Self { automaton, models, costs: &[], seed, growth: None }
+    }
+}
+
+/// How a random run departs from the likeliest one.
+#[derive(Clone, Copy)]
+pub(crate) struct Growth<'a> {
+    pub(super) noise: Option<Noise>,
+    /// It takes the place of the automaton's allocator.
+    pub(super) grower: Option<&'a PatchGrower>,
+    pub(super) likeliest: &'a Run,
+    /// Where suitability comes from in each interval but the first, if it is taken again then.
+    pub(super) refreshed_by: Option<&'a RandomRuns<'a>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,11 +73,12 @@ enum Mode {
     DryRun,
 }
 
+#[derive(Clone)]
 pub(crate) struct Timeline<'a> {
     pub(crate) outlook: &'a Outlook,
     pub(crate) scenario: &'a Scenario,
     /// The scenario's place among the outlook's.
-    number: usize,
+    pub(super) number: usize,
     drivers: Vec<Driver>,
     /// The start, and each later year in which a driver that was known then has a new version.
     pub(crate) epochs: Vec<Year>,
@@ -67,7 +92,11 @@ pub(crate) struct Timeline<'a> {
     /// The goals at each of those years and moments, in order.
     goals: Vec<(f64, Goals)>,
     /// That of the first interval, which is the same in every run.
-    first_supply: Supply,
+    pub(crate) first_supply: Supply,
+    /// The scenario's, with one for its compactness.
+    pub(crate) incentives: Vec<Arc<Incentive>>,
+    /// The factor of projected demand.
+    pace: f64,
 }
 
 impl<'a> Timeline<'a> {
@@ -80,7 +109,15 @@ impl<'a> Timeline<'a> {
         let inside = |year: &Year| (first + 1..last).contains(year);
         let versions = drivers.iter().flat_map(|driver| driver.versions().filter_map(|(year, _)| year));
         let epochs = Vec::from_iter(BTreeSet::from_iter(versions.filter(inside).chain([first])));
-        let breaks = scenario.policy_years().chain(epochs.clone()).chain(trajectory.dates.clone());
+        // An area that holds no cell that can change must not alter the random runs by cutting their time.
+        let sources = outlook.settings.scope.sources(outlook.start.legend());
+        let matters = |area: &Protected| {
+            area.cells
+                .iter()
+                .zip(outlook.start.map())
+                .any(|(&inside, &class)| inside && sources.contains(class))
+        };
+        let breaks = scenario.policy_years(matters).chain(epochs.clone()).chain(trajectory.dates.clone());
         let breaks = Vec::from_iter(BTreeSet::from_iter(breaks.filter(inside).chain([last])));
 
         let gap = [1, 5, 10, 50].into_iter().find(|gap| last - first <= gap * MOST_YEARLY_MAPS).unwrap_or(50);
@@ -93,17 +130,15 @@ impl<'a> Timeline<'a> {
                 .map(|step| f64::from(first) + f64::from(last - first) * step as f64 / count as f64)
                 .collect(),
         };
-        let mut moments: Vec<f64> =
-            years.iter().chain(&breaks).map(|&year| year.into()).chain(step_ends.clone()).collect();
-        moments.sort_by(f64::total_cmp);
-        moments.dedup();
-        let goals = trajectory
-            .goals(&moments)
-            .map_err(|cause| outlook.settings.locate(scenario, (first, last), cause))?;
-        let goals = moments.into_iter().zip(goals).collect();
         let land = outlook.start.clone().with_drivers_of(&drivers, first)?;
         let first_supply = supply(outlook, number, &land, first)?;
-        Ok(Self {
+        let incentives = scenario
+            .incentives
+            .iter()
+            .cloned()
+            .chain(scenario.compactness_incentive(&land)?.map(Arc::new))
+            .collect();
+        Self {
             outlook,
             number,
             scenario,
@@ -113,9 +148,45 @@ impl<'a> Timeline<'a> {
             years,
             steps,
             step_ends,
-            goals,
+            goals: Vec::new(),
             first_supply,
-        })
+            incentives,
+            pace: 1.0,
+        }
+        .with_goals()
+    }
+
+    fn with_goals(self) -> Result<Self> {
+        let mut moments: Vec<f64> = self
+            .years
+            .iter()
+            .chain(&self.breaks)
+            .map(|&year| year.into())
+            .chain(self.step_ends.clone())
+            .collect();
+        moments.sort_by(f64::total_cmp);
+        moments.dedup();
+        let goals = self.outlook.trajectories[self.number]
+            .goals(&moments, self.pace)
+            .map_err(|cause| self.outlook.settings.locate(self.scenario, self.outlook.period(), cause))?;
+        Ok(Self { goals: moments.into_iter().zip(goals).collect(), ..self })
+    }
+
+    /// The same, with intervals that also end in `years`.
+    pub(super) fn cut_at(self, years: impl Iterator<Item = Year>) -> Result<Self> {
+        let later = years.filter(|&year| year > self.outlook.start.year());
+        Self { breaks: Vec::from_iter(BTreeSet::from_iter(later.chain(self.breaks.iter().copied()))), ..self }
+            .with_goals()
+    }
+
+    /// The same, with projected urban growth multiplied by `pace`.
+    pub(crate) fn at_pace(self, pace: f64) -> Result<Self> {
+        Self { pace, ..self }.with_goals()
+    }
+
+    /// The moment, in years, at which each step ends.
+    pub(crate) fn step_ends(&self) -> &[f64] {
+        &self.step_ends
     }
 
     /// The start map, with the drivers of `year`.
@@ -136,7 +207,8 @@ impl<'a> Timeline<'a> {
     pub(crate) fn run(&self, simulation: Simulation<'_>, progress: Progress<'_>) -> Result<Run> {
         match self.simulate(simulation, Mode::Usual, progress) {
             Err(Error::Scenario { cause, .. }) if matches!(*cause, Error::Demand { .. }) => {
-                let simulation = Simulation { automaton: &Automaton::default(), ..simulation };
+                let growth = simulation.growth.map(|growth| Growth { grower: None, ..growth });
+                let simulation = Simulation { automaton: &Automaton::default(), growth, ..simulation };
                 let mut run = self.simulate(simulation, Mode::ProtectedFirst, progress)?;
                 run.notes.push(Note::ProtectedLandFirst);
                 Ok(run)
@@ -149,12 +221,8 @@ impl<'a> Timeline<'a> {
     pub(crate) fn dry_run(&self) -> Result<u64> {
         let model = ca_features::Null::Constant(self.outlook.settings.scope);
         let models = vec![&model as &dyn SuitabilityModel; self.epochs.len()];
-        let simulation = Simulation {
-            automaton: &Automaton::default(),
-            models: &models,
-            costs: &[],
-            seed: self.outlook.settings.seed,
-        };
+        let automaton = Automaton::default();
+        let simulation = Simulation::plain(&automaton, &models, self.outlook.settings.seed);
         Ok(self.simulate(simulation, Mode::DryRun, Progress::NONE)?.gap.demanded)
     }
 
@@ -168,6 +236,7 @@ impl<'a> Timeline<'a> {
             notes: Vec::new(),
         };
         let is_stepwise = matches!(self.steps, Steps::Yearly | Steps::Equal(_));
+        let class_factors = self.class_factors(simulation)?;
         let mut from = first;
         while from < last {
             progress.report(
@@ -199,15 +268,25 @@ impl<'a> Timeline<'a> {
             dated.pass_through(&self.waypoints(&supply, (from, to), inner)?)?;
             plan.pass_through(&[])?;
             let later = self.breaks.iter().filter(|&&year| mode != Mode::Usual && (to..last).contains(&year));
+            let refreshed = simulation.growth.and_then(|growth| growth.refreshed_by).filter(|_| from > first);
+            let refreshed = refreshed.map(|runs| runs.model_from(from));
             let model = WeightedModel {
-                model: simulation.models[epoch],
+                model: refreshed.as_ref().map_or(simulation.models[epoch], |model| model),
                 transitions: supply.transitions(),
-                incentives: self.scenario.incentives_within((from, to)),
+                incentives: self
+                    .incentives
+                    .iter()
+                    .map(Arc::as_ref)
+                    .filter(|area| overlaps(area.from, area.until, (from, to)))
+                    .collect(),
+                class_factors: &class_factors,
+                noise: simulation.growth.and_then(|growth| growth.noise),
                 origin: (from > first).then(|| self.outlook.start.map()),
                 first: later.filter_map(|&year| self.scenario.protected_within((year, year + 1))).collect(),
             };
             let automaton = Automaton {
                 steps: if is_stepwise { inner.len() + 1 } else { 1 },
+                allocator: self.allocator(simulation, to)?,
                 ..simulation.automaton.clone()
             };
             let stepper = automaton.stepper(
@@ -233,6 +312,46 @@ impl<'a> Timeline<'a> {
         Ok(run)
     }
 
+    /// That of the interval that ends in `to`. Where an incentive or a new road makes the likeliest run build away from the
+    /// city, a random run does so too.
+    fn allocator(&self, simulation: Simulation<'_>, to: Year) -> Result<Arc<dyn Allocator>> {
+        let Some(Growth { grower: Some(grower), likeliest, .. }) = simulation.growth else {
+            return Ok(simulation.automaton.allocator.clone());
+        };
+        if self.scenario.incentives.is_empty() && self.scenario.drivers.is_empty() && self.epochs.len() == 1 {
+            return Ok(Arc::new(grower.clone()));
+        }
+        let mut map = self.outlook.start.map().to_owned();
+        likeliest
+            .steps
+            .iter()
+            .take_while(|step| step.year <= to.into())
+            .for_each(|step| step.apply(&mut map));
+        Ok(Arc::new(grower.with_outlying_of(&self.outlook.start, map.view())?))
+    }
+
+    /// With one target, the factors by which the rates of transitions are met. With several, the plan meets them.
+    fn class_factors(&self, simulation: Simulation<'_>) -> Result<Vec<f32>> {
+        let (rates, supply) = (&self.scenario.demand.rates, &self.first_supply);
+        if rates.is_empty() || supply.transitions().targets().len() > 1 {
+            return Ok(Vec::new());
+        }
+        let urban: u64 =
+            self.goals_at(self.outlook.settings.to.into()).iter().map(|goals| goals[1].cells()).sum();
+        let gain = urban.saturating_sub(supply.totals().column(1).sum());
+        let usual = gain as f64 / self.outlook.trajectories[self.number].effect_of_rates().max(1e-9);
+        let model = WeightedModel {
+            model: simulation.models[0],
+            transitions: supply.transitions(),
+            incentives: Vec::new(),
+            class_factors: &[],
+            noise: simulation.growth.and_then(|growth| growth.noise),
+            origin: None,
+            first: Vec::new(),
+        };
+        class_factors(&model, (&self.landscape(self.epochs[0])?, supply.cells()), rates, [usual as u64, gain])
+    }
+
     /// The plan for the interval that starts in `from`, and its end. That is the next break, unless the changes up to
     /// then cannot be put in an order that gives each year its totals.
     fn plan(&self, supply: &Supply, from: Year, costs: &[(u8, u8, f64)]) -> Result<(Plan, Year)> {
@@ -242,10 +361,12 @@ impl<'a> Timeline<'a> {
             let totals = self
                 .totals(supply, to.into())
                 .map_err(|cause| self.outlook.settings.locate(self.scenario, (from, to), cause))?;
-            let mut pattern = self.outlook.pattern.over(to.abs_diff(from))?;
-            for &(source, target, cost) in costs.iter().filter(|(from, to, _)| transitions.allows(*from, *to))
-            {
-                pattern[[source, target].map(|class| usize::from(transitions.label(class)))] *= 1.0 - cost;
+            let mut pattern = self.outlook.patterns[self.number].over(to.abs_diff(from))?;
+            let costs = costs.iter().map(|&(from, to, cost)| (from, to, 1.0 - cost));
+            for (source, target, factor) in costs.chain(self.scenario.demand.rates.iter().copied()) {
+                if transitions.allows(source, target) {
+                    pattern[[source, target].map(|class| usize::from(transitions.label(class)))] *= factor;
+                }
             }
             let mut plan = Plan::for_totals(supply.clone(), totals.view(), pattern.view())?;
             let inner: Vec<f64> = self
@@ -311,7 +432,8 @@ impl<'a> Timeline<'a> {
 /// been drained are held, so that no later interval builds on them.
 fn supply(outlook: &Outlook, scenario: usize, land: &Landscape, year: Year) -> Result<Supply> {
     let water = land.legend().classes_of(Role::Water);
-    let mut protected = outlook.settings.scenarios[scenario].protected_within((year, year + 1));
+    let own = &outlook.settings.scenarios[scenario];
+    let mut protected = own.protected_within((year, year + 1));
     if year > outlook.start.year() && water.iter().any(|class| outlook.transitions.sources().contains(class))
     {
         let maps = Zip::from(outlook.start.map()).and(land.map());
@@ -319,9 +441,7 @@ fn supply(outlook: &Outlook, scenario: usize, land: &Landscape, year: Year) -> R
         protected = Some(ArcArray2::from(protected.iter().fold(drained, |held, protected| held | protected)));
     }
     let zones = outlook.trajectories[scenario].zones.clone();
-    Supply::new(
-        land,
-        outlook.settings.scope,
-        &Constraints { protected, zones, allow: outlook.settings.allow.clone() },
-    )
+    let allow = own.allow.clone().or_else(|| outlook.settings.allow.clone());
+    Supply::new(land, outlook.settings.scope, &Constraints { protected, zones, allow })?
+        .barring(own.barred_within((year, year + 1)))
 }

@@ -3,6 +3,7 @@
 use ca_core::{Cell, Landscape, Progress, Reach, Result, SuitabilityModel, Transitions, row_major};
 use ndarray::{ArcArray2, Array2, ArrayView2, Zip};
 
+use super::noise::Noise;
 use crate::Incentive;
 
 /// Overlapping incentives multiply to no more than this, nor to less than its inverse, so that scores keep their order.
@@ -13,6 +14,9 @@ pub(super) struct WeightedModel<'a> {
     pub(super) model: &'a dyn SuitabilityModel,
     pub(super) transitions: &'a Transitions,
     pub(super) incentives: Vec<&'a Incentive>,
+    /// The factor for cells of each class, if there are any.
+    pub(super) class_factors: &'a [f32],
+    pub(super) noise: Option<Noise>,
     /// The start map, in any interval but the first. A model scores a cell's own class highly, meaning that it stays;
     /// left so, each cell that changed would be the first to change back.
     pub(super) origin: Option<ArrayView2<'a, u8>>,
@@ -28,14 +32,23 @@ impl SuitabilityModel for WeightedModel<'_> {
             return Ok(scores);
         }
         let first: Vec<_> = self.first.iter().map(|area| row_major(area.view())).collect();
-        for (target, mut column) in self.transitions.targets().iter().zip(scores.columns_mut()) {
+        for (number, (target, mut column)) in
+            self.transitions.targets().iter().zip(scores.columns_mut()).enumerate()
+        {
+            if let Some(noise) = &self.noise {
+                noise.apply(column.view_mut(), cells, landscape, number);
+            }
             let areas = self.incentives.iter().filter(|area| area.is_for(target, landscape.legend()));
-            let areas: Vec<_> =
-                areas.map(|area| (row_major(area.cells.view()), f64::from(area.factor))).collect();
-            if !areas.is_empty() {
+            let areas: Vec<_> = areas.map(|area| area.factors()).collect();
+            if !areas.is_empty() || !self.class_factors.is_empty() {
+                let map = row_major(landscape.map());
                 Zip::from(&mut column).and(cells).par_for_each(|score, &cell| {
-                    let factor: f64 =
-                        areas.iter().filter(|(inside, _)| inside[cell as usize]).map(|area| area.1).product();
+                    let own = self
+                        .class_factors
+                        .get(usize::from(map[cell as usize]))
+                        .map_or(1.0, |&own| own.into());
+                    let factor =
+                        areas.iter().map(|factor| f64::from(factor(cell as usize))).product::<f64>() * own;
                     let scaled = f64::from(*score) * factor.clamp(1.0 / MOST_FACTOR, MOST_FACTOR);
                     *score = (scaled as f32).clamp(f32::MIN, f32::MAX);
                 });

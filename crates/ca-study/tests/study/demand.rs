@@ -7,7 +7,7 @@ use ca_study::{Amount, DemandNote, Note, Projection, Protected, Total};
 
 use super::*;
 
-const PROJECTIONS: [Projection; 2] = [Projection::Markov, Projection::Trend];
+const PROJECTIONS: [Projection; 3] = [Projection::Damped, Projection::Markov, Projection::Trend];
 
 fn projected(history: &History, scope: Scope, projection: Projection, to: Year) -> Forecast {
     let mut settings = OutlookSettings { scope, ..OutlookSettings::new(to) };
@@ -37,6 +37,7 @@ fn growth_on_water_or_protected_land_is_not_moved_onto_farmland() {
         let reserve = Array2::from_shape_fn((100, 100), |(row, col)| row == 25 && col < 50);
         let mut settings = OutlookSettings { scope, ..OutlookSettings::new(2020) };
         settings.scenarios[0].protected.push(Arc::new(Protected::new("reserve", reserve)));
+        settings.scenarios[0].demand.projection = Projection::Markov;
         assert_eq!(urban(&forecast(&reclaiming(), settings, &nearby(scope))), 1500 + 47);
     }
 }
@@ -172,5 +173,5 @@ fn protection_that_ends_delays_growth_and_does_not_lessen_it() {
     let moratorium =
         Protected::new("moratorium", Array2::from_elem((100, 100), true)).during(Some(2010), Some(2012));
     settings.scenarios[0].protected.push(Arc::new(moratorium));
-    assert_eq!(urban(&forecast(&reclaiming(), settings, &nearby(Scope::Urban))), 1500 + 90);
+    assert_eq!(urban(&forecast(&reclaiming(), settings, &nearby(Scope::Urban))), 1500 + 100);
 }

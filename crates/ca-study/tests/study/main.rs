@@ -1,6 +1,7 @@
 //! Validation and forecasts from arrays.
 
 mod demand;
+mod ensemble;
 mod runner;
 mod verdicts;
 

@@ -7,7 +7,7 @@ use ndarray::{Array2, Zip};
 
 use crate::{City, URBAN, assert_says};
 
-const TO_2030: &str = "forecast . --to 2030 --model constant";
+const TO_2030: &str = "forecast . --to 2030 --model constant --runs 2";
 
 /// The urban cells in `to` of a town of 10,000 cells that had these in these years.
 fn projected(past: &[(i32, usize)], projection: Projection, scope: Scope, to: i32) -> u64 {
@@ -51,6 +51,50 @@ fn projections_match_sums_by_hand_over_unequal_intervals() {
             400 + 950
         );
     }
+}
+
+#[test]
+fn the_damped_projection_weighs_recent_years_and_slows_only_fast_growth() {
+    for scope in [Scope::Urban, Scope::All] {
+        // 20 and then 50 a year, weighted 1 to 2, are 40 a year, which is under 3%.
+        assert_eq!(
+            projected(&[(2000, 2000), (2005, 2100), (2010, 2350)], Projection::Damped, scope, 2020),
+            2750
+        );
+        // 100 a year is 6.7%, so it is multiplied by 0.45^0.4.
+        assert_eq!(projected(&[(2000, 500), (2010, 1500)], Projection::Damped, scope, 2020), 1500 + 727);
+    }
+}
+
+#[test]
+fn urban_land_is_regressed_on_each_zones_past_population() {
+    let city = City::new();
+    let urban = |map: &str, zone: f32| {
+        Zip::from(&city.read(map))
+            .and(&city.read("plans/districts.tif"))
+            .fold(0, |sum, &class, &own| sum + usize::from(class == URBAN && own == zone))
+    };
+    // A further person takes a tenth of a cell in one zone, and half of one in the other.
+    let mut csv = "zone,year,population\n".to_owned();
+    for (zone, people) in [(0u8, 10), (1, 2)] {
+        let of = |year: i32| 90_000 + people * urban(&format!("landuse_{year}.tif"), zone.into());
+        csv += &[
+            (2000, of(2000)),
+            (2005, of(2005)),
+            (2010, of(2010)),
+            (2015, of(2015)),
+            (2020, of(2020)),
+            (2030, of(2020) + 4000),
+        ]
+        .map(|(year, people)| format!("{zone},{year},{people}\n"))
+        .concat();
+    }
+    city.with("[zones]\nfile = 'plans/districts.tif'\n[demand]\nfile = 'd.csv'").write("d.csv", &csv);
+    assert_says(&city.run(TO_2030), &["follows a regression"]);
+    assert_eq!(
+        [0.0, 1.0].map(|zone| urban("out/simulated.tif", zone) - urban("landuse_2020.tif", zone)),
+        [400, 2000]
+    );
 }
 
 #[test]
@@ -166,7 +210,7 @@ fn each_zone_meets_its_own_demand_and_so_does_the_land_outside() {
         assert_eq!(urban, [11_000, 12_000]);
     }
     city.write("d.csv", "zone,2030\nwest,11000\n");
-    assert_says(&city.run(TO_2030), &["Demand in zone outside follows a Markov chain"]);
+    assert_says(&city.run(TO_2030), &["Demand in zone outside follows the damped recent growth"]);
     city.write("d.csv", "zone,2030\nwest,51200\n");
     assert_says(&city.refuse(TO_2030), &["`urban` in zone West falls short", "water"]);
 }
@@ -242,5 +286,7 @@ fn a_forecast_from_an_earlier_map_is_the_one_that_validation_scored() {
     city.with("[simulation]\nallocator = 'patches'\ncosts.forest.urban = 0.5\n[[protected]]\nfile = 'plans/green_belt.tif'\nfrom = 2015");
     city.run("validate . --from 2010 --to 2020 --model logistic --demand study --out scored");
     city.run("forecast . --from 2010 --to 2020 --model logistic");
-    assert!(city.bytes("out/simulated.tif") == city.bytes("scored/simulated.tif"));
+    for map in ["simulated.tif", "realisation.tif"] {
+        assert!(city.bytes(&format!("out/{map}")) == city.bytes(&format!("scored/{map}")), "{map}");
+    }
 }

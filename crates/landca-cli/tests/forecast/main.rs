@@ -3,6 +3,7 @@
 mod demand;
 mod policy;
 mod program;
+mod scenarios;
 mod tutorial;
 
 use std::path::{Path, PathBuf};

@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use landca::core::{
-    Cell, Constraints, Driver, History, Landscape, Progress, Scope, Stream, SuitabilityModel, Surface, Zones,
-    synthetic_city,
-};
+use landca::core::{Constraints, Driver, History, Progress, Scope, Stream, Zones, synthetic_city};
 use landca::models::{AllocatorKind, AutomatonSettings, ModelSettings, Null, Preset, Rule};
 use landca::{Amount, Forecast, Incentive, Method, Outlook, OutlookSettings, Protected, Scenario, Total};
 use ndarray::{Array2, Zip};
@@ -63,6 +60,7 @@ fn no_allocator_changes_a_protected_cell_makes_a_forbidden_change_or_misses_a_zo
             scope,
             allow,
             seed: case,
+            runs: 2,
             zones: Some(Zones::new(vec!["south".into(), "north".into()], halves.clone()).unwrap()),
             scenarios: vec![scenario.clone()],
             ..OutlookSettings::new(2030)
@@ -80,25 +78,30 @@ fn no_allocator_changes_a_protected_cell_makes_a_forbidden_change_or_misses_a_zo
         recipe.clear_inactive(&landca::core::Transitions::new(scope, city.legend()).unwrap());
         let result = forecast(&city, settings, &Method::ready("", Null::Share(scope)).with_recipe(recipe));
 
-        let mut map = start.to_owned();
-        for step in &result.baseline().steps {
-            let (before, year) = (map.clone(), step.year as i32);
-            step.apply(&mut map);
-            for (place, &from) in before.indexed_iter().filter(|(place, from)| map[*place] != **from) {
-                let holds = |area: &Arc<Protected>| {
-                    area.from <= Some(year) && area.until.is_none_or(|until| year <= until)
-                };
-                assert!(
-                    !scenario.protected.iter().any(|area| holds(area) && area.cells[place]),
-                    "case {case}"
-                );
-                assert!(allowed[(from.into(), map[place].into())], "case {case}");
+        let future = result.baseline();
+        for (steps, end) in
+            [(&future.steps, &future.simulated), (&future.realisation.steps, &future.realisation.map)]
+        {
+            let mut map = start.to_owned();
+            for step in steps {
+                let (before, year) = (map.clone(), step.year as i32);
+                step.apply(&mut map);
+                for (place, &from) in before.indexed_iter().filter(|(place, from)| map[*place] != **from) {
+                    let holds = |area: &Arc<Protected>| {
+                        area.from <= Some(year) && area.until.is_none_or(|until| year <= until)
+                    };
+                    assert!(
+                        !scenario.protected.iter().any(|area| holds(area) && area.cells[place]),
+                        "case {case}"
+                    );
+                    assert!(allowed[(from.into(), map[place].into())], "case {case}");
+                }
+                for (_, zone, total) in wanted.iter().filter(|(year, ..)| *year == step.year) {
+                    assert_eq!(urban_in(&map, *zone), *total, "case {case}");
+                }
             }
-            for (_, zone, total) in wanted.iter().filter(|(year, ..)| *year == step.year) {
-                assert_eq!(urban_in(&map, *zone), *total, "case {case}");
-            }
+            assert_eq!((steps.len(), &map), (10, end));
         }
-        assert_eq!((result.baseline().steps.len(), &map), (10, &result.baseline().simulated));
     }
 }
 
@@ -164,55 +167,4 @@ fn an_incentive_and_a_new_road_draw_growth_only_once_they_arrive() {
             .and(city.map(2020).unwrap())
             .all(|at, &count, &class| (count == 1) == is_open_in_south(at, class))
     );
-}
-
-/// Chances that are known to be right.
-struct Calibrated(Surface);
-
-impl SuitabilityModel for Calibrated {
-    fn predict(
-        &self,
-        land: &Landscape,
-        cells: &[Cell],
-        progress: Progress<'_>,
-    ) -> landca::core::Result<Array2<f32>> {
-        self.0.predict(land, cells, progress)
-    }
-
-    fn is_probability(&self) -> bool {
-        true
-    }
-}
-
-#[test]
-fn runs_build_each_cell_as_often_as_its_chance_says_and_likelier_cells_sooner() {
-    let (city, levels) = (synthetic_city(SIDE, 1).unwrap(), [0.02, 0.3, 0.9]);
-    let start = city.map(2020).unwrap();
-    let chances = Array2::from_shape_fn((SIDE, SIDE), |(row, col)| {
-        if start[(row, col)] <= FOREST { levels[col % 3] } else { f32::NAN }
-    });
-    let total = start.iter().filter(|&&class| class == URBAN).count() as f32
-        + chances.iter().filter(|p| !p.is_nan()).sum::<f32>();
-    let mut settings = OutlookSettings { runs: 100, ..OutlookSettings::new(2030) };
-    let amount = Amount::Cells(total.round().into());
-    settings.scenarios[0].demand.figures.push(Total { year: 2030, zone: None, classes: vec![URBAN], amount });
-    let result = forecast(
-        &city,
-        settings,
-        &Method::ready("", Calibrated(Surface::new(vec![chances.clone()]).unwrap())),
-    );
-
-    let runs = result.baseline().chances.as_ref().unwrap();
-    let mean = |values: &Array2<f32>, level: f32| {
-        let chosen: Vec<_> = values
-            .iter()
-            .zip(&chances)
-            .filter(|(value, p)| **p == level && !value.is_nan())
-            .map(|(value, _)| *value)
-            .collect();
-        chosen.iter().sum::<f32>() / chosen.len() as f32
-    };
-    levels.into_iter().for_each(|level| assert!((mean(&runs.urban, level) - level).abs() < 0.01, "{level}"));
-    assert!((runs.urban.sum() - total).abs() < 1.0);
-    assert!(2021.0 < mean(&runs.year, 0.9) && mean(&runs.year, 0.9) + 0.5 < mean(&runs.year, 0.3));
 }

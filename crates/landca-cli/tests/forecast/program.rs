@@ -36,12 +36,16 @@ fn steps_give_that_many_maps_and_an_earlier_forecasts_maps_do_not_linger() {
         ".written-by-landca",
         "figures",
         "model.landca",
+        "realisation.tif",
         "report.html",
+        "results.xlsx",
         "run.json",
         "simulated.tif",
         "steps",
         "suitability.tif",
         "tables",
+        "urban_chance.tif",
+        "urban_chance_2025.tif",
     ];
     assert_eq!(names_in(&city, "out"), files);
     assert_eq!(city.json("out/run.json")["protocol"], "forecast");

@@ -48,39 +48,7 @@ pub(super) fn adjust(
     let k = section.parse("k", "a number or \"none\"", |value| {
         if is_none(value) { Some(None) } else { number(value).map(Some) }
     })?;
-    let by_class = |value: &Value| {
-        value
-            .as_table()?
-            .iter()
-            .map(|(class, value)| Some((class.clone(), number(value)?)))
-            .collect::<Option<Vec<_>>>()
-    };
-    let by_pair = |value: &Value| {
-        value
-            .as_table()?
-            .iter()
-            .map(|(from, row)| Some((from.clone(), by_class(row)?)))
-            .collect::<Option<Vec<_>>>()
-    };
-    let indexed = |named: Vec<(String, f64)>| -> Result<Vec<(u8, f64)>, StudyError> {
-        let each = named.iter().map(|(name, value)| {
-            Ok(Vec::from_iter(classes(name, legend, section)?.into_iter().map(|class| (class, *value))))
-        });
-        Ok(each.collect::<Result<Vec<_>, StudyError>>()?.concat())
-    };
-    let weights = section
-        .parse("weights", "a table such as { urban = 1, forest = 0.2 }", by_class)?
-        .map(indexed)
-        .transpose()?;
-    let mut costs = None;
-    for (from, row) in
-        section.parse("costs", "a table such as { forest = { urban = 0.8 } }", by_pair)?.into_iter().flatten()
-    {
-        let row = indexed(row)?;
-        for from in classes(&from, legend, section)? {
-            costs.get_or_insert_with(Vec::new).extend(row.iter().map(|&(to, cost)| (from, to, cost)));
-        }
-    }
+    let (weights, costs) = (weights(section, legend)?, costs(section, legend)?);
     let adjusted = AutomatonSettings {
         neighbourhood: neighbourhood.unwrap_or(base.neighbourhood),
         floor: section.parse("floor", "a number", number)?.or(base.floor),
@@ -95,4 +63,53 @@ pub(super) fn adjust(
     };
     adjusted.check().map_err(|error| section.invalid(error))?;
     Ok(adjusted)
+}
+
+pub(super) fn weights(section: &Section, legend: &Legend) -> Result<Option<Vec<(u8, f64)>>, StudyError> {
+    let named = section.parse("weights", "a table such as { urban = 1, forest = 0.2 }", by_name)?;
+    named.map(|named| by_index(&named, section, legend)).transpose()
+}
+
+pub(super) fn costs(section: &Section, legend: &Legend) -> Result<Option<Vec<(u8, u8, f64)>>, StudyError> {
+    by_transition(section, "costs", "a table such as { forest = { urban = 0.8 } }", legend)
+}
+
+/// The numbers of a table of tables by class, as `(from, to, number)` by class index.
+pub(super) fn by_transition(
+    section: &Section,
+    key: &str,
+    expected: &str,
+    legend: &Legend,
+) -> Result<Option<Vec<(u8, u8, f64)>>, StudyError> {
+    let by_pair = |value: &Value| {
+        value
+            .as_table()?
+            .iter()
+            .map(|(from, row)| Some((from.clone(), by_name(row)?)))
+            .collect::<Option<Vec<_>>>()
+    };
+    let Some(rows) = section.parse(key, expected, by_pair)? else { return Ok(None) };
+    let mut numbers = Vec::new();
+    for (from, row) in rows {
+        let row = by_index(&row, section, legend)?;
+        for from in classes(&from, legend, section)? {
+            numbers.extend(row.iter().map(|&(to, number)| (from, to, number)));
+        }
+    }
+    Ok(Some(numbers))
+}
+
+fn by_name(value: &Value) -> Option<Vec<(String, f64)>> {
+    value.as_table()?.iter().map(|(class, value)| Some((class.clone(), number(value)?))).collect()
+}
+
+fn by_index(
+    named: &[(String, f64)],
+    section: &Section,
+    legend: &Legend,
+) -> Result<Vec<(u8, f64)>, StudyError> {
+    let each = named.iter().map(|(name, value)| {
+        Ok(Vec::from_iter(classes(name, legend, section)?.into_iter().map(|class| (class, *value))))
+    });
+    Ok(each.collect::<Result<Vec<_>, StudyError>>()?.concat())
 }

@@ -9,6 +9,7 @@ use ca_core::{Constraints, Scope, Year};
 use ca_models::{Device, Preset};
 
 use forecast::ForecastSpec;
+pub(crate) use forecast::with_stops;
 pub(crate) use model::Models;
 pub(crate) use simulation::{Simulation, classes};
 

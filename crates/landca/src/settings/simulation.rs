@@ -17,30 +17,39 @@ impl Simulation {
     pub(super) fn parse(section: Section, legend: &Legend) -> Result<Self, StudyError> {
         section.allow(&[&["scope", "allow", "calibrate_from"], automaton::KEYS])?;
         automaton::adjust(Default::default(), &section, legend)?;
-        let pairs =
-            section.parse("allow", "a list of pairs, such as [[\"forest\", \"farmland\"]]", |value| {
-                value
-                    .as_array()?
-                    .iter()
-                    .map(|pair| <[String; 2]>::try_from(labels(pair)?).ok())
-                    .collect::<Option<Vec<_>>>()
-            })?;
-        let allow = pairs.map(|pairs| {
-            let mut allowed = Vec::new();
-            for [from, to] in &pairs {
-                let (from, to) = (classes(from, legend, &section)?, classes(to, legend, &section)?);
-                allowed.extend(from.iter().flat_map(|&from| to.iter().map(move |&to| (from, to))));
-            }
-            Ok(allowed)
-        });
         Ok(Self {
             scope: section.choice("scope", &[("urban", Scope::Urban), ("all", Scope::All)])?,
-            allow: allow.transpose()?,
+            allow: class_pairs(&section, "allow", legend)?,
             calibrate_from: section.year("calibrate_from")?,
 
             section,
         })
     }
+}
+
+/// The `(from, to)` pairs of class indices that `key` lists.
+pub(super) fn class_pairs(
+    section: &Section,
+    key: &str,
+    legend: &Legend,
+) -> Result<Option<Vec<(u8, u8)>>, StudyError> {
+    let pairs = section.parse(key, "a list of pairs, such as [[\"forest\", \"farmland\"]]", |value| {
+        value
+            .as_array()?
+            .iter()
+            .map(|pair| <[String; 2]>::try_from(labels(pair)?).ok())
+            .collect::<Option<Vec<_>>>()
+    })?;
+    pairs
+        .map(|pairs| {
+            let mut allowed = Vec::new();
+            for [from, to] in &pairs {
+                let (from, to) = (classes(from, legend, section)?, classes(to, legend, section)?);
+                allowed.extend(from.iter().flat_map(|&from| to.iter().map(move |&to| (from, to))));
+            }
+            Ok(allowed)
+        })
+        .transpose()
 }
 
 /// The indices of the classes with this name, or else of the one with this code.

@@ -42,7 +42,7 @@ const USES: [(&str, Use); 7] = [
 pub(crate) struct DriverSpec {
     pub(crate) name: String,
     /// Each version's year, if it has one, and file.
-    pub(super) versions: Vec<(Option<Year>, Source)>,
+    pub(crate) versions: Vec<(Option<Year>, Source)>,
     usage: Use,
     bin: Option<f64>,
     radius: Option<f64>,
@@ -50,6 +50,10 @@ pub(crate) struct DriverSpec {
 }
 
 impl DriverSpec {
+    pub(crate) fn is_distance(&self) -> bool {
+        self.usage == Use::Distance
+    }
+
     pub(crate) fn parse(section: &Section) -> Result<Self> {
         section.allow(&[&["name", "use", "year", "files", "bin", "radius"], Source::KEYS, Join::KEYS])?;
         let usage = section.choice("use", &USES)?.unwrap_or(Use::Value);

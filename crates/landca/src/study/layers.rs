@@ -84,10 +84,17 @@ impl ZoneLayer {
 impl Layers<'_> {
     /// The cells of a vector's features, or those of a raster that have one of `values` (by default, any but 0).
     pub(crate) fn mask(&mut self, source: &Source) -> Result<Array2<bool>> {
-        match self.open(source)? {
-            Opened::Vector(vector) => Ok(self.overlay(source, &vector)?.burn(false, |_| Some(true))),
-            Opened::Raster(raster) => Ok(self.share(source, raster)?.mapv(|share| share >= 0.5)),
-        }
+        Ok(self.features(source)?.0)
+    }
+
+    /// As [`Layers::mask`], and whether the layer has areas and not only points or lines.
+    pub(crate) fn features(&mut self, source: &Source) -> Result<(Array2<bool>, bool)> {
+        Ok(match self.open(source)? {
+            Opened::Vector(vector) => {
+                (self.overlay(source, &vector)?.burn(false, |_| Some(true)), vector.has_polygons())
+            }
+            Opened::Raster(raster) => (self.share(source, raster)?.mapv(|share| share >= 0.5), true),
+        })
     }
 
     /// A zone for each code of a raster, or for each value of a vector's `field`.
@@ -195,7 +202,7 @@ impl Layers<'_> {
     }
 
     /// Notes an adjustment: `phrase` follows the file's name.
-    pub(super) fn note(&mut self, source: &Source, phrase: &str) {
+    pub(crate) fn note(&mut self, source: &Source, phrase: &str) {
         self.record.note(format!("{} ({})", source.name, source.file), phrase);
     }
 

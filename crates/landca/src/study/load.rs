@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use ca_core::{History, Year};
+use ca_core::{History, Legend, Year};
 use toml::Value;
 
 use super::classes::Classes;
@@ -14,6 +14,7 @@ use super::maps::{self, Boundary, MapSpec};
 use super::section::Section;
 use super::source::Source;
 use super::{Study, document};
+use crate::settings::with_stops;
 use crate::{Protected, Workload};
 
 /// The newest form of the study file.
@@ -101,11 +102,16 @@ pub(super) fn load_from(
         }
     }
     drivers.iter_mut().for_each(|driver| date_by_maps(driver, &maps, &mut layers));
+    let distance_drivers =
+        drivers.iter().filter(|spec| spec.is_distance()).map(|spec| spec.name.clone()).collect();
     let drivers: Vec<_> = drivers.iter().filter_map(|spec| problems.keep(layers.driver(spec))).collect();
-    let protected =
-        protected.iter().filter_map(|section| problems.keep(layers.protected(section, &maps))).collect();
+    let legend = classes.map(|classes| classes.into_legend(&mut dated));
+    let protected = protected
+        .iter()
+        .filter_map(|section| problems.keep(layers.protected(section, &maps, legend.as_ref())))
+        .collect();
 
-    let legend = classes?.into_legend(&mut dated);
+    let legend = legend?;
     let unbounded = inside.and_then(|_| {
         let add = |all: History, spec: &MapSpec| {
             all.with_map(spec.year, spec.read_unbounded(&mut layers, &legend).ok()?).ok()
@@ -117,6 +123,7 @@ pub(super) fn load_from(
         dated.into_iter().try_fold(History::new(grid, legend), |all, (year, map)| all.with_map(year, map));
     let history = history.and_then(|maps| drivers.into_iter().try_fold(maps, History::with_driver));
     let study = Study {
+        distance_drivers,
         seconds_to_read: 0.0,
         title,
         folder: folder.to_owned(),
@@ -173,10 +180,15 @@ fn date_by_maps(driver: &mut DriverSpec, maps: &[MapSpec], layers: &mut Layers<'
 }
 
 impl Layers<'_> {
-    pub(crate) const PROTECTED_KEYS: &'static [&'static str] = &["name", "from", "until", "outside"];
+    pub(crate) const PROTECTED_KEYS: &'static [&'static str] = &["name", "from", "until", "outside", "stops"];
 
     /// One `[[protected]]` table. An area made from one of the later `maps` holds only after that map's year.
-    pub(crate) fn protected(&mut self, section: &Section, maps: &[MapSpec]) -> Result<Protected> {
+    pub(crate) fn protected(
+        &mut self,
+        section: &Section,
+        maps: &[MapSpec],
+        legend: Option<&Legend>,
+    ) -> Result<Protected> {
         section.allow(&[Self::PROTECTED_KEYS, Source::KEYS])?;
         let (source, mut from, until): (_, Option<Year>, _) =
             (Source::parse(section)?, section.year("from")?, section.year("until")?);
@@ -197,6 +209,9 @@ impl Layers<'_> {
         let mut area =
             Protected::new(section.text("name")?.unwrap_or_else(|| source.stem()), cells).during(from, until);
         area.known_from = known_from;
-        Ok(area)
+        match legend {
+            Some(legend) => with_stops(area, section, legend),
+            None => Ok(area),
+        }
     }
 }

@@ -72,6 +72,8 @@ pub struct Study {
     /// The tables that say how to run it, as written: `model`, `models`, `simulation`, `demand`, `zones`,
     /// `incentives`, `scenarios` and `forecast`.
     pub(crate) settings: toml::Table,
+    /// The names of the drivers that were measured, in metres, from features.
+    pub(crate) distance_drivers: Vec<String>,
     pub(crate) seconds_to_read: f64,
     /// If there is a boundary, the maps without it.
     pub(crate) unbounded: Option<History>,

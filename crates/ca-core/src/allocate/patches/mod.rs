@@ -1,23 +1,30 @@
 //! Growing new land in patches of the sizes and kinds seen in the past.
 
+mod form;
+mod layout;
+mod rings;
 mod site;
-mod sizes;
 
-use ndarray::{ArrayView2, Zip};
-use rayon::prelude::*;
+use std::sync::Arc;
+
+use ndarray::ArrayView2;
 
 use super::{Allocator, Pick, Pool, select};
-use crate::{Cell, ClassSet, Connectivity, Patches, Result, Task, row_major};
+use crate::{ClassSet, Connectivity, Error, Landscape, Patches, Result, Role, Task, row_major};
+use form::{Form, Patch};
+use rings::Rings;
 use site::Site;
-use sizes::Observed;
 
-/// Places change as patches whose sizes, and whose share standing apart from older land, are those of the
-/// calibration period. Where demand is greater than that period's change, they are somewhat larger.
+/// Places change as patches like those of the calibration period: in their sizes, their shares of infill, edge and
+/// outlying growth, and their distances from older land. Each target has its own. Where more land changes than then,
+/// patches are larger.
 ///
-/// Patches are laid largest first. Each starts where a patch of its kind and about its size has the highest mean
-/// potential among several tried, and takes its best neighbours until it has its size, keeping clear of other new
-/// patches. Those that find no room become smaller ones. It gives more lifelike form than [`Ranked`](super::Ranked),
-/// and somewhat fewer hits. Patches are 8-connected.
+/// Patches are laid largest first. Each starts where a patch of its kind and size has the highest potential among
+/// several tried (for an outlying one, several drawn by potential), and takes its best neighbours until it has its size, keeping clear of other new patches. Those that
+/// find no room become smaller ones. Patches are 8-connected.
+///
+/// Each step aims at the form of all the change since the last observed map, so earlier patches grow and merge, and the
+/// form does not depend on the number of steps.
 ///
 /// ```
 /// use std::sync::Arc;
@@ -30,57 +37,142 @@ use sizes::Observed;
 /// ```
 #[derive(Clone, Debug)]
 pub struct PatchGrower {
-    /// For each target, its classes and its new patches, smallest first.
-    targets: Vec<(ClassSet, Vec<Observed>)>,
+    /// For each target, its past form, if it grew.
+    forms: Arc<[Option<Form>]>,
+    /// For urban targets, the factors of size and of the odds of being outlying.
+    factors: [f64; 2],
+    /// Outlying urban patches to lay as well, and the new urban cells that they go with.
+    added: (Vec<Patch>, u64),
 }
 
 impl PatchGrower {
-    /// Measures the new patches of each target in the task's calibration period.
+    /// Measures the new patches of each target in the task's calibration period. A target that had none is
+    /// [typical](PatchGrower::typical).
     ///
     /// # Errors
     /// If the task's maps cannot be read.
     pub fn calibrate(task: &Task) -> Result<Self> {
-        let history = task.history();
-        let (before, after) = (history.map(task.period().0)?, history.map(task.period().1)?);
-        let targets = task.scope().targets(history.legend())?.into_iter().map(|classes| {
-            let is_new = Zip::from(before).and(after).par_map_collect(|&from, &to| {
-                from != crate::NODATA && !classes.contains(from) && classes.contains(to)
-            });
-            let patches = Patches::find(is_new.view(), Connectivity::Eight, |&is_new| is_new)?;
-            let mut observed: Vec<_> =
-                patches.sizes().iter().map(|&cells| Observed { cells, is_outlying: true }).collect();
-            for (row, run) in patches.runs() {
-                let touches = |col| {
-                    around((row * before.ncols() + col) as Cell, before.dim())
-                        .any(|cell| classes.contains(at(before, cell)))
-                };
-                observed[run.patch()].is_outlying &= !run.cols().any(touches);
+        let maps = [task.history().map(task.period().0)?, task.history().map(task.period().1)?];
+        let forms = task.transitions().targets().iter().map(|classes| Form::observed(maps, classes));
+        Ok(Self { forms: forms.collect::<Result<_>>()?, ..Self::typical() })
+    }
+
+    /// Grows patches as many cities do, for a history with one map. They are larger where the older land is in larger
+    /// patches, and 5% of the new cells are outlying.
+    pub fn typical() -> Self {
+        Self { forms: Arc::default(), factors: [1.0; 2], added: (Vec::new(), 0) }
+    }
+
+    /// Multiplies the mean size of new urban patches, beyond their first cell, by `size`, and the odds that a new urban
+    /// cell is in an outlying patch by `outlying`.
+    ///
+    /// # Errors
+    /// If either is not 0.001 to 1,000.
+    pub fn scaled(&self, size: f64, outlying: f64) -> Result<Self> {
+        Error::check_range("size", size, 0.001..=1000.0)?;
+        Error::check_range("outlying", outlying, 0.001..=1000.0)?;
+        Ok(Self { factors: [self.factors[0] * size, self.factors[1] * outlying], ..self.clone() })
+    }
+
+    /// Also lays patches like the outlying urban ones, of 8 cells or more, that `map` adds to `start`. A plan for a new
+    /// town calls for these, whatever the past was like.
+    ///
+    /// # Errors
+    /// If `map` does not fit the grid.
+    pub fn with_outlying_of(&self, start: &Landscape, map: ArrayView2<'_, u8>) -> Result<Self> {
+        start.grid().check("the map", map.dim())?;
+        let urban = start.legend().classes_of(Role::Urban);
+        let rings = Rings::new(&row_major(start.map()), &row_major(map), map.ncols(), &urban);
+        let patches = form::new_patches([start.map(), map.view()], &urban, &rings)?;
+        let cells = patches.iter().map(|(patch, _)| u64::from(patch.cells)).sum();
+        let outlying =
+            patches.into_iter().map(|(patch, _)| patch).filter(|patch| patch.ring > 0 && patch.cells >= 8);
+        Ok(Self { added: (outlying.collect(), cells), ..self.clone() })
+    }
+
+    /// The site of one target, and the new places of each patch that was laid on it.
+    fn lay(
+        &self,
+        pools: &[Pool<'_>],
+        target: usize,
+        is_urban: bool,
+        taken: &[bool],
+    ) -> Result<(Site, Vec<Vec<u32>>)> {
+        let (land, classes) = (pools[0].landscape(), &pools[0].targets[target]);
+        let maps = [land.past().map(land.year())?, land.map()];
+        let [before, now] = maps.map(row_major);
+        let rings = Rings::new(&before, &now, land.grid().cols(), classes);
+        let earlier = if before == now { Vec::new() } else { form::new_patches(maps, classes, &rings)? };
+        let mut cells: u64 = earlier
+            .iter()
+            .map(|(patch, _)| u64::from(patch.cells))
+            .chain(pools.iter().map(|pool| pool.quotas()[target]))
+            .sum();
+        let frontier = rings.frontier();
+        let factors = if is_urban { self.factors } else { [1.0; 2] };
+        let mut planned = Vec::new();
+        let share = (cells as f64 / self.added.1.max(1) as f64).min(1.0);
+        for patch in self.added.0.iter().filter(|_| is_urban) {
+            let own = Patch { cells: (f64::from(patch.cells) * share) as u32, ..*patch };
+            cells -= u64::from(own.cells);
+            planned.extend((own.cells > 0).then_some(own));
+        }
+        planned.extend(match self.forms.get(target) {
+            Some(Some(form)) => form.patches(cells, frontier, factors),
+            _ => {
+                let older = Patches::find(maps[0], Connectivity::Eight, |&class| classes.contains(class))?;
+                Form::typical(older.len() as f64 / frontier.max(1) as f64).patches(cells, frontier, factors)
             }
-            observed.sort_unstable();
-            Ok((classes, observed))
         });
-        Ok(Self { targets: targets.collect::<Result<_>>()? })
+        planned.sort_unstable_by(|a, b| b.cmp(a));
+        let mut site = Site::new(pools, target, taken, rings, earlier);
+        let laid = layout::lay(&mut site, &planned, pools[0].stream().split(target as u64));
+        Ok((site, laid))
     }
 }
 
 impl Allocator for PatchGrower {
     fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
-        let (before, now) = (row_major(pool.start().map()), row_major(pool.landscape().map()));
-        let mut taken = vec![false; pool.size()];
-        let mut picks = Vec::new();
-        for (target, &quota) in pool.quotas().iter().enumerate().filter(|(_, quota)| **quota > 0) {
-            let goal = picks.len() + quota as usize;
-            if let Some((classes, observed)) = self.targets.get(target) {
-                let patches = sizes::draw(observed, quota, pool.totals[target]);
-                let mut laid = Site::new(pool, target, classes, [&before, &now], &mut taken).lay(&patches);
-                // Earlier picks are dated earlier, and the largest patches should not all come first.
-                laid.sort_by_cached_key(|patch| std::cmp::Reverse(pool.own_rank(patch[0], target)));
-                picks.extend(laid.into_iter().flatten().map(|member| Pick { member, target }));
+        self.allocate_together(std::slice::from_ref(pool)).concat()
+    }
+
+    fn is_stochastic(&self) -> bool {
+        true
+    }
+
+    fn allocate_together(&self, pools: &[Pool<'_>]) -> Vec<Vec<Pick>> {
+        let mut picks = vec![Vec::new(); pools.len()];
+        let Some(first) = pools.first() else { return picks };
+        let urban = first.landscape().legend().classes_of(Role::Urban);
+        let is_urban = |classes: &ClassSet| classes.iter().any(|class| urban.contains(class));
+        let mut targets: Vec<_> = (0..first.targets.len())
+            .filter(|&target| pools.iter().any(|pool| pool.quotas()[target] > 0))
+            .collect();
+        targets.sort_by_key(|&target| !is_urban(&first.targets[target]));
+
+        let mut taken = vec![false; first.landscape().grid().cell_count()];
+        for target in targets {
+            let (site, laid) = self
+                .lay(pools, target, is_urban(&first.targets[target]), &taken)
+                .expect("a landscape has a map of its own year, on a grid of a permitted size");
+            for place in in_order_of_time(&laid, first.stream()) {
+                let (cell, pool) = (site.rings.cell(place as usize), site.pool_of(place));
+                taken[cell as usize] = true;
+                picks[pool].push(Pick {
+                    member: pools[pool].member_at(cell).expect("it came from that pool"),
+                    target,
+                });
             }
             // Where patches find no room, demand is still met.
-            if picks.len() < goal {
-                for member in best(pool, target, goal - picks.len(), |member| !taken[member]) {
-                    taken[member] = true;
+            for ((pool, picks), &left) in
+                pools.iter().zip(&mut picks).zip(&site.left).filter(|(_, left)| **left > 0)
+            {
+                let rank =
+                    |member| (!taken[pool.cell(member) as usize]).then(|| pool.own_rank(member, target));
+                let mut rest = select::top(pool.size(), left as usize, rank);
+                rest.sort_unstable();
+                for member in rest.into_iter().map(|(_, member)| member as usize) {
+                    taken[pool.cell(member) as usize] = true;
                     picks.push(Pick { member, target });
                 }
             }
@@ -89,27 +181,15 @@ impl Allocator for PatchGrower {
     }
 }
 
-/// The best `count` of the members that are wanted, best first.
-fn best(
-    pool: &Pool<'_>,
-    target: usize,
-    count: usize,
-    is_wanted: impl Fn(usize) -> bool + Sync,
-) -> Vec<usize> {
-    let mut ranked =
-        select::top(pool.size(), count, |member| is_wanted(member).then(|| pool.own_rank(member, target)));
-    ranked.par_sort_unstable();
-    ranked.into_iter().map(|(_, member)| member as usize).collect()
-}
-
-fn at(map: ArrayView2<'_, u8>, cell: Cell) -> u8 {
-    map[(cell as usize / map.ncols(), cell as usize % map.ncols())]
-}
-
-/// The cells that touch `cell` by a side or a corner.
-fn around(cell: Cell, (rows, cols): (usize, usize)) -> impl Iterator<Item = Cell> {
-    let span = |centre: usize, size: usize| centre.saturating_sub(1)..(centre + 2).min(size);
-    let block = span(cell as usize / cols, rows)
-        .flat_map(move |row| span(cell as usize % cols, cols).map(move |col| (row * cols + col) as Cell));
-    block.filter(move |&other| other != cell)
+/// Each patch is seeded at a random moment, the earlier the larger it is, and grows evenly from then to the end.
+fn in_order_of_time(patches: &[Vec<u32>], draws: crate::Stream) -> impl Iterator<Item = u32> + use<> {
+    let mut dated = Vec::new();
+    for places in patches.iter().filter(|places| !places.is_empty()) {
+        let cells = places.len() as f32;
+        let seeded = draws.uniform(places[0].into()) / cells.sqrt();
+        let moment = |number: usize| seeded + (1.0 - seeded) * number as f32 / cells;
+        dated.extend(places.iter().enumerate().map(|(number, &place)| (moment(number).to_bits(), place)));
+    }
+    dated.sort_unstable();
+    dated.into_iter().map(|(_, place)| place)
 }

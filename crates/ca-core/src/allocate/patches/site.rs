@@ -1,151 +1,211 @@
-//! Where in a pool the patches of one target go.
+//! The land on which the patches of one target grow, cell by cell.
 
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::BinaryHeap;
 
-use super::sizes::Observed;
-use super::{around, best};
-use crate::{Cell, ClassSet, Pool};
+use super::form::Patch;
+use super::rings::Rings;
+use crate::Pool;
+use crate::allocate::select;
 
-/// For each cell of a quota, how many of the best cells of each kind may be tried as seeds.
-const SEEDS: usize = 8;
-/// For each patch of several cells, at least how many places are surveyed.
-const PLACES: usize = 4;
+/// The ranks by which potential doubles.
+pub(super) const DOUBLING: u32 = 1 << 22;
+/// Each side that a cell shares with a growing patch adds this to its rank, so that patches fill out.
+const SIDE_BONUS: u32 = DOUBLING / 4;
 
-pub(super) struct Site<'a> {
-    pool: &'a Pool<'a>,
-    target: usize,
-    classes: &'a ClassSet,
-    /// The maps at the start of the simulation and of this step.
-    maps: [&'a [u8]; 2],
-    taken: &'a mut [bool],
-    /// The cells of the patches laid so far.
-    laid: HashSet<Cell>,
-    /// For members that are known to have little free land around them, the most cells that a patch there can have.
-    room: HashMap<usize, usize>,
+/// In or beside a finished patch. Such a cell would join two patches.
+const CLOSED: u8 = 1;
+/// In a patch of an earlier step.
+const EARLIER: u8 = 2;
+/// Beside one.
+const BESIDE_EARLIER: u8 = 4;
+/// While a patch grows: in it, or queued. The top three bits count the sides that the cell shares with it.
+const INSIDE: u8 = 8;
+const QUEUED: u8 = 16;
+const SIDE: u8 = 32;
+
+/// A patch of an earlier step. It can grow, or be taken into another, until it is finished.
+pub(super) struct Earlier {
+    pub(super) patch: Patch,
+    places: Vec<u32>,
+    pub(super) is_finished: bool,
 }
 
-impl<'a> Site<'a> {
+/// Where a patch starts.
+#[derive(Clone, Copy)]
+pub(super) enum Seed {
+    Place(u32),
+    Earlier(usize),
+}
+
+/// A patch as it would grow.
+#[derive(Default)]
+pub(super) struct Growth {
+    /// Its places that are to change, in the order in which they join it.
+    pub(super) places: Vec<u32>,
+    earlier: Vec<usize>,
+    /// Its cells, with those of earlier steps.
+    pub(super) cells: u32,
+    pub(super) is_infill: bool,
+}
+
+pub(super) struct Site {
+    pub(super) rings: Rings,
+    /// For each place, a number that rises with the logarithm of its potential, or 0 if it may not change.
+    pub(super) ranks: Vec<u32>,
+    /// For each place, its pool, or its patch if it is [`EARLIER`].
+    owners: Vec<u32>,
+    flags: Vec<u8>,
+    /// What is left of each pool's quota.
+    pub(super) left: Vec<u64>,
+    pub(super) earlier: Vec<Earlier>,
+    queue: BinaryHeap<u64>,
+    touched: Vec<u32>,
+}
+
+impl Site {
+    /// The members of `pools` that are not `taken`, which has an entry for each cell of the map.
     pub(super) fn new(
-        pool: &'a Pool<'a>,
+        pools: &[Pool<'_>],
         target: usize,
-        classes: &'a ClassSet,
-        maps: [&'a [u8]; 2],
-        taken: &'a mut [bool],
+        taken: &[bool],
+        rings: Rings,
+        earlier: Vec<(Patch, Vec<u32>)>,
     ) -> Self {
-        Self { pool, target, classes, maps, taken, laid: HashSet::new(), room: HashMap::new() }
-    }
-
-    /// The members of each of `patches`, which come largest first. Each grows in the best place of its kind that has room
-    /// for it, or else of the other kind.
-    pub(super) fn lay(mut self, patches: &[Observed]) -> Vec<Vec<usize>> {
-        let quota = self.pool.quotas()[self.target] as usize;
-        let ranked = [false, true].map(|kind| {
-            best(self.pool, self.target, SEEDS * quota, |member| self.is_outlying(member) == kind)
-        });
-        // What one patch falls short by goes to the next, and in the end to further, smaller ones.
-        let mut members = Vec::new();
-        let mut owed = 0;
-        let doublings = patches.first().map_or(0, |largest| largest.cells.ilog2() + 1);
-        // Seeds that had too little room are tried again each time that sizes halve.
-        for doubling in (0..doublings).rev() {
-            let least = 1 << doubling;
-            let alike: Vec<_> = patches.iter().filter(|patch| patch.cells.ilog2() == doubling).collect();
-            let typical = alike.get(alike.len() / 2).map_or(least, |patch| patch.cells as usize);
-            let [mut beside, mut apart] = [false, true].map(|kind| {
-                let wanted = alike.iter().filter(|patch| patch.is_outlying == kind).count();
-                let seeds = &ranked[usize::from(kind)];
-                // Large patches are few, so they can afford more.
-                let places =
-                    if wanted == 0 || least == 1 { 0 } else { (PLACES * wanted).max(quota / least / PLACES) };
-                self.survey(seeds, typical, places).into_iter().chain(seeds.iter().copied())
+        let places = rings.of.len();
+        let left: Vec<_> = pools.iter().map(|pool| pool.quotas()[target]).collect();
+        let (mut ranks, mut owners, mut flags) = (vec![0; places], vec![0; places], vec![0; places]);
+        // The top 20 bits order by potential, and 11 more break ties.
+        let narrow = |rank: u64| ((rank >> 32) as u32 & !0xfff | rank as u32 & 0xfff) >> 1;
+        let are_several = left.iter().filter(|&&quota| quota > 0).count() > 1;
+        for (number, pool) in (0..).zip(pools).filter(|(_, pool)| pool.quotas()[target] > 0) {
+            // Ranks count from the last that would fill the pool's quota, so that pools share patches of all sizes.
+            let filling = are_several.then(|| {
+                select::top(pool.size(), pool.quotas()[target] as usize, |member| {
+                    Some(pool.own_rank(member, target))
+                })
             });
-            let mut planned = alike.into_iter();
-            for patch in planned.by_ref().chain(std::iter::repeat(&Observed { cells: 0, is_outlying: false }))
-            {
-                owed += patch.cells as usize;
-                if owed < least {
-                    break;
-                }
-                let (own, other) =
-                    if patch.is_outlying { (&mut apart, &mut beside) } else { (&mut beside, &mut apart) };
-                let size = owed.min(2 * least - 1);
-                let Some(grown) = own.chain(other).find_map(|seed| self.grow(seed, least, size)) else {
-                    break;
-                };
-                for &member in &grown {
-                    self.taken[member] = true;
-                    self.laid.insert(self.pool.cell(member));
-                }
-                owed -= grown.len();
-                members.push(grown);
+            let cutoff = filling.into_iter().flatten().map(|(rank, _)| narrow(rank.0)).min();
+            let mut places = rings.rising_places();
+            let offset = (1 << 31) - cutoff.unwrap_or(1 << 30);
+            for member in (0..pool.size()).filter(|&member| !taken[pool.cell(member) as usize]) {
+                let place = places.of(pool.cell(member));
+                ranks[place] = narrow(pool.own_rank(member, target)) + offset;
+                owners[place] = number;
             }
-            owed += planned.map(|patch| patch.cells as usize).sum::<usize>();
         }
-        members
+        for (number, (_, places)) in (0..).zip(&earlier) {
+            for place in places.iter().map(|&place| place as usize) {
+                (owners[place], ranks[place]) = (number, 0);
+                flags[place] |= EARLIER;
+                rings.around(place).into_iter().for_each(|other| flags[other] |= BESIDE_EARLIER);
+            }
+        }
+        let earlier = earlier
+            .into_iter()
+            .map(|(patch, places)| Earlier { patch, places, is_finished: false })
+            .collect();
+        Self { rings, ranks, owners, flags, left, earlier, queue: BinaryHeap::new(), touched: Vec::new() }
     }
 
-    /// Tries a patch of `size` from up to `places` seeds, none inside an earlier try, and gives them best patch
-    /// first. The best cell is often not where the best patch is.
-    fn survey(&mut self, seeds: &[usize], size: usize, places: usize) -> Vec<usize> {
-        let mut seen = HashSet::new();
-        let pool = self.pool;
-        let target = self.target;
-        let trial = |&seed: &usize| {
-            let grown = (!seen.contains(&seed)).then(|| self.grow(seed, 1 << size.ilog2(), size))??;
-            let merit =
-                grown.iter().map(|&member| pool.potential(member, target)).sum::<f32>() / grown.len() as f32;
-            seen.extend(grown);
-            Some((merit, seed))
-        };
-        let mut found: Vec<_> = seeds.iter().filter_map(trial).take(places).collect();
-        found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        found.into_iter().map(|(_, seed)| seed).collect()
+    pub(super) fn pool_of(&self, place: u32) -> usize {
+        self.owners[place as usize] as usize
     }
 
-    /// `seed` and its best neighbours, up to `most` cells. `None` if there is no room for `least`.
-    fn grow(&mut self, seed: usize, least: usize, most: usize) -> Option<Vec<usize>> {
-        if self.taken[seed] || self.room.get(&seed).is_some_and(|&room| room < least) {
-            return None;
+    /// Whether a patch may start at this place, which has a rank.
+    pub(super) fn is_open(&self, place: u32) -> bool {
+        self.flags[place as usize] & CLOSED == 0 && self.left[self.pool_of(place)] > 0
+    }
+
+    /// Grows a patch from `seed` by its best neighbours, to `most` cells if there is room, and no nearer to older land
+    /// than `ring`. The site is left as it was.
+    pub(super) fn grow(&mut self, seed: Seed, ring: u8, most: u32) -> Growth {
+        let mut growth = Growth::default();
+        match seed {
+            Seed::Place(place) => self.queue.push(place.into()),
+            Seed::Earlier(number) => self.take_in(number, ring, &mut growth),
         }
-        let mut members = Vec::new();
-        let mut frontier = BinaryHeap::from([(0, seed)]);
-        while let Some((_, member)) = frontier.pop() {
-            if !self.is_free(member) {
+        while growth.cells < most
+            && let Some(place) = self.queue.pop().map(|bid| bid as u32)
+        {
+            if self.flags[place as usize] & INSIDE != 0 || !self.is_open(place) {
                 continue;
             }
-            self.taken[member] = true;
-            members.push(member);
-            if members.len() == most {
-                break;
+            let beside = self.earlier_beside(place as usize);
+            let patches = || beside.iter().map(|&number| self.earlier[number].patch);
+            let cells = 1 + patches().map(|patch| patch.cells).sum::<u32>();
+            if growth.cells + cells > most || patches().any(|patch| patch.ring < ring) {
+                continue;
             }
-            let next = self.around(member).filter_map(|cell| self.pool.member_at(cell));
-            frontier.extend(
-                next.filter(|&next| !self.taken[next])
-                    .map(|next| (self.pool.own_rank(next, self.target), next)),
-            );
+            self.left[self.owners[place as usize] as usize] -= 1;
+            growth.places.push(place);
+            growth.cells += 1;
+            self.enter(place as usize, ring, growth.cells < most);
+            beside.into_iter().for_each(|number| self.take_in(number, ring, &mut growth));
         }
-        members.iter().for_each(|&member| self.taken[member] = false);
-        if members.len() < least {
-            self.room.extend(members.iter().map(|&member| (member, members.len())));
-            return None;
+        growth.is_infill = ring == 0
+            && self.rings.is_infill(self.places_of(&growth), |place| self.flags[place] & INSIDE != 0);
+
+        self.queue.clear();
+        self.touched.drain(..).for_each(|place| self.flags[place as usize] &= INSIDE - 1);
+        growth.places.iter().for_each(|&place| self.left[self.owners[place as usize] as usize] += 1);
+        growth
+    }
+
+    /// Makes `growth` a finished patch, which no other may touch.
+    pub(super) fn finish(&mut self, growth: &Growth) {
+        let mut flags = std::mem::take(&mut self.flags);
+        for place in self.places_of(growth) {
+            self.rings.around(place).into_iter().chain([place]).for_each(|place| flags[place] |= CLOSED);
         }
-        Some(members)
+        self.flags = flags;
+        growth.places.iter().for_each(|&place| self.left[self.owners[place as usize] as usize] -= 1);
+        growth.earlier.iter().for_each(|&number| self.earlier[number].is_finished = true);
     }
 
-    fn around(&self, member: usize) -> impl Iterator<Item = Cell> + use<> {
-        around(self.pool.cell(member), self.pool.landscape().grid().shape())
+    fn places_of<'a>(&'a self, growth: &'a Growth) -> impl Iterator<Item = usize> + 'a {
+        let earlier = growth.earlier.iter().flat_map(|&number| &self.earlier[number].places);
+        growth.places.iter().chain(earlier).map(|&place| place as usize)
     }
 
-    fn is_outlying(&self, member: usize) -> bool {
-        !self.around(member).any(|cell| self.classes.contains(self.maps[0][cell as usize]))
+    /// The earlier patches that touch `place`, and are not yet in the growing one.
+    fn earlier_beside(&self, place: usize) -> Vec<usize> {
+        if self.flags[place] & BESIDE_EARLIER == 0 {
+            return Vec::new();
+        }
+        let around = self
+            .rings
+            .around(place)
+            .into_iter()
+            .filter(|&other| self.flags[other] & (EARLIER | INSIDE) == EARLIER);
+        let mut numbers: Vec<_> = around.map(|other| self.owners[other] as usize).collect();
+        numbers.sort_unstable();
+        numbers.dedup();
+        numbers
     }
 
-    /// Whether it is not taken, and touches no new land of this step or an earlier one.
-    fn is_free(&self, member: usize) -> bool {
-        let is_new = |cell: Cell| {
-            let [was, is] = self.maps.map(|map| self.classes.contains(map[cell as usize]));
-            is && !was || self.laid.contains(&cell)
-        };
-        !self.taken[member] && !self.around(member).any(is_new)
+    fn take_in(&mut self, number: usize, ring: u8, growth: &mut Growth) {
+        growth.earlier.push(number);
+        growth.cells += self.earlier[number].patch.cells;
+        for index in 0..self.earlier[number].places.len() {
+            self.enter(self.earlier[number].places[index] as usize, ring, true);
+        }
+    }
+
+    /// Puts `place` in the growing patch and, if that `goes_on`, its neighbours in the queue.
+    fn enter(&mut self, place: usize, ring: u8, goes_on: bool) {
+        self.flags[place] |= INSIDE;
+        self.touched.push(place as u32);
+        for (direction, other) in self.rings.around(place).into_iter().enumerate().filter(|_| goes_on) {
+            let (flags, is_side) = (self.flags[other], direction < 4);
+            let is_barred =
+                flags & (CLOSED | INSIDE) != 0 || self.ranks[other] == 0 || self.rings.of[other] < ring;
+            if is_barred || (!is_side && flags & QUEUED != 0) {
+                continue;
+            }
+            self.flags[other] = (flags | QUEUED) + SIDE * u8::from(is_side);
+            self.touched.push(other as u32);
+            let rank = self.ranks[other].saturating_add(SIDE_BONUS * u32::from(self.flags[other] / SIDE));
+            self.queue.push(u64::from(rank) << 32 | other as u64);
+        }
     }
 }

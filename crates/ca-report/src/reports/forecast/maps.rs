@@ -11,10 +11,14 @@ use ca_study::{Forecast, Result, ScenarioResult, Step};
 pub(super) fn futures(page: &mut Page, forecast: &Forecast) -> Result<()> {
     let (start, settings) = (forecast.outlook.start(), forecast.outlook.settings());
     let (grid, legend) = (start.grid(), start.legend());
+    let draw = if settings.scope == Scope::Urban { Map::growth } else { Map::change };
+    let realisation = |future: &ScenarioResult| {
+        let title = titled(&format!("Realisation {}", settings.to), forecast, &future.name);
+        Ok(draw(title, grid, legend, start.map(), future.realisation.map.view())?.caption("One random run."))
+    };
     let end = |future: &ScenarioResult| {
-        let draw = if settings.scope == Scope::Urban { Map::growth } else { Map::change };
         let title = titled(&settings.to.to_string(), forecast, &future.name);
-        Ok(draw(title, grid, legend, start.map(), future.simulated.view())?.caption("The single best map."))
+        Ok(draw(title, grid, legend, start.map(), future.simulated.view())?.caption("The likeliest map."))
     };
     let timeline = |future: &ScenarioResult| {
         let mut steps = Array2::from_elem(grid.shape(), u16::MAX);
@@ -24,11 +28,17 @@ pub(super) fn futures(page: &mut Page, forecast: &Forecast) -> Result<()> {
         }
         let title = titled("Year of change", forecast, &future.name);
         let dates = Vec::from_iter(future.steps.iter().map(Step::label));
-        Map::timeline(title, grid, legend, start.map(), &dates, |row, col| Some(steps[(row, col)].into()))
+        let map = Map::timeline(title, grid, legend, start.map(), &dates, |row, col| {
+            Some(steps[(row, col)].into())
+        })?;
+        Ok(map.caption(
+            "The likeliest map year by year, with its likeliest cells first. These are not dates to plan by.",
+        ))
     };
-    page.maps([
+    page.text(crate::reports::TWO_MAPS).maps([
         Map::classes(format!("{}: observed", start.year()), grid, legend, start.map())?.into(),
         Panel::choice(forecast.results().iter().map(end).collect::<Result<Vec<_>>>()?),
+        Panel::choice(forecast.results().iter().map(realisation).collect::<Result<Vec<_>>>()?),
         Panel::choice(forecast.results().iter().map(timeline).collect::<Result<Vec<_>>>()?),
     ]);
     Ok(())
@@ -70,28 +80,23 @@ pub(super) fn uncertainty(page: &mut Page, forecast: &Forecast) -> Result<()> {
     let grid = start.grid();
     let urban = start.legend().classes_of(Role::Urban);
     let origin = start.map();
-    let years: Vec<_> = (start.year() + 1..=settings.to).map(|year| year.to_string()).collect();
     let (mut probabilities, mut dates, mut extrapolated) = (Vec::new(), Vec::new(), Vec::new());
     for future in forecast.results() {
         let title = |title| titled(title, forecast, &future.name);
-        if let Some(runs) = &future.chances {
-            let mut new = runs.urban.clone();
-            new.zip_mut_with(&origin, |probability, &class| {
-                *probability = if urban.contains(class) { f32::NAN } else { *probability }
-            });
-            let map =
-                Map::quantity(title("Probability of being urban"), grid, new.view(), Ramp::Linear(0.0, 1.0))?;
-            probabilities.push(
-                map.caption("The share of runs that build on a cell. Land that is already urban is blank."),
-            );
-            let year = |row, col| {
-                let is_likely = new[(row, col)] >= 0.25;
-                is_likely.then(|| (runs.year[(row, col)].round() - start.year() as f32 - 1.0) as usize)
+        if let Some(chances) = &future.chances {
+            let map = |title: String, mut new: Array2<f32>| {
+                new.zip_mut_with(&origin, |probability, &class| {
+                    *probability = if urban.contains(class) { f32::NAN } else { *probability }
+                });
+                Map::quantity(title, grid, new.view(), Ramp::Linear(0.0, 1.0))
             };
-            let map = Map::timeline(title("Likely year"), grid, start.legend(), origin, &years, year)?;
-            dates.push(
-                map.caption("The mean year over the runs that build on a cell, where a quarter or more do."),
-            );
+            let at_end = map(title("Probability of being urban"), chances.urban.clone())?;
+            probabilities
+                .push(at_end.caption(format!("By {}. Land that is already urban is blank.", settings.to)));
+            for (year, earlier) in chances.earlier() {
+                let title = titled(&format!("Probability of being urban by {year}"), forecast, &future.name);
+                dates.push(map(title, earlier)?.caption("The same, by an earlier date."));
+            }
         }
         if let Some(unfamiliar) = &future.unfamiliar {
             let key = vec![
@@ -108,10 +113,11 @@ pub(super) fn uncertainty(page: &mut Page, forecast: &Forecast) -> Result<()> {
         }
     }
     if !probabilities.is_empty() {
-        page.text(
-            "The runs show where else the same demand could fall, given the model. They leave out doubt about the \
-             demand, the model itself and decisions that no driver foretells.",
-        );
+        let demand = if settings.vary_demand { "" } else { "the demand and about " };
+        page.text(format!(
+            "The probabilities add up to the hectares in the tables. They are tempered by back-tests, in which even the \
+             likeliest cells often stayed open. They leave out doubt about {demand}plans that no driver foretells."
+        ));
     }
     page.maps([probabilities, dates, extrapolated].map(Panel::choice));
     Ok(())

@@ -2,12 +2,13 @@
 
 mod figures;
 mod maps;
+mod tables;
 
 use crate::{Page, Tone, grouped};
-use ca_core::{Role, Scope};
+use ca_core::{Legend, Role, Scope};
 
 use super::run::inputs_and_settings;
-use ca_study::{Dataset, Forecast, Result, Scenario};
+use ca_study::{Dataset, DemandSettings, Forecast, Result, Roughly, Scenario};
 
 pub(crate) fn forecast(dataset: &Dataset, forecast: &Forecast) -> Result<Page> {
     let (start, settings) = (forecast.outlook.start(), forecast.outlook.settings());
@@ -22,8 +23,9 @@ pub(crate) fn forecast(dataset: &Dataset, forecast: &Forecast) -> Result<Page> {
     if forecast.results().len() > 1 {
         page.section("Scenarios").notes(
             "What differs",
-            settings.scenarios[1..].iter().map(|own| describe(own, &settings.scenarios[0])),
+            settings.scenarios[1..].iter().map(|own| describe(own, &settings.scenarios[0], start.legend())),
         );
+        page.table(tables::cells_moved(forecast));
         maps::differences(&mut page, forecast);
     }
     page.section("Land");
@@ -51,11 +53,16 @@ fn headline(page: &mut Page, forecast: &Forecast) {
     let urban = start.legend().classes_of(Role::Urban);
     let summary = &future.summary;
     let changed = future.simulated.iter().zip(start.map()).filter(|(now, then)| now != then).count();
-    let built = grouped(summary.hectares_taken.sum(), 0);
+    let built = match (summary.hectares_taken.sum(), future.demand_range()) {
+        (built, Some([low, high])) => {
+            format!("About {} hectares ({} to {})", Roughly(built), Roughly(low), Roughly(high))
+        }
+        (built, None) => format!("{} hectares", grouped(built, 0)),
+    };
     let whose = if forecast.results().len() > 1 { format!(" in the {}", future.name) } else { String::new() };
     let headline = match urban.is_empty() {
         true => format!("{} cells change by {}{whose}", grouped(changed as f64, 0), settings.to),
-        false => format!("{built} hectares are built on by {}{whose}", settings.to),
+        false => format!("{built} are built on by {}{whose}", settings.to),
     };
     let caution =
         "A forecast has no score: validate on a past period to see how well this model places change.";
@@ -84,7 +91,7 @@ fn headline(page: &mut Page, forecast: &Forecast) {
 }
 
 /// A sentence on how a scenario departs from the baseline.
-fn describe(scenario: &Scenario, baseline: &Scenario) -> String {
+fn describe(scenario: &Scenario, baseline: &Scenario, legend: &Legend) -> String {
     let areas = |scenario: &Scenario| -> Vec<String> {
         let years = |from: Option<i32>, until: Option<i32>| {
             [("from", from), ("until", until)]
@@ -105,7 +112,25 @@ fn describe(scenario: &Scenario, baseline: &Scenario) -> String {
     let mut parts: Vec<_> = own.iter().filter(|area| !base.contains(area)).cloned().collect();
     parts.extend(base.iter().filter(|area| !own.contains(area)).map(|area| format!("no {area}")));
     parts.extend(scenario.drivers.iter().map(|driver| format!("its own future for `{}`", driver.name())));
-    parts.extend((scenario.demand != baseline.demand).then(|| "its own demand".to_owned()));
+    let (demand, usual) = (&scenario.demand, &baseline.demand);
+    let scaled = DemandSettings { pace: demand.pace, rates: demand.rates.clone(), ..usual.clone() };
+    parts.extend((*demand != scaled).then(|| "its own demand".to_owned()));
+    parts.extend(
+        (demand.pace != usual.pace)
+            .then(|| format!("growth at {} times the usual pace", demand.pace.unwrap_or(1.0))),
+    );
+    let name = |class: u8| &legend.classes()[usize::from(class)].name;
+    let rates = demand.rates.iter().filter(|rate| !usual.rates.contains(rate));
+    parts.extend(rates.map(|&(from, to, factor)| {
+        format!("`{}` to `{}` at {factor} times the usual rate", name(from), name(to))
+    }));
+    let rules = [
+        ("allowed changes", scenario.allow.is_some()),
+        ("costs", scenario.costs.is_some()),
+        ("weights", scenario.weights.is_some()),
+    ];
+    parts.extend(rules.into_iter().filter(|(_, is_own)| *is_own).map(|(what, _)| format!("its own {what}")));
+    parts.extend((scenario.compactness != 0.0).then(|| format!("a compactness of {}", scenario.compactness)));
     let parts = if parts.is_empty() { "nothing different".to_owned() } else { parts.join("; ") };
     format!("`{}` has {parts}. {}", scenario.name, scenario.description).trim_end().to_owned()
 }

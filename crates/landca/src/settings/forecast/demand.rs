@@ -7,13 +7,15 @@ use toml::Value;
 use super::table;
 use super::zones::Districts;
 use crate::Study;
+use crate::settings::automaton::by_transition;
 use crate::settings::classes;
 use crate::study::error::{Problems, Result, Within};
 use crate::study::layers::Layers;
 use crate::study::section::{Section, number, year};
 use crate::{Amount, DemandSettings, Projection, Total};
 
-const KEYS: &[&str] = &["file", "encoding", "unit", "method", "since", "by_zone", "land_per_person"];
+const KEYS: &[&str] =
+    &["file", "encoding", "unit", "method", "since", "by_zone", "land_per_person", "pace", "rates"];
 /// Square metres in each, if it is an area.
 pub(super) const UNITS: &[(&str, Option<f64>)] = &[
     ("cells", None),
@@ -105,9 +107,16 @@ impl DemandSpec {
             )));
         }
         let base = inherited.map(|spec| spec.needs.clone()).unwrap_or_default();
-        let methods = [("markov", Projection::Markov), ("trend", Projection::Trend)];
+        let methods =
+            [("damped", Projection::Damped), ("markov", Projection::Markov), ("trend", Projection::Trend)];
         let area = |value: &Value| number(value).filter(|area| (0.001..=1e9).contains(area));
+        let factor = |value: &Value| number(value).filter(|factor| (0.0..=100.0).contains(factor));
+        let example = "a table of factors such as { cropland = { urban = 0.3 } }";
         let needs = DemandSettings {
+            pace: section
+                .parse("pace", "a factor from 0 to 100, such as 1.2 for 20% faster", factor)?
+                .or(base.pace),
+            rates: by_transition(&section, "rates", example, study.history.legend())?.unwrap_or(base.rates),
             projection: section.choice("method", &methods)?.unwrap_or(base.projection),
             since: section.year("since")?.or(base.since),
             by_zone: section.get("by_zone", "true or false")?.unwrap_or(base.by_zone),

@@ -1,6 +1,7 @@
 //! The tables of a study file that describe the future.
 
 mod demand;
+mod distance_unit;
 mod policy;
 mod table;
 
@@ -11,12 +12,15 @@ use std::sync::Arc;
 use ca_core::Year;
 use demand::DemandSpec;
 use policy::PolicySpec;
+pub(crate) use policy::with_stops;
 use toml::Value;
 
 use zones::{Districts, ZoneSpec};
 
+use super::automaton;
+use super::simulation::class_pairs;
 use crate::study::error::{Problems, Result as Checked};
-use crate::study::section::{Section, labels};
+use crate::study::section::{Section, labels, number};
 use crate::{Options, OutlookSettings, Result, Scenario, Study};
 
 /// What the study is called among its scenarios.
@@ -30,12 +34,13 @@ pub(crate) struct ForecastSpec {
     policy: PolicySpec,
     scenarios: Vec<ScenarioSpec>,
     runs: u16,
+    vary_demand: bool,
 }
 
 struct ScenarioSpec {
-    name: String,
+    /// Its settings that need no file.
+    plain: Scenario,
     section: Section,
-    description: String,
     /// `None` if it is the study's.
     demand: Option<DemandSpec>,
     policy: PolicySpec,
@@ -54,11 +59,16 @@ impl ForecastSpec {
             problems.keep(study.table("demand", "file").and_then(|own| DemandSpec::parse(own, None, study)));
         let policy = problems.keep(PolicySpec::parse(&top, "", study));
         let runs = problems.keep(study.table("forecast", "runs").and_then(|forecast| {
-            forecast.allow(&[&["runs"]])?;
+            forecast.allow(&[&["runs", "vary_demand"]])?;
             let runs = |value: &Value| {
                 labels(value)?.join(" ").parse().ok().filter(|&runs| runs <= OutlookSettings::MAX_RUNS)
             };
-            forecast.parse("runs", &format!("a whole number up to {}", OutlookSettings::MAX_RUNS), runs)
+            let runs = forecast.parse(
+                "runs",
+                &format!("a whole number up to {}", OutlookSettings::MAX_RUNS),
+                runs,
+            )?;
+            Ok((runs.unwrap_or(OutlookSettings::DEFAULT_RUNS), forecast.flag("vary_demand")?))
         }));
         let tables: toml::Table = problems
             .keep(top.get("scenarios", "tables headed [scenarios.name]"))
@@ -72,8 +82,8 @@ impl ForecastSpec {
         };
         let scenarios: Vec<_> = tables.iter().filter_map(parse).collect();
         match (zones, demand, policy, runs) {
-            (Some(zones), Some(demand), Some(policy), Some(runs)) if problems.0.is_empty() => {
-                Ok(Self { zones, demand, policy, scenarios, runs: runs.unwrap_or(0) })
+            (Some(zones), Some(demand), Some(policy), Some((runs, vary_demand))) if problems.0.is_empty() => {
+                Ok(Self { zones, demand, policy, scenarios, runs, vary_demand })
             }
             _ => Err(problems.into_error()),
         }
@@ -92,9 +102,10 @@ impl ForecastSpec {
         let mut scenarios = vec![baseline.clone()];
         for spec in &self.scenarios {
             let mut scenario = Scenario {
-                name: spec.name.clone(),
-                description: spec.description.clone(),
-                ..baseline.clone()
+                demand: baseline.demand.clone(),
+                protected: baseline.protected.clone(),
+                incentives: baseline.incentives.clone(),
+                ..spec.plain.clone()
             };
             if problems.0.is_empty() {
                 problems.keep(spec.lift_from(&mut scenario));
@@ -116,7 +127,10 @@ impl ForecastSpec {
 impl ScenarioSpec {
     fn parse(name: &str, value: &Value, inherited: Option<&DemandSpec>, study: &Study) -> Checked<Self> {
         let section = Section::new(format!("[scenarios.{name}]"), value, "description")?;
-        section.allow(&[&["description", "demand", "protected", "incentives", "drivers", "lift"]])?;
+        section.allow(&[
+            &["description", "demand", "protected", "incentives", "drivers", "lift"],
+            &["allow", "costs", "weights", "compactness"],
+        ])?;
         if name.trim().is_empty() || name.trim().eq_ignore_ascii_case(BASELINE) {
             return Err(
                 section.invalid(format!("the study itself is the `{BASELINE}`; give this another name"))
@@ -129,9 +143,20 @@ impl ScenarioSpec {
                 study,
             )
         });
-        Ok(Self {
-            name: name.to_owned(),
+        let legend = study.history.legend();
+        let in_range = |value: &Value| number(value).filter(|compactness| (-1.0..=1.0).contains(compactness));
+        let plain = Scenario {
             description: section.text("description")?.unwrap_or_default(),
+            allow: class_pairs(&section, "allow", legend)?,
+            costs: automaton::costs(&section, legend)?,
+            weights: automaton::weights(&section, legend)?,
+            compactness: section
+                .parse("compactness", "from -1 (scattered) to 1 (compact)", in_range)?
+                .unwrap_or(0.0),
+            ..Scenario::new(name)
+        };
+        Ok(Self {
+            plain,
             demand: demand.transpose()?,
             policy: PolicySpec::parse(&section, &format!("scenario `{name}`: "), study)?,
             lift: section.parse("lift", "a list of names", labels)?.unwrap_or_default(),
@@ -175,6 +200,7 @@ impl Study {
             zones: districts.map(|districts| districts.zones),
 
             runs: settings.forecast.runs,
+            vary_demand: settings.forecast.vary_demand,
             scenarios,
             ..OutlookSettings::new(to)
         })

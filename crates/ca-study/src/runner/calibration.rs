@@ -1,0 +1,135 @@
+//! From a model's scores to odds of change that hold out of time.
+
+use ca_core::{Cell, Landscape, Result, Surface, Transitions, row_major};
+use ndarray::Array2;
+
+/// A model's log odds are multiplied by this, and its probabilities by [`CEILING`], as the next period is never quite like
+/// the last. Both were fitted on out-of-time back-tests of 16 cities; see `docs/forecasting.md`.
+const SLOPE: f32 = 0.9;
+const CEILING: f32 = 0.8;
+/// About how many cells are sampled to fit a curve.
+const SAMPLES: usize = 100_000;
+
+/// For each target, a rising curve from score to odds, under which the probabilities add up to the demand.
+pub(crate) struct Calibration(Vec<Curve>);
+
+struct Curve {
+    /// For scores that are not probabilities, some rising scores with the odds that go with their rank.
+    knots: Option<Vec<(f32, f32)>>,
+    factor: f32,
+}
+
+impl Calibration {
+    /// For the `cells` of `start` that may change, of which `gains` are to become each target.
+    pub(crate) fn fit(
+        surface: &Surface,
+        is_probability: bool,
+        (start, cells): (&Landscape, &[Cell]),
+        transitions: &Transitions,
+        gains: &[u64],
+    ) -> Self {
+        let map = row_major(start.map());
+        let stride = (cells.len() / SAMPLES) | 1;
+        let curves = surface.layers().iter().zip(gains).enumerate().map(|(target, (layer, &gain))| {
+            let layer = row_major(layer.view());
+            let sample = cells.iter().step_by(stride).map(|&cell| cell as usize);
+            let sample = sample.filter(|&cell| transitions.target_of(map[cell]) != Some(target));
+            Curve::fit(
+                sample.map(|cell| layer[cell].max(0.0)).collect(),
+                gain.max(1) as f64 / stride as f64,
+                is_probability,
+            )
+        });
+        Self(curves.collect())
+    }
+
+    /// Turns `scores`, `[cells, targets]`, into odds.
+    pub(crate) fn apply_to_scores(&self, scores: &mut Array2<f32>) {
+        for (mut column, curve) in scores.columns_mut().into_iter().zip(&self.0) {
+            column.par_mapv_inplace(|score| curve.odds(score));
+        }
+    }
+
+    /// The odds of each cell of `surface`.
+    pub(crate) fn apply(&self, surface: &Surface) -> Result<Surface> {
+        let mut layers = surface.layers().to_vec();
+        for (layer, curve) in layers.iter_mut().zip(&self.0) {
+            layer.par_mapv_inplace(|score| curve.odds(score));
+        }
+        Surface::new(layers)
+    }
+}
+
+impl Curve {
+    fn fit(mut scores: Vec<f32>, gain: f64, is_probability: bool) -> Self {
+        let knots = (!is_probability).then(|| knots(&mut scores, gain));
+        let mut curve = Self { knots, factor: 1.0 };
+        scores.iter_mut().for_each(|score| *score = curve.unscaled(*score));
+        let (mut low, mut high) = (-20.0f32, 20.0);
+        for _ in 0..20 {
+            let middle = (low + high) / 2.0;
+            let factor = middle.exp();
+            let expected: f64 =
+                scores.iter().map(|odds| f64::from(CEILING * factor * odds / (1.0 + factor * odds))).sum();
+            (low, high) = if expected < gain { (middle, high) } else { (low, middle) };
+        }
+        // Past this the ceiling would level all scores, where the demand takes most of the land.
+        scores.sort_unstable_by(f32::total_cmp);
+        let median = scores.get(scores.len() / 2).copied().unwrap_or(0.0);
+        curve.factor = low.exp().min(3.0 / median);
+        curve
+    }
+
+    fn unscaled(&self, score: f32) -> f32 {
+        let Some(knots) = &self.knots else {
+            let probability = score.min(0.999_999);
+            return (probability / (1.0 - probability)).powf(SLOPE);
+        };
+        let above = knots.partition_point(|&(known, _)| known < score);
+        match (above.checked_sub(1).map(|below| knots[below]), knots.get(above)) {
+            (Some((from, low)), Some(&(to, high))) => low + (high - low) * (score - from) / (to - from),
+            (Some((_, odds)), None) | (None, Some(&(_, odds))) => odds,
+            (None, None) => 1.0,
+        }
+    }
+
+    /// A score of 0, or none, stays 0.
+    fn odds(&self, score: f32) -> f32 {
+        let odds = if score > 0.0 { self.factor * self.unscaled(score) } else { 0.0 };
+        CEILING * odds / (1.0 + (1.0 - CEILING) * odds)
+    }
+}
+
+/// Scores that are not probabilities get the odds that their rank had in those back-tests. With `r` as the rank over the
+/// demand, these are in proportion to `((r + 0.1) (1 + r / 3))^-1.1`.
+fn knots(scores: &mut [f32], gain: f64) -> Vec<(f32, f32)> {
+    scores.sort_unstable_by(|a, b| b.total_cmp(a));
+    let places = std::iter::successors(Some(0), |place| Some(place + 1 + place / 16));
+    let chosen = places.map_while(|place| scores.get(place)).chain(scores.last());
+    let knot = |&score: &f32| {
+        let ties = scores.partition_point(|&own| own > score) + scores.partition_point(|&own| own >= score);
+        let rank = ties as f64 / 2.0 / gain;
+        (score, ((rank + 0.1) * (1.0 + rank / 3.0)).powf(-1.1) as f32)
+    };
+    let mut knots: Vec<_> = chosen.map(knot).collect();
+    knots.dedup();
+    knots.reverse();
+    knots
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn probabilities_rise_with_the_score_stay_under_the_ceiling_and_add_up_to_the_gain() {
+        for (is_probability, scale) in [(true, 1.0), (false, 500.0)] {
+            let scores: Vec<f32> = (1..=2000).map(|i| scale * (i as f32 / 2000.0).powi(6)).collect();
+            let curve = Curve::fit(scores.clone(), 150.0, is_probability);
+            let found: Vec<_> =
+                scores.iter().map(|&score| curve.odds(score)).map(|odds| odds / (1.0 + odds)).collect();
+            assert!(found.is_sorted() && found[1999] <= CEILING && found[1999] > 10.0 * found[1000]);
+            assert!((found.iter().sum::<f32>() - 150.0).abs() < 0.1);
+        }
+    }
+}
