@@ -45,8 +45,8 @@ impl Workload {
         const FIXED: u64 = 30 << 20;
         /// Training samples and the report's pictures, which stop growing at about half a million cells.
         const BOUNDED: u64 = 250 << 20;
-        /// The cells that may change, their order and the simulated map.
-        const FOR_A_CELL: usize = 14;
+        /// The cells that may change, their order, the simulated maps and the layers on which patches grow.
+        const FOR_A_CELL: usize = 30;
         /// A target's features and suitability.
         const FOR_A_TARGET: usize = 9;
         let for_each_cell = FOR_A_CELL + self.maps + 4 * self.drivers + FOR_A_TARGET * self.targets;

@@ -139,7 +139,7 @@ impl Display for Note {
             ),
             Self::LittleEffect([moved, changed], reasons) => {
                 let why = if reasons.is_empty() { "it sets nothing that bears on the cells that change".into() } else { reasons.join("; ") };
-                write!(f, "This scenario does almost nothing. It moves {moved} of {changed} cells: {why}.")
+                write!(f, "This scenario does almost nothing. It moves {moved} of the {changed} cells that change: {why}.")
             }
             Self::Depleted(class, [before, after]) => write!(
                 f,

@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// The last year to simulate
     #[arg(long, value_name = "YEAR")]
     to: Year,
-    /// How many random runs give the probabilities and ranges, or 0 for none [default: the study's, else 16]
+    /// How many random runs give the probabilities and ranges, or 0 for none [default: the study's, else 12]
     #[arg(long, value_parser = clap::value_parser!(u16).range(..=i64::from(OutlookSettings::MAX_RUNS)))]
     runs: Option<u16>,
     #[command(flatten)]

@@ -55,8 +55,8 @@ pub(super) fn little_effect(
     let outlook = timeline.outlook;
     let (own, base, start) = (timeline.scenario, &outlook.settings.scenarios[0], outlook.start.map());
     let changes = Zip::from(start).and(&baseline.simulated).map_collect(|then, now| then != now);
-    let changed = changes.iter().filter(|&&changes| changes).count() as u64;
-    if result.cells_moved > 0 && result.cells_moved as f64 >= LITTLE * changed as f64 {
+    let all = changes.iter().filter(|&&changes| changes).count() as u64;
+    if result.cells_moved > 0 && result.cells_moved as f64 >= LITTLE * all as f64 {
         return None;
     }
     let covered = |cells: &ndarray::Array2<bool>| {
@@ -72,14 +72,18 @@ pub(super) fn little_effect(
     let incentive = |area: &Incentive| {
         let inside = row_major(area.cells.view());
         let open = timeline.first_supply.cells().iter().filter(|&&cell| inside[cell as usize]).count();
-        match is_late(area.from) {
-            true => format!("`{}` starts after the last year", area.name),
-            false => format!(
-                "`{}` covers {open} cells that may change, of which the baseline changes {}, and a factor of {} does not \
-                 outweigh the model's scores for the rest (set a stronger `factor` or a wider `radius`)",
-                area.name,
-                covered(&area.cells),
-                area.factor
+        let (name, factor, changed) = (&area.name, area.factor, covered(&area.cells));
+        let covers = format!("`{name}` covers {open} cells that may change");
+        match (is_late(area.from), factor >= 1.0) {
+            (true, _) => format!("`{name}` starts after the last year"),
+            (_, true) if 10 * changed >= 9 * open as u64 => {
+                format!("{covers}, and the baseline already changes {changed} of them (set a wider `radius`)")
+            }
+            (_, false) if (changed as f64) < LITTLE * all as f64 => {
+                format!("{covers}, and the baseline changes only {changed} of them")
+            }
+            _ => format!(
+                "{covers}, and a factor of {factor} does not outweigh the model's scores there (set a stronger `factor` or a wider `radius`)"
             ),
         }
     };
@@ -112,7 +116,7 @@ pub(super) fn little_effect(
     reasons.extend(has_own_rules.then(|| {
         "its `allow`, `costs`, `weights` or `compactness` leave nearly the same cells on top".to_owned()
     }));
-    Some(Note::LittleEffect([result.cells_moved, changed], reasons))
+    Some(Note::LittleEffect([result.cells_moved, all], reasons))
 }
 
 /// The sum of the differences between two surfaces, over the sum of the first.

@@ -40,7 +40,7 @@ impl OutlookSettings {
     pub const MAX_RUNS: u16 = 10_000;
 
     /// The runs of an ensemble, unless another number is asked for.
-    pub const DEFAULT_RUNS: u16 = 16;
+    pub const DEFAULT_RUNS: u16 = 12;
 
     /// Urban growth until `to` at the rate of the past, with seed 1 and no policy.
     pub fn new(to: Year) -> Self {

@@ -10,7 +10,7 @@ use crate::Stream;
 /// For each planned cell, how many of the best cells of its ring may be tried as seeds.
 const SEEDS: usize = 6;
 /// For each planned patch, at least how many places are compared.
-const PLACES: usize = 3;
+const PLACES: usize = 2;
 /// An earlier patch grows to at most this many times its size in one step.
 const MOST_GROWTH: u32 = 8;
 
@@ -221,7 +221,7 @@ impl Layout<'_> {
         }
         // Large patches are few, so they can afford more places.
         let places =
-            if count == 0 { 0 } else { (PLACES * count).max(ring.seeds.len() / SEEDS / size as usize / 4) };
+            if count == 0 { 0 } else { (PLACES * count).max(ring.seeds.len() / SEEDS / size as usize / 16) };
         let mut tried = Vec::new();
         let mut covered = Vec::new();
         for &seed in &ring.seeds {

@@ -156,12 +156,9 @@ impl Allocator for PatchGrower {
                 .lay(pools, target, is_urban(&first.targets[target]), &taken)
                 .expect("a landscape has a map of its own year, on a grid of a permitted size");
             for place in in_order_of_time(&laid, first.stream()) {
-                let (cell, pool) = (site.rings.cell(place as usize), site.pool_of(place));
-                taken[cell as usize] = true;
-                picks[pool].push(Pick {
-                    member: pools[pool].member_at(cell).expect("it came from that pool"),
-                    target,
-                });
+                let (pool, member) = site.member_at(place);
+                taken[site.rings.cell(place as usize) as usize] = true;
+                picks[pool].push(Pick { member, target });
             }
             // Where patches find no room, demand is still met.
             for ((pool, picks), &left) in

@@ -52,8 +52,10 @@ pub(super) struct Site {
     pub(super) rings: Rings,
     /// For each place, a number that rises with the logarithm of its potential, or 0 if it may not change.
     pub(super) ranks: Vec<u32>,
-    /// For each place, its pool, or its patch if it is [`EARLIER`].
+    /// For each place, its number among the members of all pools, or its patch if it is [`EARLIER`].
     owners: Vec<u32>,
+    /// The number of each pool's first member.
+    firsts: Vec<u32>,
     flags: Vec<u8>,
     /// What is left of each pool's quota.
     pub(super) left: Vec<u64>,
@@ -77,7 +79,10 @@ impl Site {
         // The top 20 bits order by potential, and 11 more break ties.
         let narrow = |rank: u64| ((rank >> 32) as u32 & !0xfff | rank as u32 & 0xfff) >> 1;
         let are_several = left.iter().filter(|&&quota| quota > 0).count() > 1;
-        for (number, pool) in (0..).zip(pools).filter(|(_, pool)| pool.quotas()[target] > 0) {
+        let firsts =
+            pools.iter().scan(0, |next, pool| Some(std::mem::replace(next, *next + pool.size() as u32)));
+        let firsts: Vec<_> = firsts.collect();
+        for (first, pool) in firsts.iter().zip(pools).filter(|(_, pool)| pool.quotas()[target] > 0) {
             // Ranks count from the last that would fill the pool's quota, so that pools share patches of all sizes.
             let filling = are_several.then(|| {
                 select::top(pool.size(), pool.quotas()[target] as usize, |member| {
@@ -90,7 +95,7 @@ impl Site {
             for member in (0..pool.size()).filter(|&member| !taken[pool.cell(member) as usize]) {
                 let place = places.of(pool.cell(member));
                 ranks[place] = narrow(pool.own_rank(member, target)) + offset;
-                owners[place] = number;
+                owners[place] = first + member as u32;
             }
         }
         for (number, (_, places)) in (0..).zip(&earlier) {
@@ -104,11 +109,33 @@ impl Site {
             .into_iter()
             .map(|(patch, places)| Earlier { patch, places, is_finished: false })
             .collect();
-        Self { rings, ranks, owners, flags, left, earlier, queue: BinaryHeap::new(), touched: Vec::new() }
+        Self {
+            rings,
+            ranks,
+            owners,
+            firsts,
+            flags,
+            left,
+            earlier,
+            queue: BinaryHeap::new(),
+            touched: Vec::new(),
+        }
     }
 
-    pub(super) fn pool_of(&self, place: u32) -> usize {
-        self.owners[place as usize] as usize
+    /// The pool of a place that has a rank, and its number in that pool.
+    pub(super) fn member_at(&self, place: u32) -> (usize, usize) {
+        let owner = self.owners[place as usize];
+        let pool = self.firsts.partition_point(|&first| first <= owner) - 1;
+        (pool, (owner - self.firsts[pool]) as usize)
+    }
+
+    fn pool_of(&self, place: u32) -> usize {
+        if self.firsts.len() == 1 { 0 } else { self.member_at(place).0 }
+    }
+
+    fn left_at(&mut self, place: u32) -> &mut u64 {
+        let pool = self.pool_of(place);
+        &mut self.left[pool]
     }
 
     /// Whether a patch may start at this place, which has a rank.
@@ -136,7 +163,7 @@ impl Site {
             if growth.cells + cells > most || patches().any(|patch| patch.ring < ring) {
                 continue;
             }
-            self.left[self.owners[place as usize] as usize] -= 1;
+            *self.left_at(place) -= 1;
             growth.places.push(place);
             growth.cells += 1;
             self.enter(place as usize, ring, growth.cells < most);
@@ -147,7 +174,7 @@ impl Site {
 
         self.queue.clear();
         self.touched.drain(..).for_each(|place| self.flags[place as usize] &= INSIDE - 1);
-        growth.places.iter().for_each(|&place| self.left[self.owners[place as usize] as usize] += 1);
+        growth.places.iter().for_each(|&place| *self.left_at(place) += 1);
         growth
     }
 
@@ -158,7 +185,7 @@ impl Site {
             self.rings.around(place).into_iter().chain([place]).for_each(|place| flags[place] |= CLOSED);
         }
         self.flags = flags;
-        growth.places.iter().for_each(|&place| self.left[self.owners[place as usize] as usize] -= 1);
+        growth.places.iter().for_each(|&place| *self.left_at(place) -= 1);
         growth.earlier.iter().for_each(|&number| self.earlier[number].is_finished = true);
     }
 
