@@ -2,8 +2,8 @@
 
     python scripts/back_tests.py CITIES DATA [--keep FOLDER] [--no-build]
 
-CITIES and DATA hold a folder for each city, with its study.toml and set.json. With --keep, runs that are already in
-FOLDER are not made again. Needs numpy, scipy and rasterio.
+CITIES and DATA hold a folder for each city, with its study.toml and set.json. With --keep, runs that are
+already in FOLDER are not made again. Needs numpy, scipy and rasterio.
 """
 
 import argparse

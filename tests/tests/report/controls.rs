@@ -26,7 +26,7 @@ const COLOURS: &str = "(async (image) => {
 #[track_caller]
 fn assert_all_maps_at(browser: &mut Browser, zoom: f64, left: f64) {
     let cameras: Vec<(f64, f64)> = serde_json::from_value(browser.eval(CAMERAS)).unwrap();
-    assert_eq!(cameras.len(), 8);
+    assert_eq!(cameras.len(), 10);
     assert!(cameras.iter().all(|own| (own.0 - zoom).abs() + (own.1 - left).abs() < 0.03), "{cameras:?}");
 }
 
