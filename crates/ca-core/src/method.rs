@@ -106,7 +106,7 @@ impl Method {
 
     /// The name of its rule, as [`AutomatonSettings`] display, or `own` if the rule or allocator is the user's.
     pub fn rule_name(&self) -> String {
-        if self.rule.is_some() || self.allocator.is_some() {
+        if self.has_own_rule() || self.has_own_allocator() {
             "own".to_owned()
         } else {
             self.settings.to_string()

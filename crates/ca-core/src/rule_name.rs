@@ -25,7 +25,10 @@ impl Display for AutomatonSettings {
             let base = json!(Self::from(rule));
             let differing =
                 own.as_object().into_iter().flatten().filter(|(key, value)| base[*key] != **value);
-            let differences = differing.map(|(key, value)| phrase(key, value));
+            let unset = base.as_object().into_iter().flatten().filter(|(key, _)| own.get(key).is_none());
+            let differences = differing
+                .chain(unset.map(|(key, _)| (key, &Value::Null)))
+                .map(|(key, value)| phrase(key, value));
             Vec::from_iter([plain(&json!(rule))].into_iter().chain(differences))
         };
         let rules = [Rule::Plain, Rule::Mscnn, Rule::DeepCa, Rule::Cnn, Rule::Ann];

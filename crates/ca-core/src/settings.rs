@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Allocator, Automaton, Error, Neighbourhood, PatchGrower, ProductRule, Ranked, Result, Roulette, Task,
-    Threshold, Transitions,
+    Allocator, Automaton, Error, Neighbourhood, PatchGrower, ProductRule, Ranked, Result, Role, Roulette,
+    Task, Threshold, Transitions,
 };
 
 /// A published transition rule, with its allocator and steps.
@@ -22,7 +22,7 @@ pub enum Rule {
     DeepCa,
     /// `S · (N + 0.5) · R` with a 5x5 window and `k = 2`, in ten steps.
     Cnn,
-    /// `S · R` with `k = 1`, where that passes 0.9, in ten steps.
+    /// `S · R` with `k = 1`, where that passes 0.9, in ten steps and whatever the demand.
     Ann,
 }
 
@@ -71,8 +71,18 @@ pub struct AutomatonSettings {
     pub threshold: Option<f64>,
     /// Whether [`AllocatorKind::Threshold`] places what is left of the demand by rank, as it does by default.
     pub top_up: Option<bool>,
+    /// Whether [`AllocatorKind::Threshold`] stops at the demand, as it does by default and with `top_up`. If not, the rule
+    /// alone decides how much changes, and more steps change more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cap: Option<bool>,
+    /// For [`AllocatorKind::Patches`], a factor of the size of new urban patches, as in [`PatchGrower::scaled`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch_size: Option<f64>,
+    /// The same for the odds that a new urban cell is outlying.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outlying: Option<f64>,
     /// How many equal steps the time is cut into. By default there is one or, if a validation or forecast has a
-    /// neighbourhood, one for each year.
+    /// neighbourhood or no cap, one for each year.
     pub steps: Option<usize>,
     #[doc(hidden)]
     #[serde(skip)]
@@ -90,6 +100,9 @@ impl Default for AutomatonSettings {
             allocator: AllocatorKind::Ranked,
             threshold: None,
             top_up: None,
+            cap: None,
+            patch_size: None,
+            outlying: None,
             steps: None,
             non_exhaustive: (),
         }
@@ -110,6 +123,7 @@ impl From<Rule> for AutomatonSettings {
                 allocator: AllocatorKind::Threshold,
                 threshold: Some(DEFAULT_THRESHOLD),
                 top_up: Some(false),
+                cap: Some(false),
                 ..ten_steps
             },
         }
@@ -126,6 +140,9 @@ impl AutomatonSettings {
     pub fn check(&self) -> Result<()> {
         Error::check_range("steps", self.steps.unwrap_or(1), 1..=Automaton::MAX_STEPS)?;
         Error::check_range("floor", self.floor.unwrap_or(0.0), 0.0..=1000.0)?;
+        for (name, factor) in [("patch_size", self.patch_size), ("outlying", self.outlying)] {
+            Error::check_range(name, factor.unwrap_or(1.0), 0.01..=100.0)?;
+        }
         self.threshold().and(self.rule()).map(drop)
     }
 
@@ -142,13 +159,27 @@ impl AutomatonSettings {
         if self.allocator != AllocatorKind::Threshold {
             report("threshold", self.threshold.take().is_some(), "unless `allocator` is \"threshold\"");
             report("top_up", self.top_up.take().is_some(), "unless `allocator` is \"threshold\"");
+            report("cap", self.cap.take().is_some(), "unless `allocator` is \"threshold\"");
+        }
+        if self.top_up == Some(true) {
+            report("cap", self.cap.take().is_some(), "while `top_up` is true");
+        }
+        if self.allocator != AllocatorKind::Patches || transitions.legend().classes_of(Role::Urban).is_empty()
+        {
+            let reason = "unless `allocator` is \"patches\" and some class is urban";
+            report("patch_size", self.patch_size.take().is_some(), reason);
+            report("outlying", self.outlying.take().is_some(), reason);
         }
         let order_can_change = self.neighbourhood.is_some() || (self.k.is_some() && self.steps > Some(1));
-        if has_one_target && self.top_up != Some(false) && (!order_can_change || self.steps == Some(1)) {
+        if has_one_target
+            && self.top_up != Some(false)
+            && self.cap != Some(false)
+            && (!order_can_change || self.steps == Some(1))
+        {
             let reason = "while `top_up` is true, as the same cells are then taken by rank";
             report("threshold", self.threshold.take().is_some(), reason);
             if self.allocator == AllocatorKind::Threshold {
-                (self.allocator, self.top_up) = (AllocatorKind::Ranked, None);
+                (self.allocator, self.top_up, self.cap) = (AllocatorKind::Ranked, None, None);
                 report("allocator", true, reason);
             }
         }
@@ -169,19 +200,31 @@ impl AutomatonSettings {
     /// If a setting is out of range.
     pub fn automaton(&self, task: Option<&Task>) -> Result<Automaton> {
         self.check()?;
-        let allocator: Arc<dyn Allocator> = match (self.allocator, task) {
-            (AllocatorKind::Ranked, _) => Arc::new(Ranked),
-            (AllocatorKind::Roulette, _) => Arc::new(Roulette),
-            (AllocatorKind::Threshold, _) => Arc::new(self.threshold()?),
-            (AllocatorKind::Patches, Some(task)) => Arc::new(PatchGrower::calibrate(task)?),
-            (AllocatorKind::Patches, None) => Arc::new(PatchGrower::typical()),
+        let allocator: Arc<dyn Allocator> = match self.allocator {
+            AllocatorKind::Ranked => Arc::new(Ranked),
+            AllocatorKind::Roulette => Arc::new(Roulette),
+            AllocatorKind::Threshold => Arc::new(self.threshold()?),
+            AllocatorKind::Patches => Arc::new(self.patch_grower(task)?),
         };
         Ok(Automaton { rule: Arc::new(self.rule()?), allocator, steps: self.steps.unwrap_or(1) })
     }
 
+    /// The grower of patches like those of the task's period, or with no task of typical ones, under these factors.
+    ///
+    /// # Errors
+    /// If a factor is out of range.
+    pub fn patch_grower(&self, task: Option<&Task>) -> Result<PatchGrower> {
+        let grower = task.map_or(Ok(PatchGrower::typical()), PatchGrower::calibrate)?;
+        grower.scaled(self.patch_size.unwrap_or(1.0), self.outlying.unwrap_or(1.0))
+    }
+
     fn threshold(&self) -> Result<Threshold> {
         let threshold = Threshold::new(self.threshold.unwrap_or(DEFAULT_THRESHOLD) as f32)?;
-        Ok(if self.top_up == Some(false) { threshold.without_top_up() } else { threshold })
+        Ok(match (self.top_up, self.cap) {
+            (None | Some(false), Some(false)) => threshold.uncapped(),
+            (Some(false), _) => threshold.without_top_up(),
+            _ => threshold,
+        })
     }
 
     fn rule(&self) -> Result<ProductRule> {

@@ -132,7 +132,11 @@ impl<'a> Stepper<'a> {
             self.fill_pools(demand);
         }
         let equal_part = || demand.mapv(|cells| cells * done as u64 / length as u64);
-        let due = self.plan.milestones.get(self.step).cloned().unwrap_or_else(equal_part) - &self.placed;
+        let is_capped = self.automaton.allocator.is_capped();
+        let due = match is_capped {
+            true => self.plan.milestones.get(self.step).cloned().unwrap_or_else(equal_part) - &self.placed,
+            false => self.whole_pools(),
+        };
         let first_target = usize::from(self.plan.supply.transitions().target_labels().start);
         let mut quotas = due.slice_move(s![.., first_target..]);
         let mut changes = Vec::new();
@@ -147,7 +151,7 @@ impl<'a> Stepper<'a> {
             let offered = (0..own.nrows()).map(offer).collect();
             self.allocate(offered, own, done == length, &mut changes)?;
         }
-        let later = demand - &self.placed;
+        let later = if is_capped { demand - &self.placed } else { Array2::zeros(demand.dim()) };
         let offer = |pool| {
             let needs = barred.iter().map(|&target| (target, later[(pool, first_target + target)] as usize));
             self.spare(pool, needs, quotas.row(pool).sum() as usize)
@@ -165,6 +169,15 @@ impl<'a> Stepper<'a> {
             self.predict_again(&changes)?;
         }
         Ok(changes)
+    }
+
+    /// `[pools, labels]`: the size of each pool, for each change that it is allowed.
+    fn whole_pools(&self) -> Array2<u64> {
+        let allowed = self.plan.supply.transitions().allowed_labels();
+        Array2::from_shape_fn(self.placed.dim(), |(pool, to)| {
+            let from = pool % allowed.nrows();
+            if from != to && allowed[(from, to)] { self.pools[pool].len() as u64 } else { 0 }
+        })
     }
 
     fn fill_pools(&mut self, demand: &Array2<u64>) {

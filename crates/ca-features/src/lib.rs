@@ -25,12 +25,14 @@
 //! | encode and scale features and drivers | [`InputPlan`], [`Inputs`], [`Scaling`] |
 //! | read tables and augmented windows | [`InputReader`], [`Orientation`] |
 //! | score a large map in little memory | [`score_by_tile`], [`Tile`] |
-//! | fit a linear model | [`fit_classifier`], [`explained_variance`] |
+//! | fit a linear model | [`fit_classifier`], [`standard_errors`], [`explained_variance`] |
+//! | see which drivers say the same | [`Collinearity`] |
 //! | learn what each driver does to a model | [`influences`] |
 //! | see what a model must beat | [`Null`] |
 //!
 //! Arrays are indexed `(row, column)` with row 0 in the north, and windows have their channels last.
 
+mod collinearity;
 mod features;
 mod influence;
 mod inputs;
@@ -41,11 +43,12 @@ mod sets;
 mod tiles;
 mod vectorised;
 
+pub use collinearity::Collinearity;
 pub use features::{Cover, Feature, FeatureMaps, Lookback, Mask};
-pub use influence::{Influence, ResponsePoint, influences};
+pub use influence::{ChangeInfluence, Influence, ResponsePoint, influences};
 pub use inputs::{InputPlan, InputReader, Inputs, Orientation, Scaling};
 pub use nulls::Null;
-pub use regression::{Margin, explained_variance, fit_classifier};
+pub use regression::{Margin, explained_variance, fit_classifier, standard_errors};
 pub use sampling::{Design, HoldoutBlocks, Samples, Sampling};
 pub use sets::{cell_context, distance_to_urban, window_context};
 pub use tiles::{Tile, score_by_tile};

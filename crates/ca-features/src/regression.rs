@@ -45,7 +45,7 @@ pub fn fit_classifier(
 ) -> Vec<f32> {
     let table = table.slice(s![..truth.len().min(table.nrows()), ..]);
     let width = table.ncols();
-    let penalty = Array1::from_shape_fn(width + 1, |i| if i < width { ridge } else { 1e-3 });
+    let penalty = penalties(width, ridge);
     let terms = |coefficients: &Array1<f64>| -> (f64, Vec<[f64; 3]>) {
         let sums = table.dot(&coefficients.slice(s![..width]).mapv(|c| c as f32));
         let term = |(&sum, &(side, weight)): (&f32, &(bool, f32))| {
@@ -78,6 +78,57 @@ pub fn fit_classifier(
         }
     }
     coefficients.iter().map(|&c| c as f32).collect()
+}
+
+/// The standard errors of the `coefficients` that [`fit_classifier`] gave with [`Margin::Logistic`] for the same
+/// `table`, `truth` and `ridge`. They are the sandwich estimate, in which rows with the same number in `clusters`
+/// need not be independent ([Liang and Zeger 1986](https://doi.org/10.1093/biomet/73.1.13)).
+///
+/// ```
+/// use ca_features::{Margin, fit_classifier, standard_errors};
+///
+/// // A two-by-two table, for whose log odds ratio Woolf's formula holds.
+/// let counts = [(0.0, true, 100), (0.0, false, 400), (1.0, true, 300), (1.0, false, 100)];
+/// let rows = counts.into_iter().flat_map(|(x, side, count)| vec![([x], (side, 1.0)); count]);
+/// let (table, truth): (Vec<_>, Vec<_>) = rows.unzip();
+/// let table = ndarray::aview2(&table);
+/// let line = fit_classifier(table, &truth, Margin::Logistic, 1e-6);
+/// let errors = standard_errors(table, &truth, &line, 1e-6, &Vec::from_iter(0..900));
+/// assert!((errors[0] - f64::sqrt(1.0 / 100.0 + 1.0 / 400.0 + 1.0 / 300.0 + 1.0 / 100.0)).abs() < 1e-3);
+/// ```
+pub fn standard_errors(
+    table: ArrayView2<'_, f32>,
+    truth: &[(bool, f32)],
+    coefficients: &[f32],
+    ridge: f64,
+    clusters: &[usize],
+) -> Vec<f64> {
+    let table = table.slice(s![..truth.len().min(clusters.len()).min(table.nrows()), ..]);
+    let width = table.ncols();
+    let mut gradients = std::collections::BTreeMap::new();
+    let mut terms = Vec::new();
+    for ((row, &(side, weight)), &cluster) in table.outer_iter().zip(truth).zip(clusters) {
+        let inputs = || row.iter().chain(&[1.0]).map(|&input| f64::from(input));
+        let sum: f64 = inputs().zip(coefficients).map(|(input, &own)| input * f64::from(own)).sum();
+        let sign = if side { 1.0 } else { -1.0 };
+        let [_, gradient, curvature] = Margin::Logistic.at(sign * sum).map(|part| part * f64::from(weight));
+        let total = gradients.entry(cluster).or_insert_with(|| Array1::<f64>::zeros(width + 1));
+        total.iter_mut().zip(inputs()).for_each(|(total, input)| *total += sign * gradient * input);
+        terms.push([0.0, 0.0, curvature]);
+    }
+    let hessian = derivatives(table, &terms).1 + Array2::from_diag(&penalties(width, ridge));
+    let count = gradients.len() as f64;
+    let error = |column: ArrayView1<'_, f64>| {
+        let inverse = solve(hessian.clone(), column);
+        (gradients.values().map(|total| total.dot(&inverse).powi(2)).sum::<f64>() * count / (count - 1.0))
+            .sqrt()
+    };
+    Array2::eye(width + 1).outer_iter().map(error).collect()
+}
+
+/// For each of `width` coefficients, and the intercept.
+fn penalties(width: usize, ridge: f64) -> Array1<f64> {
+    Array1::from_shape_fn(width + 1, |i| if i < width { ridge } else { 1e-3 })
 }
 
 /// The share, 0 to 1, of the variance of `values` that least squares on the columns of `table` explains: R².
@@ -116,7 +167,7 @@ fn derivatives(table: ArrayView2<'_, f32>, terms: &[[f64; 3]]) -> (Array1<f64>, 
 }
 
 /// Solves a positive definite system by Cholesky's method.
-fn solve(mut matrix: Array2<f64>, right: ArrayView1<'_, f64>) -> Array1<f64> {
+pub(crate) fn solve(mut matrix: Array2<f64>, right: ArrayView1<'_, f64>) -> Array1<f64> {
     let size = right.len();
     for row in 0..size {
         for col in 0..=row {

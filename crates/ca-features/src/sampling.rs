@@ -14,6 +14,9 @@ const FEWEST: usize = Task::FEWEST_CELLS;
 pub enum Design {
     /// As in the papers: unchanged cells at random, a random split, and scores left as the sample has them.
     Plain,
+    /// Every cell is as likely as any other, so change is as rare as on the map and `changed_share` is not used. A map
+    /// with no more cells than are asked for is taken whole. The split is random.
+    Random,
     /// Half the unchanged cells come from within three cells of urban land, where the hard choices are, and
     /// are weighted to undo that. Whole blocks are held out, and scores are scaled back to probabilities on the map.
     Focused,
@@ -120,6 +123,11 @@ impl Sampling {
         Self { samples, changed_share, validation_share, design: Design::Plain, non_exhaustive: () }
     }
 
+    /// `samples` cells by the [`Design::Random`], with this share held out.
+    pub fn random(samples: usize, validation_share: f64) -> Self {
+        Self { design: Design::Random, ..Self::plain(samples, 0.5, validation_share) }
+    }
+
     /// Checks the settings.
     ///
     /// # Errors
@@ -140,6 +148,12 @@ impl Sampling {
         task.check_change(period)?;
         let before = row_major(task.history().map(period.0)?);
         let after = row_major(task.history().map(period.1)?);
+        if self.design == Design::Random {
+            let usable =
+                before.iter().zip(&*after).filter_map(|(&from, &to)| task.transitions().outcome(from, to));
+            let drawn = usable.take(self.samples).count();
+            return Ok([drawn - self.held_out(drawn), self.held_out(drawn)]);
+        }
         let mut counts = [0; 2];
         for (changed, asked) in [true, false].into_iter().zip(self.asked()) {
             let is_of_kind =
@@ -174,20 +188,30 @@ impl Sampling {
         if changed.min(stayed) < FEWEST {
             return Err(Error::NoChange { period, scope, changed, stayed });
         }
-        let asked = self.asked();
+        let stream = Stream::new(seed, "sampling").split(period.0 as u64);
+        let asked = match self.design {
+            Design::Random => {
+                let drawn = self.samples.min(changed + stayed);
+                let ranks = rand::seq::index::sample(&mut stream.split(1).rng(), changed + stayed, drawn);
+                let changes = ranks.into_iter().filter(|&rank| rank < changed).count();
+                [changes, drawn - changes]
+            }
+            _ => self.asked(),
+        };
         let changes = asked[0].min(changed);
         let stays = asked[1].min(stayed);
         let near = (stays / 2).max(stays.saturating_sub(sizes[2])).min(sizes[1]);
         let counts = [changes, near, stays - near];
-        let cells = pick(&strata, sizes, counts, Stream::new(seed, "sampling").split(period.0 as u64));
+        let cells = pick(&strata, sizes, counts, stream);
 
         // A plain sample stands as it is; a focused one is weighted to the asked share however few changed.
         let stay_total = match self.design {
-            Design::Plain => stays as f64,
+            Design::Plain | Design::Random => stays as f64,
             Design::Focused => changes as f64 * (1.0 - self.changed_share) / self.changed_share,
         };
         let stands_for = |stratum: usize| sizes[stratum] as f64 / counts[stratum].max(1) as f64;
-        let stay_weight = stayed as f64 / stay_total / stands_for(0);
+        let stay_weight =
+            if self.design == Design::Random { 1.0 } else { stayed as f64 / stay_total / stands_for(0) };
         let scale = cells.len() as f64 / (changes as f64 + stay_total);
         let weights = [1.0, stands_for(1), stands_for(2)];
         let weight = |stratum: u8| match stratum {
@@ -201,7 +225,7 @@ impl Sampling {
             labels: cells.iter().map(|&cell| transitions.label(after[cell as usize])).collect(),
             weights: cells.iter().map(|&cell| weight(strata[cell as usize]) as f32).collect(),
             stay_weight: stay_weight as f32,
-            note: (cells.len() < self.samples).then_some(FitNote::FewSamples {
+            note: (cells.len() < asked[0] + asked[1]).then_some(FitNote::FewSamples {
                 period,
                 asked,
                 drawn: [changes, stays],
@@ -245,13 +269,16 @@ impl Sampling {
         Ok((strata, sizes))
     }
 
-    /// Holds out the same share of changed and of unchanged cells, so that neither part lacks either.
+    /// Holds out the same share of changed and of unchanged cells, so that neither part lacks either. A random sample is
+    /// split as one.
     fn split(&self, cells: &[Cell], changed: &[bool], shape: (usize, usize), seed: u64) -> [Vec<usize>; 2] {
         let blocks = HoldoutBlocks::new(shape, seed);
         let ties = Stream::new(seed, "validation cells");
         let mut parts = [Vec::new(), Vec::new()];
-        for kind in [true, false] {
-            let mut order: Vec<usize> = (0..cells.len()).filter(|&i| changed[i] == kind).collect();
+        let kinds = if self.design == Design::Random { &[None][..] } else { &[Some(true), Some(false)] };
+        for kind in kinds {
+            let mut order: Vec<usize> =
+                (0..cells.len()).filter(|&i| kind.is_none_or(|kind| changed[i] == kind)).collect();
             let block = |cell| if self.design == Design::Focused { blocks.order(cell).to_bits() } else { 0 };
             order.sort_by_cached_key(|&i| (block(cells[i]), ties.bits(cells[i].into())));
             parts[0].extend(order.split_off(self.held_out(order.len())));
@@ -278,8 +305,13 @@ impl HoldoutBlocks {
 
     /// Where the block of `cell` comes in the order: uniform on (0, 1].
     pub fn order(&self, cell: Cell) -> f32 {
+        self.draws.uniform(self.number(cell) as u64)
+    }
+
+    /// A number that only the cells of the same block share.
+    pub fn number(&self, cell: Cell) -> usize {
         let (row, col) = self.blocks.block_of(cell);
-        self.draws.uniform((row * self.blocks.shape().1 + col) as u64)
+        row * self.blocks.shape().1 + col
     }
 }
 
@@ -342,5 +374,29 @@ mod tests {
         let still = city.clone().with_map(2005, city.map(2000).unwrap().to_owned()).unwrap();
         let error = Sampling::focused(100).draw(&still, (2000, 2005), Scope::Urban, 1).unwrap_err();
         assert!(error.to_string().contains("from 2000 to 2005, 0 cells became urban"));
+    }
+
+    #[test]
+    fn a_random_sample_has_the_change_of_the_map_and_takes_a_small_map_whole() {
+        let task = Task::new(&ca_core::synthetic_city(128, 1).unwrap(), 2010, 10, Scope::All, 1).unwrap();
+        let draw = |samples, seed| {
+            Sampling::random(samples, 0.2).draw(task.history(), task.period(), task.scope(), seed).unwrap()
+        };
+        let share = |samples: &Samples| {
+            samples.changed.iter().filter(|&&changed| changed).count() as f64 / samples.cells.len() as f64
+        };
+        let whole = draw(1_000_000, 1);
+        assert_eq!((whole.cells.len(), &whole.note), (128 * 128, &None));
+        assert_eq!(
+            Sampling::random(1_000_000, 0.2).count(&task, task.period()).unwrap(),
+            [whole.training.len(), whole.validation.len()]
+        );
+        let shares = ndarray::Array1::from_iter((0..40).map(|seed| share(&draw(300, seed))));
+        let binomial = (share(&whole) * (1.0 - share(&whole)) / 300.0).sqrt();
+        assert!(
+            (shares.mean().unwrap() - share(&whole)).abs() < binomial / 2.0
+                && shares.std(1.0) > binomial / 2.0
+        );
+        assert!(draw(300, 1).weights.iter().all(|weight| (weight - 1.0).abs() < 1e-6));
     }
 }

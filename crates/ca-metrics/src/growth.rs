@@ -188,6 +188,34 @@ impl GrowthPattern {
         self.earth_movers(observed, |class| class.cells)
     }
 
+    /// How like the `observed` growth this is, from 0 to 1; `None` if that has no patch. It is the mean of three terms: the
+    /// smaller number of patches over the larger; 2 to the power of minus the
+    /// [weighted size error](GrowthPattern::weighted_size_error); and the overlap of the two maps' shares of infill, edge
+    /// and outlying cells.
+    ///
+    /// ```
+    /// use ca_metrics::{Connectivity, GrowthPattern};
+    /// use ndarray::array;
+    ///
+    /// let (start, urban) = (array![[1, 0, 0, 0, 0]], [1].into_iter().collect());
+    /// let growth = |later: ndarray::Array2<u8>| GrowthPattern::new(start.view(), later.view(), &urban, Connectivity::Eight);
+    /// let (observed, simulated) = (growth(array![[1, 1, 0, 1, 0]])?, growth(array![[1, 1, 1, 0, 0]])?);
+    /// assert_eq!([&observed, &simulated].map(|own| own.similarity_to(&observed)), [Some(1.0), Some(0.5)]);
+    /// # Ok::<(), ca_metrics::Error>(())
+    /// ```
+    pub fn similarity_to(&self, observed: &Self) -> Option<f64> {
+        let Some(size_error) = self.weighted_size_error(observed) else {
+            return (observed.patches > 0).then_some(0.0);
+        };
+        let count = share(self.patches.min(observed.patches), self.patches.max(observed.patches))?;
+        let shares = |own: &Self| {
+            [own.infill, own.edge, own.outlying].map(|kind| kind.cells as f64 / own.cells as f64)
+        };
+        let overlap: f64 =
+            shares(self).into_iter().zip(shares(observed)).map(|(own, other)| own.min(other)).sum();
+        Some((count + (-size_error).exp2() + overlap) / 3.0)
+    }
+
     fn earth_movers(&self, other: &Self, weight: fn(&PatchCount) -> u64) -> Option<f64> {
         let classes = self.by_size.len().max(other.by_size.len()).max(1);
         let up_to =

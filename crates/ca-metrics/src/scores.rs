@@ -168,7 +168,11 @@ impl Comparison<'_> {
         Ok(LandscapeScores { similarity: simulated.similarity_to(&observed), observed, simulated })
     }
 
-    fn growth_scores(&self, urban: &ClassSet) -> Result<GrowthScores> {
+    /// The pattern of new `urban` land alone, as in [`Scores::growth`].
+    ///
+    /// # Errors
+    /// If the maps are larger than a grid may be.
+    pub fn growth_scores(&self, urban: &ClassSet) -> Result<GrowthScores> {
         let growth = |map| GrowthPattern::of_map(self, map, urban, Connectivity::Eight);
         let (observed, simulated) = rayon::join(|| growth(1), || growth(2));
         let observed = observed?;

@@ -32,11 +32,12 @@ pub(crate) struct Fitting<'a> {
     pub(crate) progress: Progress<'a>,
     pub(crate) notes: Vec<FitNote>,
     pub(crate) curves: Vec<TrainingCurve>,
+    pub(crate) coefficients: Vec<ca_core::Coefficient>,
 }
 
 impl<'a> Fitting<'a> {
     pub(crate) fn new(task: &'a Task, device: &'a Device, progress: Progress<'a>) -> Self {
-        Self { task, device, progress, notes: Vec::new(), curves: Vec::new() }
+        Self { task, device, progress, notes: Vec::new(), curves: Vec::new(), coefficients: Vec::new() }
     }
 
     pub(crate) fn scope(&self) -> Scope {

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use ca_core::Error;
+use ca_features::{Design, Sampling};
 
 #[derive(Default)]
 pub(crate) struct Review {
@@ -33,6 +34,11 @@ impl Review {
     /// The channels or units of some layers.
     pub(crate) fn widths(&mut self, name: &str, widths: &[usize]) {
         self.add(widths.iter().try_for_each(|&width| Error::check_range(name, width, 1..=4096)));
+    }
+
+    pub(crate) fn sampling(&mut self, sampling: &Sampling) {
+        self.add(sampling.check());
+        self.inactive_if(sampling.design == Design::Random, "changed_share", "while `design` is \"random\"");
     }
 
     pub(crate) fn inactive_if(&mut self, condition: bool, name: &'static str, reason: impl Into<String>) {

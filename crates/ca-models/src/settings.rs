@@ -131,6 +131,11 @@ impl ModelSettings {
         self.take_problems(&mut self.review(), &self.changes)
     }
 
+    /// The scope that goes with this preset: `All` for the papers that simulate several classes, and else `Urban`.
+    pub fn scope(&self) -> ca_core::Scope {
+        self.kind.scope(self.preset)
+    }
+
     /// The rule, allocator and steps that go with this preset.
     #[doc(alias = "automaton_settings")]
     pub fn recipe(&self) -> AutomatonSettings {
@@ -220,6 +225,7 @@ impl Learner for ModelSettings {
         fit.settings = Some(settings);
         fit.notes = fitting.notes;
         fit.curves = fitting.curves;
+        fit.coefficients = fitting.coefficients;
         Ok(fit)
     }
 

@@ -22,6 +22,8 @@
 //! | hold maps and drivers with their place on the earth, and check them | [`Dataset`], [`Findings`] |
 //! | describe past change, with no model | [`ChangeAnalysis`] |
 //! | test a model on a period whose end is known | [`Trial`], [`Evaluation`], [`Verdict`] |
+//! | see what the drivers are, and what they do for a model | [`DriverAnalysis`] |
+//! | try many settings, or search for the automaton's | [`Sweep`], [`Calibrator`] |
 //! | simulate the future | [`Outlook`], [`Forecast`] |
 //! | set demand and policy | [`Scenario`], [`DemandSettings`], [`Protected`], [`Incentive`] |
 //! | count land, exposure and carbon by zone and date | [`LandAccount`], [`ExposureLayer`], [`ClassValues`] |
@@ -30,10 +32,12 @@
 //! Rasters are indexed `(row, column)` with row 0 in the north. `ca-report` writes the results.
 
 mod account;
+mod calibrate;
 mod change;
 mod check;
 mod dataset;
 mod demand;
+mod drivers;
 mod evaluate;
 mod extrapolation;
 mod forecast;
@@ -45,17 +49,21 @@ mod runner;
 mod scenario;
 mod seconds;
 mod suitability;
+mod sweep;
 
 pub use account::{ClassValues, ExposureLayer, LandAccount};
 pub use ca_core::{Error, Result};
+pub use calibrate::{Calibration, CalibrationTest, Calibrator, Candidate, Objective, SearchAxis};
 pub use change::{ChangeAnalysis, ChangeSettings, IntervalChange, MapSummary, RegionalGrowth, Regions};
 pub use check::{DriverDoubt, DriverRange, Findings, MapChange, MapDoubt, NODATA_MARKERS, driver_doubts};
 pub use dataset::{Dataset, Input, Invocation, Sources};
 pub use demand::{Amount, DemandNote, DemandSettings, Projection, Roughly, Total};
+pub use drivers::{DriverAnalysis, DriverSummary, Explanation};
 pub use evaluate::{
     Attempt, DemandSource, Detail, Evaluation, MeanScore, NullScore, Protocol, Skipped, Standing, Suspicion,
     Trial, TrialSettings, Verdict, compare_over, mean_scores,
 };
+pub use evaluate::{RunScores, TrainingSummary};
 pub use extrapolation::Unfamiliar;
 pub use forecast::{
     Chances, Ensemble, Estimate, Forecast, LandSummary, NewLand, Outlook, OutlookSettings, Realisation,
@@ -68,3 +76,4 @@ pub use policy::{Decay, Incentive, Protected};
 pub use runner::{DemandGap, Step};
 pub use scenario::Scenario;
 pub use seconds::Seconds;
+pub use sweep::{Spread, Sweep, SweepCase, SweepResult, SweepRun, Variation};

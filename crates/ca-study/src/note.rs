@@ -42,7 +42,7 @@ pub enum Note {
     LittleEffect([u64; 2], Vec<String>),
     /// The class of this name falls from the first to the second number of hectares.
     Depleted(String, [f64; 2]),
-    /// The allocator left demand unmet.
+    /// The allocator left demand unmet, or went past it.
     Unmet(DemandGap),
     /// To meet demand, land that is protected later was used first.
     ProtectedLandFirst,

@@ -35,6 +35,7 @@ pub(crate) fn run(Args { period, models, roll, run }: Args) -> Outcome {
         run.recorded(&period.options(&options), "compare", &period.study, period.arguments().chain(own))?;
     let mut study = Study::open(&period.study)?;
     let names = run.model.iter().chain(&models).filter(|name| !name.trim().is_empty());
+    let options = study.options_for(names.clone().map(|name| Some(name.as_str())), &options)?;
     let methods = names.map(|name| study.method(Some(name), &options)).collect::<Result<Vec<_>, _>>()?;
     let periods =
         if roll { study.periods_like(period.from, period.to)? } else { vec![(period.from, period.to)] };

@@ -53,6 +53,7 @@ pub(crate) fn forecast(
     if let Some(year) = from {
         study = study.until(year)?;
     }
+    let options = &study.options_for([run.model.as_deref()], options)?;
     let method = study.method(run.model.as_deref(), options)?;
     let settings = study.outlook_settings(to, options)?;
     let outlook =

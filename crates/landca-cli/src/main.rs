@@ -1,10 +1,12 @@
 //! The landca program: validate, compare and forecast land-change models.
 
 mod align;
+mod calibrate;
 mod change;
 mod check;
 mod compare;
 mod demo;
+mod drivers;
 mod forecast;
 mod info;
 mod init;
@@ -14,6 +16,7 @@ mod repeat;
 mod run;
 mod score;
 mod signals;
+mod sweep;
 mod table;
 mod validate;
 
@@ -36,9 +39,12 @@ enum Command {
     Init(init::Args),
     Check(check::Args),
     Change(change::Args),
+    Drivers(drivers::Args),
     Validate(validate::Args),
     Forecast(forecast::Args),
     Compare(compare::Args),
+    Sweep(sweep::Args),
+    Calibrate(calibrate::Args),
     Repeat(repeat::Args),
     Score(score::Args),
     Info(info::Args),
@@ -62,6 +68,9 @@ fn run(command: Command) -> Outcome {
         Command::Validate(args) => validate::run(args),
         Command::Compare(args) => compare::run(args),
         Command::Forecast(args) => forecast::run(args),
+        Command::Drivers(args) => drivers::run(args),
+        Command::Sweep(args) => sweep::run(args),
+        Command::Calibrate(args) => calibrate::run(args),
         Command::Repeat(args) => repeat::run(args),
         Command::Score(args) => score::run(args),
         Command::Info(args) => info::run(args),

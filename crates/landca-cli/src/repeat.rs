@@ -89,6 +89,9 @@ pub(crate) fn run(Args { record, study, anyway, threads, device, out }: Args) ->
         Command::Validate(args) => &mut args.run.output,
         Command::Compare(args) => &mut args.run.output,
         Command::Forecast(args) => &mut args.run.output,
+        Command::Drivers(args) => &mut args.run.output,
+        Command::Sweep(args) => &mut args.run.output,
+        Command::Calibrate(args) => &mut args.run.output,
         Command::Change(args) => &mut args.output,
         _ => return Err(unfit().into()),
     };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use landca::core::Scope;
+use landca::core::{Rule, Scope};
 use landca::models::{Device, Preset};
 use landca::report::Contents;
 use landca::{Options, OutputFolder, Study};
@@ -17,6 +17,20 @@ enum PresetName {
     Default,
     /// The published settings and rule
     Paper,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RuleName {
+    /// Suitability alone
+    Plain,
+    /// 3x3 neighbours and a random term
+    Mscnn,
+    /// 7x7 neighbours
+    DeepCa,
+    /// 5x5 neighbours with a floor, and a random term
+    Cnn,
+    /// A random term and a threshold, with no cap from demand
+    Ann,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,7 +62,10 @@ pub(crate) struct RunArgs {
     /// Where the model's settings start from [default: the study's, else default]
     #[arg(long, ignore_case = true)]
     preset: Option<PresetName>,
-    /// Which changes to simulate [default: the study's, else urban]
+    /// One rule for every model, in place of the study's keys of the automaton [default: each model's own]
+    #[arg(long, ignore_case = true)]
+    rule: Option<RuleName>,
+    /// Which changes to simulate [default: the study's, else that of the models' papers or files, else urban]
     #[arg(long, ignore_case = true)]
     scope: Option<ScopeName>,
     /// The seed of every random draw
@@ -73,6 +90,13 @@ impl RunArgs {
             scope: self.scope.map(|scope| match scope {
                 ScopeName::Urban => Scope::Urban,
                 ScopeName::All => Scope::All,
+            }),
+            rule: self.rule.map(|rule| match rule {
+                RuleName::Plain => Rule::Plain,
+                RuleName::Mscnn => Rule::Mscnn,
+                RuleName::DeepCa => Rule::DeepCa,
+                RuleName::Cnn => Rule::Cnn,
+                RuleName::Ann => Rule::Ann,
             }),
             seed: self.seed,
             device: match self.device {
@@ -102,6 +126,7 @@ impl RunArgs {
         let shared = [
             self.model.as_deref().map(|name| model_argument("model", name)),
             self.preset.map(|preset| argument("preset", &preset)),
+            self.rule.map(|rule| argument("rule", &rule)),
             self.scope.map(|scope| argument("scope", &scope)),
             (self.seed != 1).then(|| format!("--seed={}", self.seed)),
             Some(format!("--device={}", options.device.name())),

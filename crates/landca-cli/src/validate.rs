@@ -97,6 +97,7 @@ pub(crate) fn validate(
 ) -> Outcome {
     let options = &run.recorded(&period.options(options), "validate", &period.study, period.arguments())?;
     let study = &mut Study::open(&period.study)?;
+    let options = &study.options_for([run.model.as_deref()], options)?;
     let trial = study.trial(period.from, period.to, options)?;
     let method = study.method(run.model.as_deref(), options)?;
     run.check(study, folder, Contents::Validation)?;

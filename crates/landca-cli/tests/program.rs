@@ -1,5 +1,8 @@
 //! The program as a user runs it.
 
+#[path = "program/research.rs"]
+mod research;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -23,6 +23,8 @@
 //! | describe past change, with no model | [`ChangeAnalysis`] |
 //! | choose a model and its rule | [`Method`], [`Study::method`] |
 //! | test it on a period whose end is known | [`Trial`], [`Evaluation`] |
+//! | see what the drivers are, and what they do for a model | [`DriverAnalysis`] |
+//! | try many settings, or search for the automaton's | [`Sweep`], [`Calibrator`] |
 //! | simulate the future, under scenarios | [`Outlook`], [`Scenario`], [`Forecast`] |
 //! | write maps and the report | [`OutputFolder`]; for arrays, [`Dataset`] and [`report::ResultFolder`] |
 //!
@@ -74,12 +76,16 @@ pub use ca_study::{
     Seconds, Skipped, Sources, Standing, Step, Suspect, Suspicion, Total, Trial, TrialSettings, Unfamiliar,
     Verdict, Workload, compare_over, mean_scores,
 };
-pub use ca_study::{ChangeAnalysis, ChangeSettings, IntervalChange, MapSummary, RegionalGrowth, Regions};
+pub use ca_study::{
+    Calibration, CalibrationTest, Calibrator, Candidate, ChangeAnalysis, ChangeSettings, DriverAnalysis,
+    DriverSummary, Explanation, IntervalChange, MapSummary, Objective, RegionalGrowth, Regions, RunScores,
+    SearchAxis, Spread, Sweep, SweepCase, SweepResult, SweepRun, TrainingSummary, Variation,
+};
 pub use error::{Error, Result};
 /// The version of `ndarray` that maps are given in.
 pub use ndarray;
 pub use output::OutputFolder;
 pub use repeat::PastRun;
 
-pub use settings::Options;
+pub use settings::{Options, variation};
 pub use study::{Checkup, Draft, Study, StudyError, check, init};

@@ -101,4 +101,61 @@ impl OutputFolder {
     ) -> Result<()> {
         Ok(self.for_study(study).write_change(&study.dataset(options)?, analysis, progress)?)
     }
+
+    /// As [`ResultFolder::write_drivers`].
+    ///
+    /// # Errors
+    /// If a file is in the way or cannot be written, or `progress` cancels.
+    pub fn write_drivers(
+        &self,
+        study: &Study,
+        options: &Options,
+        analysis: &crate::DriverAnalysis,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        Ok(self.for_study(study).write_drivers(&study.dataset(options)?, analysis, progress)?)
+    }
+
+    /// As [`ResultFolder::write_sweep`].
+    ///
+    /// # Errors
+    /// If a file is in the way or cannot be written, or `progress` cancels.
+    pub fn write_sweep(
+        &self,
+        study: &Study,
+        options: &Options,
+        result: &crate::SweepResult,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        Ok(self.for_study(study).write_sweep(&study.dataset(options)?, result, progress)?)
+    }
+
+    /// As [`ResultFolder::write_calibration`].
+    ///
+    /// # Errors
+    /// If a file is in the way or cannot be written, or `progress` cancels.
+    pub fn write_calibration(
+        &self,
+        study: &Study,
+        options: &Options,
+        calibration: &crate::Calibration,
+        text: &str,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        Ok(self.for_study(study).write_calibration(&study.dataset(options)?, calibration, text, progress)?)
+    }
+
+    /// As [`ResultFolder::resume_sweep`].
+    ///
+    /// # Errors
+    /// If the record of finished runs cannot be read or written, or the sweep fails.
+    pub fn resume_sweep(
+        &self,
+        study: &Study,
+        options: &Options,
+        sweep: crate::Sweep,
+        progress: Progress<'_>,
+    ) -> Result<crate::SweepResult> {
+        Ok(self.0.resume_sweep(&study.dataset(options)?.sources, sweep, progress)?)
+    }
 }

@@ -53,6 +53,12 @@ pub trait Allocator: Send + Sync {
     fn meets_demand(&self) -> bool {
         true
     }
+
+    /// Whether demand limits it. If not, each allowed change has its whole pool as its quota in every step, and
+    /// [`Allocator::meets_demand`] must be false.
+    fn is_capped(&self) -> bool {
+        true
+    }
 }
 
 /// Takes the cells of highest potential. A cell wanted by two targets goes to the higher.
@@ -89,11 +95,12 @@ impl Allocator for Roulette {
 
 /// ANN-CA's choice: a cell takes the target of its largest potential, if that passes a threshold.
 ///
-/// The best go first, and a target stops at its quota.
+/// The best go first, and a target stops at its quota unless it is [uncapped](Threshold::uncapped).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Threshold {
     threshold: f32,
     top_up: bool,
+    is_capped: bool,
 }
 
 impl Threshold {
@@ -105,10 +112,16 @@ impl Threshold {
         if !(0.0..=f32::MAX).contains(&threshold) {
             return Err(Error::setting("threshold", threshold, "a finite number from 0 up"));
         }
-        Ok(Self { threshold, top_up: true })
+        Ok(Self { threshold, top_up: true, is_capped: true })
     }
 
-    /// Leaves demand unmet rather than change a cell that fails the threshold, as the paper does.
+    /// Ignores demand, as the paper does: every cell that passes changes, and no other.
+    #[must_use]
+    pub fn uncapped(self) -> Self {
+        Self { top_up: false, is_capped: false, ..self }
+    }
+
+    /// Leaves demand unmet rather than change a cell that fails the threshold.
     #[must_use]
     pub fn without_top_up(self) -> Self {
         Self { top_up: false, ..self }
@@ -129,5 +142,9 @@ impl Allocator for Threshold {
 
     fn meets_demand(&self) -> bool {
         self.top_up
+    }
+
+    fn is_capped(&self) -> bool {
+        self.is_capped
     }
 }

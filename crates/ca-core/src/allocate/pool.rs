@@ -40,7 +40,7 @@ pub struct Pick {
 }
 
 impl Pool<'_> {
-    /// How many members it has: at least the sum of its quotas.
+    /// How many members it has: at least the sum of its quotas, if the allocator is capped.
     pub fn size(&self) -> usize {
         self.members.len()
     }

@@ -10,7 +10,7 @@ use super::{Pick, Pool};
 pub(super) fn best(pool: &Pool<'_>, rank: impl Fn(usize, usize) -> Option<u64> + Sync) -> Vec<Pick> {
     let mut left = pool.quotas().to_vec();
     // A target can lose to the others at most what they take, so it never looks further down than this.
-    let depth = left.iter().sum::<u64>() as usize;
+    let depth = pool.size().min(left.iter().sum::<u64>() as usize);
     let mut bids = Vec::new();
     for target in (0..left.len()).filter(|&target| left[target] > 0) {
         let top = top(pool.size(), depth, |member| rank(member, target));

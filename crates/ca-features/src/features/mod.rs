@@ -78,6 +78,30 @@ impl Feature {
         if let Self::Since(_, feature) = self { feature.innermost() } else { self }
     }
 
+    /// What to call it in a table. Those that only `auto` reads go by their variant.
+    pub(crate) fn name(&self, legend: &ca_core::Legend) -> String {
+        let cover = |cover: Cover| {
+            let classes = cover.classes(legend);
+            let names = classes
+                .iter()
+                .filter_map(|class| Some(legend.classes().get(usize::from(class))?.name.as_str()));
+            Vec::from_iter(names).join(" or ")
+        };
+        match *self {
+            Self::Driver(ref name) => name.clone(),
+            Self::Cell(Mask::Is(own)) => format!("is {}", cover(own)),
+            Self::Sides(Mask::Is(own)) => format!("sides on {}", cover(own)),
+            Self::Count(Mask::Is(own), radius) => {
+                format!("{} in {1}x{1}", cover(own), 2 * u32::from(radius) + 1)
+            }
+            Self::Share(Mask::Is(own), level) => {
+                format!("{} share, {} cells", cover(own), f64::from(level).exp2())
+            }
+            Self::Distance(Mask::Is(own)) => format!("distance to {}", cover(own)),
+            _ => format!("{self:?}"),
+        }
+    }
+
     /// How far a change in the map reaches into this feature.
     pub fn reach(&self) -> Reach {
         match self {

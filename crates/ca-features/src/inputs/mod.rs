@@ -210,6 +210,21 @@ impl Inputs {
         self.columns.iter().map(|column| &column.feature)
     }
 
+    /// What to call each in a table. Classes are those of `transitions`, for which the inputs were planned.
+    pub fn names(&self, transitions: &Transitions) -> Vec<String> {
+        let mut targets = transitions.target_names().iter().cycle();
+        let name = |column: &Column| {
+            let name = column.feature.name(transitions.legend());
+            match (&column.encoding, transitions.targets().len()) {
+                (Encoding::Plain, _) | (Encoding::Categories(_), 1) => name,
+                (Encoding::Sine, _) => format!("sine of {name}"),
+                (Encoding::Cosine, _) => format!("cosine of {name}"),
+                _ => format!("{name}, rated for {}", targets.next().expect("there is a target")),
+            }
+        };
+        self.columns.iter().map(name).collect()
+    }
+
     /// For each driver that is a quantity, the lowest and highest value learned from, in the driver's units.
     pub fn driver_ranges(&self) -> impl Iterator<Item = (&str, RangeInclusive<f32>)> {
         self.columns.iter().filter_map(|column| match (&column.feature, &column.encoding) {

@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod by_hand;
+mod intensity;
 mod peers;
 mod twins;
 

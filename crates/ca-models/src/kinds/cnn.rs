@@ -13,7 +13,7 @@ use crate::{FittedNetwork, InputSet, NetworkLearner, Preset, Result, Sampling, T
 /// CNN-CA (Kong, Liu, Ge, Wang and Zhang, on land cover in Shangyu): three convolutions over a window, each with a 2x2
 /// max pool, then one output for each class: a [`Cnn`].
 ///
-/// The paper leaves open the padding, ReLU, the learning rate and the balance of the sample.
+/// The paper leaves open the padding, ReLU and the learning rate.
 ///
 /// ```
 /// use ca_core::{Learner, Progress, Scope, Task};
@@ -45,7 +45,7 @@ pub struct CnnConfig {
     pub centre: bool,
     /// Whether training rotates and mirrors windows at random. Default: true. Paper: false.
     pub augment: bool,
-    /// Default: 90,000 cells, focused. Paper: 212,790, plain, half of them changed.
+    /// Default: 90,000 cells, focused. Paper: 212,790, random, which was its whole area.
     #[serde(flatten)]
     pub sampling: Sampling,
     /// Default: Adam for 3 epochs, and at least 1,000 steps. Paper: 15 epochs of SGD at 0.01, in batches of 30.
@@ -81,7 +81,7 @@ impl CnnConfig {
             channels: [55, 275, 1375],
             centre: false,
             augment: false,
-            sampling: Sampling::plain(212_790, 0.5, 0.2),
+            sampling: Sampling::random(212_790, 0.2),
             training: Training::sgd(15, 30, 0.01, 0.0),
             preset: Preset::Paper,
         }
@@ -109,7 +109,7 @@ impl Config for CnnConfig {
         review.odd_within("window", self.window, 9..=63);
         review.odd_within("kernel", self.kernel, 3..=9);
         review.widths("channels", &self.channels);
-        review.add(self.sampling.check());
+        review.sampling(&self.sampling);
         self.training.review(review);
     }
 

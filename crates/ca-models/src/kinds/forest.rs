@@ -85,7 +85,7 @@ impl Config for ForestConfig {
         review.within("depth", self.depth, 1..=100);
         review.within("leaf", self.leaf, 1..=100_000);
         review.within("input_share", self.input_share, 0.001..=1.0);
-        review.add(self.sampling.check());
+        review.sampling(&self.sampling);
     }
 
     fn dry_run(&self, fitting: &Fitting<'_>, review: &mut Review) -> Result<usize> {

@@ -1,9 +1,9 @@
 //! Logistic regression: one for each class against the rest.
 
 use burn::module::Module;
-use ca_core::Stage;
-use ca_features::{Margin, fit_classifier};
-use ndarray::Axis;
+use ca_core::{Coefficient, Stage};
+use ca_features::{HoldoutBlocks, Inputs, Margin, Samples, fit_classifier, standard_errors};
+use ndarray::{ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
@@ -60,6 +60,41 @@ impl LogisticConfig {
         let sampling = Sampling::plain(35_000, 1.0 / 7.0, 0.2);
         Self { inputs: InputSet::Paper, ridge: 1.0, sampling, preset: Preset::Paper }
     }
+
+    /// Each target's `coefficients`, fitted on the `table` of the training samples, with their names and errors.
+    fn terms(
+        &self,
+        fitting: &Fitting<'_>,
+        (samples, inputs): (&Samples, &Inputs),
+        table: ArrayView2<'_, f32>,
+        coefficients: ArrayView2<'_, f32>,
+    ) -> Vec<Coefficient> {
+        let transitions = fitting.transitions();
+        let blocks = HoldoutBlocks::new(fitting.task.history().grid().shape(), fitting.task.seed());
+        let blocks: Vec<_> = samples.training.iter().map(|&i| blocks.number(samples.cells[i])).collect();
+        let names = [inputs.names(transitions), vec!["intercept".to_owned()]].concat();
+        let of_target = |(label, target): (u8, &String)| {
+            let estimates = coefficients.column(label.into()).to_vec();
+            let errors = standard_errors(
+                table,
+                &samples.truth(&samples.training, label),
+                &estimates,
+                self.ridge,
+                &blocks,
+            );
+            let term = |((input, estimate), standard_error): ((&String, f32), f64)| Coefficient {
+                target: target.clone(),
+                input: input.clone(),
+                estimate: estimate.into(),
+                standard_error,
+            };
+            // An input that never varies has no effect to report.
+            Vec::from_iter(
+                names.iter().zip(estimates).zip(errors).map(term).filter(|term| term.standard_error != 0.0),
+            )
+        };
+        transitions.target_labels().zip(transitions.target_names()).flat_map(of_target).collect()
+    }
 }
 
 /// The log odds of each label.
@@ -89,7 +124,7 @@ impl Config for LogisticConfig {
 
     fn review(&self, review: &mut Review) {
         review.within("ridge", self.ridge, 1e-6..=1e9);
-        review.add(self.sampling.check());
+        review.sampling(&self.sampling);
     }
 
     fn dry_run(&self, fitting: &Fitting<'_>, _: &mut Review) -> Result<usize> {
@@ -119,6 +154,8 @@ impl Config for LogisticConfig {
                 )
             })
         })?;
+        fitting.coefficients =
+            self.terms(fitting, (&samples, reader.inputs()), table.view(), coefficients.view());
         let network =
             Regression { output: linear::layer(coefficients.view(), Activation::Linear, fitting.device) };
         let trained = Trained::new(&(), fitting.channels(reader.inputs().len()), &network, fitting.device)?;

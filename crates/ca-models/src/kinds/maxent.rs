@@ -281,7 +281,7 @@ impl Config for MaxEntConfig {
         review.within("regularisation", self.regularisation, 0.001..=1000.0);
         review.within("knots", self.knots, 2..=200);
         review.within("rounds", self.rounds, 1..=10_000);
-        review.add(self.sampling.check());
+        review.sampling(&self.sampling);
         review.inactive_if(true, "validation_share", "with `maxent`, which is fitted on every sample");
     }
 

@@ -13,7 +13,7 @@ mod perceptron;
 
 use std::sync::Arc;
 
-use ca_core::{ModelFile, Transitions};
+use ca_core::{ModelFile, Scope, Transitions};
 
 pub use auto::AutoConfig;
 pub use cnn::CnnConfig;
@@ -41,6 +41,15 @@ impl Kind {
     pub(crate) fn named(name: &str) -> Result<Self> {
         let found = KINDS.iter().find(|kind| kind.name == name);
         found.copied().ok_or_else(|| Error::unknown("model", name, ModelSettings::kinds()))
+    }
+
+    /// The papers of these two rules are the ones that simulate several classes.
+    pub(crate) fn scope(self, preset: Preset) -> Scope {
+        if preset == Preset::Paper && matches!(self.paper_rule, Rule::Ann | Rule::Cnn) {
+            Scope::All
+        } else {
+            Scope::Urban
+        }
     }
 
     /// What it runs with, unless told otherwise.

@@ -176,7 +176,7 @@ impl BranchConfig {
         review.odd_within("window", self.window, 13..=63);
         review.widths("channels", &self.channels);
         review.widths("dense", &self.dense);
-        review.add(self.sampling.check());
+        review.sampling(&self.sampling);
         self.training.review(review);
     }
 

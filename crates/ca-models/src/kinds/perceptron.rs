@@ -114,7 +114,7 @@ pub struct PerceptronConfig {
     pub activation: Activation,
     /// Default: cross-entropy. ANN-CA: squared error. BP-CA: root mean square.
     pub loss: Loss,
-    /// Default: 120,000 cells, focused. ANN-CA: 10,000, plain. BP-CA: 300, plain, with two thirds held out.
+    /// Default: 120,000 cells, focused. ANN-CA: 10,000, random. BP-CA: 300, random, with two thirds held out.
     #[serde(flatten)]
     pub sampling: Sampling,
     /// Default: Adam at 0.01 for 20 epochs in batches of 256, and at least 500 steps. ANN-CA: up to 200 epochs of SGD at
@@ -163,7 +163,7 @@ impl AnnConfig {
             inputs: InputSet::Paper,
             hidden: HiddenUnits::TwoThirdsOfInputs,
             loss: Loss::SquaredError,
-            sampling: Sampling::plain(10_000, 0.5, 0.2),
+            sampling: Sampling::random(10_000, 0.2),
             training: Training { patience: 20, ..Training::sgd(200, 50, 1.0, 0.5) },
             ..PerceptronConfig::tuned(Activation::Sigmoid)
         };
@@ -187,7 +187,7 @@ impl BpConfig {
             hidden: HiddenUnits::RootOfSamples,
             activation: Activation::Tanh,
             loss: Loss::RootMeanSquare,
-            sampling: Sampling::plain(300, 0.5, 2.0 / 3.0),
+            sampling: Sampling::random(300, 2.0 / 3.0),
             training: Training { patience: 100, ..Training::sgd(5000, 100, 1.0, 0.0) },
         };
         Self { network, preset: Preset::Paper }
@@ -253,7 +253,7 @@ impl PerceptronConfig {
         if let HiddenUnits::Exactly(units) = self.hidden {
             review.widths("hidden", &[units]);
         }
-        review.add(self.sampling.check());
+        review.sampling(&self.sampling);
         self.training.review(review);
         if let Some(search) = search {
             search.review(review);

@@ -135,7 +135,16 @@ impl<'a, 'r> Examples<'a, 'r> {
         positions.iter().flat_map(of_crop).collect()
     }
 
-    /// The network's outputs must have been [checked](Field::outputs).
+    /// `[cells, labels]`. The network's outputs must have been [checked](Field::outputs).
+    fn outputs(&self, network: &impl Network, positions: &[usize], phase: Phase) -> Tensor<2> {
+        let labels = self.transitions.groups().len();
+        let outputs = self
+            .field
+            .outputs(network, self.inputs(positions, phase), labels)
+            .expect("the shape was checked");
+        outputs.into_tensor().reshape([-1, labels as i32])
+    }
+
     pub(crate) fn loss(
         &self,
         network: &impl Network,
@@ -143,12 +152,7 @@ impl<'a, 'r> Examples<'a, 'r> {
         positions: &[usize],
         phase: Phase,
     ) -> Tensor<1> {
-        let labels = self.transitions.groups().len();
-        let outputs = self
-            .field
-            .outputs(network, self.inputs(positions, phase), labels)
-            .expect("the shape was checked");
-        loss.of(outputs.into_tensor().reshape([-1, labels as i32]), self.truth(positions, phase))
+        loss.of(self.outputs(network, positions, phase), self.truth(positions, phase))
     }
 
     /// Trains `network` on every sample. `name` labels its curve.
@@ -160,7 +164,7 @@ impl<'a, 'r> Examples<'a, 'r> {
         fitting: &Fitting<'_>,
     ) -> Result<(N, TrainingCurve)> {
         self.field.outputs(&network, self.inputs(&[0], Phase::Validation), fitting.labels())?;
-        let objective = |network: &N, batch: &[usize], phase| self.loss(network, loss, batch, phase);
+        let objective = Classification { examples: self, loss };
         let split = [&self.samples.training[..], &self.samples.validation];
         training.run_on(
             (self.device, name),
@@ -170,5 +174,34 @@ impl<'a, 'r> Examples<'a, 'r> {
             fitting.stream(name),
             fitting.progress,
         )
+    }
+}
+
+struct Classification<'e, 'a, 'r> {
+    examples: &'e Examples<'a, 'r>,
+    loss: Loss,
+}
+
+impl<N: Network> super::Objective<N> for Classification<'_, '_, '_> {
+    fn loss(&self, network: &N, positions: &[usize], phase: Phase) -> Tensor<1> {
+        self.examples.loss(network, self.loss, positions, phase)
+    }
+
+    fn loss_and_hits(
+        &self,
+        network: &N,
+        positions: &[usize],
+        phase: Phase,
+    ) -> (Tensor<1>, Option<(Tensor<1>, usize)>) {
+        let outputs = self.examples.outputs(network, positions, phase);
+        let truth = self.examples.truth(positions, phase);
+        let [cells, labels] = outputs.dims();
+        let mut right = vec![0.0; cells * labels];
+        let judged = || truth.iter().enumerate().filter(|(_, (_, weight))| *weight > 0.0);
+        judged().for_each(|(cell, &(label, _))| right[cell * labels + usize::from(label)] = 1.0);
+        let likeliest = outputs.clone().without_autodiff().argmax(1);
+        let hits = self.examples.device.upload(right, [cells, labels]).gather(1, likeliest).sum();
+        let hits = Some((hits, judged().count()));
+        (self.loss.of(outputs, truth), hits)
     }
 }

@@ -1,5 +1,7 @@
 //! The training loop that every network shares.
 
+use std::time::Instant;
+
 use burn::module::Module;
 use burn::optim::momentum::MomentumConfig;
 use burn::optim::{AdamConfig, GradientsParams, SgdConfig};
@@ -85,6 +87,17 @@ impl Phase {
 pub trait Objective<M> {
     /// The mean loss over `samples`, which are among those given to [`Training::run`].
     fn loss(&self, module: &M, samples: &[usize], phase: Phase) -> Tensor<1>;
+
+    /// That loss and, for the curve of accuracy, the number of cells whose likeliest label is right and the number that
+    /// were judged. By default accuracy is not recorded.
+    fn loss_and_hits(
+        &self,
+        module: &M,
+        samples: &[usize],
+        phase: Phase,
+    ) -> (Tensor<1>, Option<(Tensor<1>, usize)>) {
+        (self.loss(module, samples, phase), None)
+    }
 }
 
 impl<M, F: Fn(&M, &[usize], Phase) -> Tensor<1>> Objective<M> for F {
@@ -230,30 +243,40 @@ impl Training {
         let mut best: Option<(f32, usize, M)> = None;
         for epoch in 0..epochs {
             order.shuffle(&mut rng);
-            let mut total = None;
+            let began = Instant::now();
+            let mut on_training = Totals::default();
             for batch in order.chunks(self.batch) {
                 progress.report(stage, step, steps)?;
-                let loss = objective.loss(&module, batch, Phase::Training(stream.split(step as u64)));
+                let (loss, hits) =
+                    objective.loss_and_hits(&module, batch, Phase::Training(stream.split(step as u64)));
                 let gradients = GradientsParams::from_grads(loss.backward(), &module);
                 module = optimiser.step(self.rate(step, steps), module, gradients);
-                total = add(total, loss.without_autodiff() * (batch.len() as f32 / training.len() as f32));
+                on_training.add((loss, hits), batch.len() as f32 / training.len() as f32);
                 step += 1;
             }
             let trained = module.valid();
-            let mut held_out = None;
+            let mut on_held_out = Totals::default();
             for batch in validation.chunks(self.batch) {
                 progress.report(stage, step, steps)?;
-                let loss = objective.loss(&trained, batch, Phase::Validation).without_autodiff();
-                held_out = add(held_out, loss * (batch.len() as f32 / validation.len() as f32));
+                let share = batch.len() as f32 / validation.len() as f32;
+                on_held_out.add(objective.loss_and_hits(&trained, batch, Phase::Validation), share);
             }
-            let means = device.read(Tensor::cat(total.into_iter().chain(held_out).collect(), 0))?;
-            let loss = means[0];
-            let held_out = means[means.len() - 1];
+            let parts = [on_training.loss, on_held_out.loss, on_training.hits, on_held_out.hits];
+            let mut values =
+                device.read(Tensor::cat(parts.iter().flatten().cloned().collect(), 0))?.into_iter();
+            let [loss, held_out, hits, held_out_hits] = parts.map(|part| part.and_then(|_| values.next()));
+            let loss = loss.expect("there is a training sample");
+            let held_out = held_out.unwrap_or(loss);
             if !(loss + held_out).is_finite() {
                 return Err(Error::Diverged { part: name.to_owned(), learning_rate: self.learning_rate });
             }
             curve.training.push(loss);
             curve.validation.push(held_out);
+            curve.training_accuracy.extend(hits.map(|hits| hits / on_training.judged.max(1) as f32));
+            curve
+                .validation_accuracy
+                .extend(held_out_hits.map(|hits| hits / on_held_out.judged.max(1) as f32));
+            curve.seconds.push(began.elapsed().as_secs_f32());
             match &best {
                 Some((lowest, when, _)) if self.patience > 0 && held_out >= *lowest => {
                     if epoch - when >= self.patience {
@@ -274,8 +297,24 @@ impl Training {
     }
 }
 
-fn add(total: Option<Tensor<1>>, more: Tensor<1>) -> Option<Tensor<1>> {
-    total.into_iter().chain([more]).reduce(|total, more| total + more)
+/// Sums over the batches of an epoch, which stay on the device until it ends.
+#[derive(Default)]
+struct Totals {
+    loss: Option<Tensor<1>>,
+    hits: Option<Tensor<1>>,
+    judged: usize,
+}
+
+impl Totals {
+    /// Adds a batch that has this `share` of the samples.
+    fn add(&mut self, (loss, hits): (Tensor<1>, Option<(Tensor<1>, usize)>), share: f32) {
+        let (hits, judged) = hits.unzip();
+        for (total, more) in [(&mut self.loss, Some(loss.without_autodiff() * share)), (&mut self.hits, hits)]
+        {
+            *total = total.take().into_iter().chain(more).reduce(|total, more| total + more);
+        }
+        self.judged += judged.unwrap_or(0);
+    }
 }
 
 #[cfg(test)]

@@ -136,6 +136,8 @@ fn influence_finds_the_driver_that_matters_and_its_direction() {
 fn the_genetic_search_improves_and_keeps_the_driver_that_matters() {
     let settings = ModelSettings::new("ga-bp", Preset::Paper)
         .unwrap()
+        .with("design", "plain")
+        .unwrap()
         .with("select_drivers", true)
         .unwrap()
         .with("samples", 1500)

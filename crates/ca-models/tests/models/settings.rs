@@ -58,7 +58,10 @@ fn every_setting_of_every_kind_changes_the_predictions_or_is_refused() {
         for name in base.names() {
             // Patience shows only where the validation loss rises.
             let unsteady = json!({ "epochs": 25, "batch": 8, "anneal": false, "optimiser": "adam", "learning_rate": 0.1 });
-            let base = if name == "patience" { changed(base.clone(), unsteady) } else { base.clone() };
+            let mut base = if name == "patience" { changed(base.clone(), unsteady) } else { base.clone() };
+            if name == "patience" && base.values()["design"] == "random" {
+                base = base.with("design", "plain").unwrap();
+            }
             let usual = if name == "patience" { scores(&base).unwrap() } else { usual.clone() };
             let present = &base.values()[&name];
             let other = other_values(&name, present).into_iter().find(|value| value != present).unwrap();
@@ -81,6 +84,7 @@ fn every_setting_of_every_kind_changes_the_predictions_or_is_refused() {
             ("auto", _) => &["caution"],
             ("maxent", _) => &["validation_share"],
             ("deep-ca", _) => &["fewest_dates", "momentum"],
+            ("ann" | "bp" | "ga-bp" | "cnn", Preset::Paper) => &["changed_share"],
             ("logistic" | "forest", _) | (_, Preset::Paper) => &[],
             _ => &["momentum"],
         };

@@ -19,10 +19,12 @@ const SCENARIO_MAPS: &str = "simulated.tif realisation.tif steps/[0-9]*[0-9].tif
     urban_chance_[0-9]*[0-9].tif unfamiliar.tif";
 /// A report names its figures and tables by their titles. One that is not listed is refused only after the run.
 const FIGURES: &str = "[0-9][0-9][0-9][0-9] [0-9][0-9][0-9][0-9]-* change-step-by-step difference-* \
-    drivers-out-of-range* figure-of-merit* hits-and-misses* influence-of-each-driver realisation* near-misses* \
+    drivers-out-of-range* figure-of-merit* hits-and-misses* realisation* near-misses* \
+    influence-* coefficients* inset-[0-9]* \
     observed-[0-9]* probability-of-being-urban* reliability response-to-* simulated-[0-9]* start-[0-9]* \
     suitability-for-* total-operating-characteristic* training-* urban-land year-of-change*";
-const TABLES: &str = "agreement-by-class* cells-moved form-of-new-land new-urban-land-by-zone likeliest-map-and-realisation \
+const TABLES: &str = "agreement-by-* coefficients influence-by-change response-curves training-* \
+    cells-moved form-of-new-land new-urban-land-by-zone likeliest-map-and-realisation \
     change-between-classes class-areas* compactness from-to-change* \
     growth-pattern* hits-and-errors* input-files land-in-[0-9]* land-taken-by-* landscape-indices* leads* \
     mean-figure-of-merit scores whole-map-agreement*";
@@ -32,6 +34,16 @@ const CHANGE_FIGURES: &str = "land-use-[0-9]* changed-land-* area-by-date flows-
     loss-intensity* transitions-* components-by-* kinds-of-growth-* growth-by-* urban-share-by-ring urban-pattern-*";
 const CHANGE_TABLES: &str = "class-areas class-shares transition-matrix-* intensity-by-* components-of-change \
     growth-pattern growth-by-* landscape-indices-by-date input-files";
+
+const DRIVER_FIGURES: &str =
+    "driver-* distance-to-urban-land variance-inflation influence-* response-to-* coefficients*";
+const DRIVER_TABLES: &str =
+    "drivers *-correlations influence-by-change response-curves coefficients input-files";
+const SWEEP_FIGURES: &str =
+    "figure-of-merit* pattern-similarity-by-* held-out-accuracy-by-* seconds-an-epoch-by-*";
+const SWEEP_TABLES: &str = "sweep sweep-summary input-files";
+const CALIBRATION_FIGURES: &str = "search figure-of-merit*";
+const CALIBRATION_TABLES: &str = "settings-tried test-of-the-settings input-files";
 
 /// What is to be written to a [`ResultFolder`](crate::ResultFolder).
 ///
@@ -47,6 +59,12 @@ pub enum Contents<'a> {
     Forecast,
     /// The results of `change`.
     Change,
+    /// The results of `drivers`.
+    Drivers,
+    /// The results of `sweep`.
+    Sweep,
+    /// The results of `calibrate`.
+    Calibration,
     /// The study file and layers of the demo city.
     Demo,
     /// One raster, with this file name.
@@ -93,12 +111,18 @@ impl Contents<'_> {
             ]
             .concat(),
             Self::Change => each("", "change.json growth/[0-9]*-[0-9]*.tif", ""),
+            Self::Drivers => each("", "drivers.json driver-maps/[0-9]*_*.tif", ""),
+            Self::Sweep => each("", "sweep.json", ""),
+            Self::Calibration => each("", "calibration.json calibration.toml", ""),
             // Its files cost nothing to make, and are then known byte for byte.
             Self::Demo => return Vec::new(),
             Self::Aligned(name) => return with_sidecars(&Pattern::escape(name)).collect(),
         };
         let (figures, tables) = match self {
             Self::Change => (CHANGE_FIGURES, CHANGE_TABLES),
+            Self::Drivers => (DRIVER_FIGURES, DRIVER_TABLES),
+            Self::Sweep => (SWEEP_FIGURES, SWEEP_TABLES),
+            Self::Calibration => (CALIBRATION_FIGURES, CALIBRATION_TABLES),
             _ => (FIGURES, TABLES),
         };
         let shared = [

@@ -5,6 +5,7 @@ mod error;
 mod evaluation;
 mod folder;
 mod forecast;
+mod journal;
 mod manifest;
 mod record;
 mod replacement;

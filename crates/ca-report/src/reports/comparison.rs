@@ -3,7 +3,7 @@
 use crate::{Chart, Page, Panel, Series, Table, Tone, Value};
 
 use super::validation::{land_maps, outcomes};
-use super::{run, skill, tables, verdict};
+use super::{insets, run, skill, tables, training, verdict};
 use ca_study::{Attempt, Dataset, Evaluation, Result, Standing, mean_scores};
 
 /// There must be at least one evaluation. Maps and details are of the last.
@@ -50,7 +50,9 @@ pub(crate) fn comparison(dataset: &Dataset, evaluations: &[Evaluation]) -> Resul
     page.maps(maps.into_iter().map(Panel::from).chain([Panel::choice(rest)]));
 
     let named: Vec<_> = ranked.iter().map(|&attempt| (attempt.name.as_str(), attempt)).collect();
-    tables::sections(&mut page, trial, &named, &of_last)?;
+    insets::section(&mut page, trial, &named, &of_last);
+    tables::sections(&mut page, dataset, trial, &named, &of_last)?;
+    training::section(&mut page, &named, &of_last);
     let methods = ranked.iter().map(|attempt| (attempt.name.as_str(), &attempt.method));
     run::inputs_and_settings(&mut page, dataset, trial.seed(), notes(evaluations), methods);
     Ok(page)

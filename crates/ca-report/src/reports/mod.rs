@@ -1,19 +1,28 @@
 //! What the report of each command says.
 
+mod calibration;
 mod change;
 mod comparison;
+mod drivers;
 mod forecast;
 mod glossary;
+mod influence;
+mod insets;
 mod overlays;
 mod run;
 mod skill;
+mod sweep;
 mod tables;
+mod training;
 mod validation;
 mod verdict;
 
+pub(crate) use calibration::calibration;
 pub(crate) use change::{change, growth_map};
 pub(crate) use comparison::comparison;
+pub(crate) use drivers::drivers;
 pub(crate) use forecast::forecast;
+pub(crate) use sweep::sweep;
 pub(crate) use validation::validation;
 
 /// Which of a run's two maps is for what.

@@ -33,6 +33,7 @@ pub(super) fn table(evaluations: &[Evaluation]) -> Table {
         "accuracy",
         "Kappa",
         "AUC",
+        "rule",
     ];
     let first = usize::from(evaluations.len() == 1);
     let mut table = Table::new(
@@ -44,19 +45,37 @@ pub(super) fn table(evaluations: &[Evaluation]) -> Table {
     let number = |value| Value::number(value, 3);
     for evaluation in evaluations {
         let (from, to) = evaluation.trial.period();
-        let mut row =
-            |name: String, fom, interval: Option<Interval>, beats: Value, rest: [Option<f64>; 3]| {
-                let fom = [fom, interval.map(|own| own.low), interval.map(|own| own.high)].map(number);
-                let values = [format!("{from} to {to}").into(), name.into()].into_iter().chain(fom);
-                table.row(values.chain([beats]).chain(rest.map(number)).skip(first));
-            };
+        let mut row = |name: String,
+                       fom,
+                       interval: Option<Interval>,
+                       beats: Value,
+                       rest: [Option<f64>; 3],
+                       rule: Value| {
+            let fom = [fom, interval.map(|own| own.low), interval.map(|own| own.high)].map(number);
+            let values = [format!("{from} to {to}").into(), name.into()].into_iter().chain(fom);
+            table.row(values.chain([beats]).chain(rest.map(number)).chain([rule]).skip(first));
+        };
         for attempt @ Attempt { name, scores, fom_interval, verdict, toc, .. } in evaluation.ranked() {
             let rest = [scores.overall_accuracy, scores.kappa, toc.auc];
-            row(name.clone(), attempt.fom(), *fom_interval, standing(verdict.standing).into(), rest);
+            row(
+                name.clone(),
+                attempt.fom(),
+                *fom_interval,
+                standing(verdict.standing).into(),
+                rest,
+                attempt.method.rule_name().into(),
+            );
         }
         for null in evaluation.chief_nulls().into_iter() {
             let rest = [null.overall_accuracy, null.kappa, None];
-            row(format!("null: {}", null.name), null.fom, null.fom_interval, Value::Missing, rest);
+            row(
+                format!("null: {}", null.name),
+                null.fom,
+                null.fom_interval,
+                Value::Missing,
+                rest,
+                Value::Missing,
+            );
         }
     }
     table

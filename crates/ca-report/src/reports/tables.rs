@@ -3,12 +3,13 @@
 use crate::{Page, Table, Value};
 use ca_metrics::{GrowthPattern, LandscapeIndices, PatchCount, Scores};
 
-use ca_study::{Attempt, Result, Trial};
+use ca_core::Zones;
+use ca_study::{Attempt, Dataset, Result, Trial};
 
 /// A row's name, its decimals, and how to find it.
 type Measure<T> = (&'static str, u8, fn(&T) -> Option<f64>);
 
-const CHANGE: [Measure<Scores>; 7] = [
+const CHANGE: [Measure<Scores>; 9] = [
     ("cells scored", 0, |scores| Some(scores.cells as f64)),
     ("hits", 0, |scores| Some(scores.hits as f64)),
     ("misses", 0, |scores| Some(scores.misses as f64)),
@@ -16,6 +17,8 @@ const CHANGE: [Measure<Scores>; 7] = [
     ("changed to the wrong class", 0, |scores| Some(scores.wrong_hits as f64)),
     ("share of real change that was hit", 3, |scores| scores.producers_accuracy),
     ("share of simulated change that hit", 3, |scores| scores.users_accuracy),
+    ("h: hits, % of all cells", 3, |scores| Some(100.0 * scores.hit_rate?)),
+    ("m: misses, % of all cells", 3, |scores| Some(100.0 * scores.miss_rate?)),
 ];
 
 const AGREEMENT: [Measure<Scores>; 6] = [
@@ -65,6 +68,7 @@ fn table<T>(title: String, how_to_read: &str, measures: &[Measure<T>], columns: 
 /// `of_period` ends each title.
 pub(super) fn sections(
     page: &mut Page,
+    dataset: &Dataset,
     trial: &Trial,
     attempts: &[(&str, &Attempt)],
     of_period: &str,
@@ -85,8 +89,9 @@ pub(super) fn sections(
         &AGREEMENT,
         &scores,
     ));
-    if let [(_, scores)] = scores[..] {
-        page.table(by_class(scores, of_period));
+    page.table(by_class(&scores, of_period));
+    if let Some(districts) = &dataset.districts {
+        page.table(by_district(trial, districts, attempts, of_period)?);
     }
     pattern(page, &scores, of_period);
 
@@ -111,25 +116,73 @@ pub(super) fn sections(
     Ok(())
 }
 
-fn by_class(scores: &Scores, of_period: &str) -> Table {
+/// With a column for the model if there are several.
+fn by_class(scores: &[(&str, &Scores)], of_period: &str) -> Table {
+    let first = usize::from(scores.len() == 1);
     let mut table = Table::new(
         format!("Agreement by class{of_period}"),
         "Producer's accuracy is the share of a class's real cells that were simulated so. User's accuracy is the \
          share of its simulated cells that were right.",
-        ["class", "observed cells", "simulated cells", "producer's accuracy", "user's accuracy"],
+        ["model", "class", "observed cells", "simulated cells", "producer's accuracy", "user's accuracy"]
+            .into_iter()
+            .skip(first),
     );
-    for class in &scores.classes {
+    for (name, class) in
+        scores.iter().flat_map(|&(name, scores)| scores.classes.iter().map(move |class| (name, class)))
+    {
         let [producers, users] =
             [class.producers_accuracy, class.users_accuracy].map(|own| Value::number(own, 3));
-        table.row([
+        let values = [
+            name.into(),
             class.name.as_str().into(),
             class.observed.into(),
             class.simulated.into(),
             producers,
             users,
-        ]);
+        ];
+        table.row(values.into_iter().skip(first));
     }
     table
+}
+
+fn by_district(
+    trial: &Trial,
+    districts: &Zones,
+    attempts: &[(&str, &Attempt)],
+    of_period: &str,
+) -> Result<Table> {
+    let mut table = Table::new(
+        format!("Agreement by district{of_period}"),
+        "Unless demand is by zone, a model may place too much change in one district and too little in another.",
+        [
+            "model",
+            "district",
+            "cells",
+            "observed change",
+            "simulated change",
+            "hits",
+            "figure of merit",
+            "overall accuracy",
+        ],
+    );
+    for (_, attempt) in attempts {
+        for (name, own) in
+            districts.names().iter().zip(trial.comparison(attempt.simulated.view())?.by_zone(districts)?)
+        {
+            let change = own.change;
+            let counts = [change.cells, change.observed(), change.simulated(), change.hits].map(Value::from);
+            let shares =
+                [change.figure_of_merit(), own.overall_accuracy()].map(|share| Value::number(share, 3));
+            table.row(
+                [&attempt.name, name]
+                    .map(|name| name.as_str().into())
+                    .into_iter()
+                    .chain(counts)
+                    .chain(shares),
+            );
+        }
+    }
+    Ok(table)
 }
 
 fn pattern(page: &mut Page, scores: &[(&str, &Scores)], of_period: &str) {

@@ -1,15 +1,12 @@
 //! The page of `validate`.
 
-use crate::{Bar, Chart, Map, Page, Panel, Ramp, Series, Table, Value};
+use crate::{Chart, Map, Page, Panel, Ramp, Table, Value};
 use ca_core::Scope;
-use ca_features::Influence;
+
 use ndarray::{Array2, ArrayView2};
 
 use super::{run, skill, tables, verdict};
 use ca_study::{Attempt, Dataset, Detail, Evaluation, Result, Trial};
-
-/// Only the most influential drivers get a response curve, and only the first parts a training curve.
-const MAX_CURVES: usize = 24;
 
 pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<Page> {
     let trial = &evaluation.trial;
@@ -45,10 +42,10 @@ pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<P
         page.chart(Chart::reliability("Reliability", reliability));
     }
     if let Some(detail) = &attempt.detail {
-        drivers(&mut page, &detail.influences);
+        super::influence::sections(&mut page, &detail.influences, &attempt.fit.coefficients);
     }
-    tables::sections(&mut page, trial, &[("simulated", attempt)], "")?;
-    training(&mut page, attempt);
+    tables::sections(&mut page, dataset, trial, &[("simulated", attempt)], "")?;
+    super::training::section(&mut page, &[(&attempt.name, attempt)], "");
 
     let (first, last) = trial.calibration();
     let period = format!("The calibration period is {first} to {last}.");
@@ -165,51 +162,4 @@ fn steps(trial: &Trial, steps: &[ca_study::Step]) -> Result<Option<Map>> {
     let step = |row, col| usize::from(step_of[row * cols + col]).checked_sub(1);
     let map = Map::timeline("Change step by step", start.grid(), start.legend(), start.map(), &names, step)?;
     Ok(Some(map.caption("The order in which the simulation changed cells. Steps are not years.")))
-}
-
-fn drivers(page: &mut Page, influences: &[Influence]) {
-    if influences.is_empty() {
-        return;
-    }
-    let mut influences: Vec<_> = influences.iter().collect();
-    influences.sort_by(|a, b| b.importance.unwrap_or(-1.0).total_cmp(&a.importance.unwrap_or(-1.0)));
-    page.section("Drivers").text(
-        "A response curve shows the model's mean suitability for change if a driver had each value everywhere, \
-         all else being as it is. The curves share one scale, so a flat one means little effect. They describe \
-         the model, not cause and effect.",
-    );
-    let bars = influences.iter().map(|own| Bar::new(&own.driver, own.importance));
-    page.chart(Chart::bars("Influence of each driver", "fall in AUC when shuffled", bars).caption(
-        "Near or below 0, the model gains nothing from the driver. Drivers that mirror each other share their \
-         influence, or hide it.",
-    ));
-    let most =
-        influences.iter().flat_map(|own| &own.response).map(|point| point.suitability).fold(0.0, f32::max);
-    for Influence { driver, is_category, response, .. } in influences.into_iter().take(MAX_CURVES) {
-        let title = format!("Response to {driver}");
-        let label = "mean suitability";
-        let points = response.iter().map(|point| (f64::from(point.value), f64::from(point.suitability)));
-        page.chart(if *is_category {
-            Chart::bars(title, label, points.map(|(code, mean)| Bar::new(format!("category {code}"), mean)))
-        } else {
-            Chart::lines(title, driver, label, [Series::new("", points)]).reaching(0.0).reaching(most.into())
-        });
-    }
-}
-
-fn training(page: &mut Page, attempt: &Attempt) {
-    let curves: Vec<_> = attempt.fit.curves.iter().filter(|curve| curve.training.len() > 1).collect();
-    if curves.is_empty() {
-        return;
-    }
-    page.section("Training").text(
-        "Loss should fall and level off. If it rises on held-out samples while it falls on the others, the model \
-         has begun to learn noise.",
-    );
-    if curves.len() > MAX_CURVES {
-        page.text(format!("These are the first {MAX_CURVES} of {} curves.", curves.len()));
-    }
-    for curve in curves.into_iter().take(MAX_CURVES) {
-        page.chart(Chart::training(format!("Training: {}", curve.name), curve));
-    }
 }

@@ -19,7 +19,7 @@ impl Table {
     pub(crate) fn html(&self, stem: &str, controls: &Controls<'_>) -> String {
         match self.shown {
             Shown::Nothing => String::new(),
-            Shown::Whole => self.figure(&self.title, "", &self.rows, 0, stem),
+            Shown::Whole | Shown::First(_) => self.figure(&self.title, "", &self.rows, 0, stem),
             Shown::ByChoice => {
                 let part = |rows: &[Vec<Value>]| {
                     let option = text(&rows[0][0]);
@@ -38,8 +38,9 @@ impl Table {
     /// `rows`, from the column `first` on.
     fn figure(&self, title: &str, attributes: &str, rows: &[Vec<Value>], first: usize, stem: &str) -> String {
         let columns = Vec::from_iter((first..self.columns.len()).take(MAX_COLUMNS));
-        let is_cut = rows.len() > MAX_ROWS || self.columns.len() > first + MAX_COLUMNS;
-        let rows = &rows[..rows.len().min(MAX_ROWS)];
+        let most = if let Shown::First(rows) = self.shown { rows } else { MAX_ROWS };
+        let is_cut = rows.len() > most || self.columns.len() > first + MAX_COLUMNS;
+        let rows = &rows[..rows.len().min(most)];
         let leading = columns.iter().take_while(|&&column| is_words(rows, column)).count();
         let (names, figures) = columns.split_at(leading.clamp(1, MAX_NAMES).min(columns.len()));
         let is_printed_in_parts = columns.len() > PRINTED_COLUMNS;

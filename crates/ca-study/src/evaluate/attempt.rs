@@ -36,7 +36,7 @@ pub struct Attempt {
     pub toc: Toc,
     /// How well suitability serves as a probability of change, if the model says that it is one.
     pub reliability: Option<Reliability>,
-    /// How far the simulation fell short of its demand. Only the threshold allocator without top-up can.
+    /// How far the simulation missed its demand. Only the threshold allocator without top-up can.
     pub demand_gap: Option<DemandGap>,
     /// Where the time went.
     pub seconds: Seconds,
@@ -188,7 +188,7 @@ impl Trial {
         Ok(Attempt {
             name: method.name().to_owned(),
             verdict: Verdict::new((method.name(), &tally), (best.name, &best.tally), true, seed)?,
-            demand_gap: (run.gap.placed < run.gap.demanded).then_some(run.gap),
+            demand_gap: (run.gap.placed != run.gap.demanded).then_some(run.gap),
             simulated: run.map,
             method: method.as_fitted(&fit),
             legend: start.legend().clone(),
@@ -205,7 +205,12 @@ impl Trial {
         })
     }
 
-    fn fit(&self, method: &Method, seed: u64, conditions: Conditions<'_>) -> Result<(Fit, Vec<Note>)> {
+    pub(super) fn fit(
+        &self,
+        method: &Method,
+        seed: u64,
+        conditions: Conditions<'_>,
+    ) -> Result<(Fit, Vec<Note>)> {
         match (method.source(), self.protocol()) {
             (ModelSource::Ready(model), _) => Ok((Fit::new(model.clone()), Vec::new())),
             (ModelSource::Learned(learner), Protocol::SpatialBlocks) => {

@@ -2,6 +2,7 @@
 
 mod attempt;
 mod blocks;
+mod fitted;
 mod nulls;
 mod rolling;
 mod suspects;
@@ -11,6 +12,7 @@ mod verdict;
 use attempt::Conditions;
 pub use attempt::{Attempt, Detail};
 use ca_core::{Error, Method, ModelSource, Progress, Result, Stage};
+pub use fitted::{RunScores, TrainingSummary};
 pub use nulls::NullScore;
 pub use rolling::{MeanScore, compare_over, mean_scores};
 use serde::Serialize;
@@ -21,6 +23,13 @@ use crate::Note;
 
 /// The least gap between spatial blocks, in cells. It is wide enough for every preset, so all get the same blocks.
 const LEAST_GAP: usize = 10;
+
+fn gap_for(methods: &[&Method]) -> usize {
+    let radius = |method: &&Method| {
+        if let ModelSource::Learned(learner) = method.source() { learner.sample_radius() } else { 0 }
+    };
+    methods.iter().map(radius).fold(LEAST_GAP, usize::max)
+}
 
 /// A method that the record has too few dates for.
 #[derive(Clone, Debug, Serialize)]
@@ -82,12 +91,7 @@ impl Trial {
             }
             self.check(method).map(|()| able.push(method)).or_else(|error| skip(method, error))?;
         }
-        let radius = |method: &&Method| {
-            if let ModelSource::Learned(learner) = method.source() { learner.sample_radius() } else { 0 }
-        };
-        let conditions =
-            Conditions { gap: able.iter().map(radius).fold(LEAST_GAP, usize::max), is_detailed, progress };
-
+        let conditions = Conditions { gap: gap_for(&able), is_detailed, progress };
         let (nulls, suspects) = (self.nulls(progress)?, self.suspects()?);
         let clean = (!suspects.is_empty()).then(|| self.without(&suspects)).transpose()?;
         let clean = clean.map(|trial| trial.nulls(progress).map(|nulls| (trial, nulls))).transpose()?;
@@ -177,6 +181,11 @@ impl Evaluation {
                 best.name,
                 ranked.len()
             ));
+            let rule = best.method.rule_name();
+            sentences.push(match ranked.iter().all(|attempt| attempt.method.rule_name() == rule) {
+true => format!("All ran under one rule: {rule}."),
+false => "They ran under different rules, so a difference may come from the rule and not the model.".to_owned(),
+});
         }
         let unproven = ranked[1..].iter().filter(|attempt| attempt.verdict.standing != Standing::Ahead);
         let unproven: Vec<_> = unproven.map(|attempt| attempt.name.as_str()).collect();

@@ -345,7 +345,7 @@ impl Trial {
     }
 
     /// Refuses a method that cannot run, and a stored model that has seen the years it would be scored on.
-    pub(super) fn check(&self, method: &Method) -> Result<()> {
+    pub(crate) fn check(&self, method: &Method) -> Result<()> {
         runner::check(
             method,
             &self.history,

@@ -113,10 +113,13 @@ impl<'a> Runner<'a> {
         })
     }
 
-    /// The automaton's steps, if it takes any: the method's, or else the outlook's, or else years if it has neighbours.
+    /// The automaton's steps, if it takes any: the method's, or else the outlook's, or else years if it has neighbours
+    /// or no cap.
     pub(crate) fn steps(&self) -> Option<Steps> {
         let equal = self.method.recipe().steps.or(self.outlook.settings.steps).map(Steps::Equal);
-        equal.or(self.automaton.rule.neighbourhood().map(|_| Steps::Yearly))
+        let is_yearly =
+            self.automaton.rule.neighbourhood().is_some() || !self.automaton.allocator.is_capped();
+        equal.or(is_yearly.then_some(Steps::Yearly))
     }
 
     /// Suitability from the start map, for each epoch of `timeline`.

@@ -54,7 +54,9 @@ impl<'a> RandomRuns<'a> {
         changes.filter_map(|change| transitions.target_of(change.to)).for_each(|target| gains[target] += 1);
         let open = (&outlook.start, timeline.first_supply.cells());
         let (method, automaton) = runner.automaton_of(timeline.scenario)?;
-        let calibration = (!method.has_own_rule() && !method.has_own_allocator()).then(|| {
+        // With no cap the rule decides how much changes, so it runs as it is.
+        let is_capped = automaton.allocator.is_capped();
+        let calibration = (!method.has_own_rule() && !method.has_own_allocator() && is_capped).then(|| {
             Calibration::fit(&surfaces[0], runner.model.is_probability(), open, transitions, &gains)
         });
         let odds = |surface: &Arc<Surface>| {
@@ -63,11 +65,12 @@ impl<'a> RandomRuns<'a> {
                 .map_or(Ok(surface.clone()), |calibration| calibration.apply(surface).map(Arc::new))
         };
         let grower = || {
-            let grower = outlook.task.as_ref().map_or(Ok(PatchGrower::typical()), PatchGrower::calibrate)?;
+            let grower = method.recipe().patch_grower(outlook.task.as_ref())?;
             grower.scaled(1.0, 10f64.powf(-timeline.scenario.compactness))
         };
         let is_random = method.has_own_rule() && automaton.rule.is_stochastic()
-            || method.has_own_allocator() && automaton.allocator.is_stochastic();
+            || method.has_own_allocator() && automaton.allocator.is_stochastic()
+            || !is_capped;
         Ok(Self {
             timeline,
             is_random,
@@ -99,7 +102,11 @@ impl<'a> RandomRuns<'a> {
         let outlook = self.timeline.outlook;
         let (first, last) = outlook.period();
         let interval = outlook.calibration().map_or(USUAL_INTERVAL, |(from, to)| to.abs_diff(from));
-        let stages = last.abs_diff(first).div_ceil(interval).max(2) as Year;
+        let stages = if self.automaton.allocator.is_capped() {
+            last.abs_diff(first).div_ceil(interval).max(2) as Year
+        } else {
+            1
+        };
         let timeline =
             self.timeline.clone().cut_at((1..stages).map(|stage| first + (last - first) * stage / stages))?;
         let growth = Growth {

@@ -52,7 +52,7 @@ impl Step {
     }
 }
 
-/// Demand that a simulation left unmet, in cells. It displays as a sentence.
+/// Demand that a simulation left unmet or, with no cap, went past, in cells. It displays as a sentence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct DemandGap {
@@ -65,7 +65,13 @@ pub struct DemandGap {
 impl std::fmt::Display for DemandGap {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self { demanded, placed } = self;
-        let short = self.demanded - self.placed;
+        let Some(short) = demanded.checked_sub(*placed) else {
+            return write!(
+                f,
+                "The threshold let {placed} cells change, {} more than the {demanded} demanded; `top_up = true` meets demand.",
+                placed - demanded
+            );
+        };
         write!(
             f,
             "The threshold let {placed} of the {demanded} cells demanded change, {short} short; `top_up = true` meets demand."

@@ -237,6 +237,7 @@ impl<'a> Timeline<'a> {
         };
         let is_stepwise = matches!(self.steps, Steps::Yearly | Steps::Equal(_));
         let class_factors = self.class_factors(simulation)?;
+        let is_capped = simulation.automaton.allocator.is_capped();
         let mut from = first;
         while from < last {
             progress.report(
@@ -251,9 +252,13 @@ impl<'a> Timeline<'a> {
                 let land = self.landscape(self.epochs[epoch])?.with_map(std::mem::take(&mut run.map))?;
                 supply(self.outlook, self.number, &land, from)?
             };
-            let (mut plan, to) = self.plan(&supply, from, simulation.costs)?;
+            let (mut plan, to) = if is_capped {
+                self.plan(&supply, from, simulation.costs)?
+            } else {
+                self.plan_without_demand(&supply, from)?
+            };
             run.gap.demanded = run.gap.placed + plan.change_count();
-            if to == last {
+            if to == last && is_capped {
                 run.notes.extend(
                     self.zones_out_of_land(&supply)?.map(|zones| Note::Demand(DemandNote::OutOfLand(zones))),
                 );
@@ -265,8 +270,10 @@ impl<'a> Timeline<'a> {
             let first_step = self.step_ends.partition_point(|&end| end <= from.into());
             let inner = &self.step_ends[first_step..self.step_ends.partition_point(|&end| end < to.into())];
             let mut dated = plan.clone();
-            dated.pass_through(&self.waypoints(&supply, (from, to), inner)?)?;
-            plan.pass_through(&[])?;
+            if is_capped {
+                dated.pass_through(&self.waypoints(&supply, (from, to), inner)?)?;
+                plan.pass_through(&[])?;
+            }
             let later = self.breaks.iter().filter(|&&year| mode != Mode::Usual && (to..last).contains(&year));
             let refreshed = simulation.growth.and_then(|growth| growth.refreshed_by).filter(|_| from > first);
             let refreshed = refreshed.map(|runs| runs.model_from(from));
@@ -308,7 +315,10 @@ impl<'a> Timeline<'a> {
             }
             (run.map, from) = (stepper.into_map(), to);
         }
-        run.notes.extend((run.gap.placed < run.gap.demanded).then_some(Note::Unmet(run.gap)));
+        if !is_capped {
+            run.gap.demanded = self.dry_run()?;
+        }
+        run.notes.extend((run.gap.placed != run.gap.demanded).then_some(Note::Unmet(run.gap)));
         Ok(run)
     }
 
@@ -350,6 +360,13 @@ impl<'a> Timeline<'a> {
             first: Vec::new(),
         };
         class_factors(&model, (&self.landscape(self.epochs[0])?, supply.cells()), rates, [usual as u64, gain])
+    }
+
+    /// A plan of no change, for an allocator that ignores demand, and the next break.
+    fn plan_without_demand(&self, supply: &Supply, from: Year) -> Result<(Plan, Year)> {
+        let totals = supply.totals();
+        let plan = Plan::for_totals(supply.clone(), totals.view(), Array2::eye(totals.ncols()).view())?;
+        Ok((plan, self.breaks[self.breaks.partition_point(|&year| year <= from)]))
     }
 
     /// The plan for the interval that starts in `from`, and its end. That is the next break, unless the changes up to

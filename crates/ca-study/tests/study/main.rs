@@ -2,6 +2,7 @@
 
 mod demand;
 mod ensemble;
+mod research;
 mod runner;
 mod verdicts;
 

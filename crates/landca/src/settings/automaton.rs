@@ -7,8 +7,21 @@ use super::classes;
 use crate::StudyError;
 use crate::study::section::{Section, number};
 
-pub(super) const KEYS: &[&str] =
-    &["rule", "allocator", "neighbourhood", "floor", "k", "threshold", "top_up", "steps", "costs", "weights"];
+pub(super) const KEYS: &[&str] = &[
+    "rule",
+    "allocator",
+    "neighbourhood",
+    "floor",
+    "k",
+    "threshold",
+    "top_up",
+    "cap",
+    "patch_size",
+    "outlying",
+    "steps",
+    "costs",
+    "weights",
+];
 
 const RULES: [(&str, Rule); 7] = [
     ("plain", Rule::Plain),
@@ -56,7 +69,13 @@ pub(super) fn adjust(
         allocator: section.choice("allocator", &ALLOCATORS)?.unwrap_or(base.allocator),
         threshold: section.parse("threshold", "a number", number)?.or(base.threshold),
         top_up: section.get("top_up", "true or false")?.or(base.top_up),
-        steps: section.get("steps", "a whole number")?.or(base.steps),
+        cap: section.get("cap", "true or false")?.or(base.cap),
+        patch_size: section.parse("patch_size", "a number", number)?.or(base.patch_size),
+        outlying: section.parse("outlying", "a number", number)?.or(base.outlying),
+        steps: match section.table.get("steps") {
+            Some(value) if is_none(value) => None,
+            _ => section.get("steps", "a whole number or \"none\"")?.or(base.steps),
+        },
         costs: costs.unwrap_or(base.costs),
         weights: weights.unwrap_or(base.weights),
         ..base

@@ -1,9 +1,11 @@
 //! The tables of a study file that say how to run it.
 
 mod automaton;
+mod calibration;
 mod forecast;
 mod model;
 mod simulation;
+mod sweep;
 
 use ca_core::{Constraints, Scope, Year};
 use ca_models::{Device, Preset};
@@ -12,6 +14,7 @@ use forecast::ForecastSpec;
 pub(crate) use forecast::with_stops;
 pub(crate) use model::Models;
 pub(crate) use simulation::{Simulation, classes};
+pub use sweep::variation;
 
 use crate::study::error::Problems;
 use crate::study::section::Section;
@@ -22,6 +25,8 @@ use crate::{DemandSource, Invocation, Method, Result, Study, StudyError, Trial, 
 pub struct Options {
     /// The preset of every model.
     pub preset: Option<Preset>,
+    /// The rule of every model, in place of all keys of the automaton.
+    pub rule: Option<ca_core::Rule>,
     /// Which changes are simulated.
     pub scope: Option<Scope>,
     /// The seed of every random draw. The default is 1.
@@ -44,6 +49,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             preset: None,
+            rule: None,
             scope: None,
             seed: 1,
             device: Device::cpu(),
@@ -92,6 +98,31 @@ impl Study {
     /// If the study file's settings are wrong.
     pub fn scope(&self, options: &Options) -> Result<Scope> {
         Ok(options.scope.or(self.run_settings()?.simulation.scope).unwrap_or_default())
+    }
+
+    /// `options` with the scope for a run of the methods of these `names`, as [`Study::method`] takes them. Unless the
+    /// options or the study set one, it is `All` if each is a stored model of that scope or has the `paper` preset of a
+    /// paper with several classes.
+    ///
+    /// # Errors
+    /// If there is no such method, or the study file's settings are wrong.
+    pub fn options_for<'a>(
+        &self,
+        names: impl IntoIterator<Item = Option<&'a str>>,
+        options: &Options,
+    ) -> Result<Options> {
+        let settings = self.run_settings()?;
+        let choices =
+            names.into_iter().map(|name| settings.models.choose(name)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Options { scope: Some(self.scope_of(&choices, &settings, options)), ..options.clone() })
+    }
+
+    fn scope_of(&self, choices: &[model::Choice], settings: &RunSettings, options: &Options) -> Scope {
+        options.scope.or(settings.simulation.scope).unwrap_or_else(|| {
+            let are_all =
+                !choices.is_empty() && choices.iter().all(|choice| choice.scope(self, options) == Scope::All);
+            if are_all { Scope::All } else { Scope::Urban }
+        })
     }
 
     /// The method called `name`: a kind of model, a variant under `[models]`, or the path of a stored model.

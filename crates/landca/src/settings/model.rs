@@ -114,8 +114,46 @@ impl Choice {
             _ if self.section.table.contains_key("file") => {
                 self.section.allow(&[&["kind", "file"], automaton::KEYS])
             }
-            _ => self.settings(None).map(drop),
+            _ => self.settings(None).and(self.without()).map(drop),
         }
+    }
+
+    /// The drivers that it is fitted without.
+    fn without(&self) -> Result<Vec<String>, StudyError> {
+        let names = |value: &Value| match value {
+            Value::String(name) if name.eq_ignore_ascii_case("none") => Some(Vec::new()),
+            Value::String(name) => Some(vec![name.clone()]),
+            _ => value.clone().try_into().ok(),
+        };
+        Ok(self
+            .section
+            .parse("without", "a driver's name, a list of them or \"none\"", names)?
+            .unwrap_or_default())
+    }
+
+    /// The scope of its preset, or that which its stored model was fitted for.
+    pub(super) fn scope(&self, study: &Study, options: &Options) -> Scope {
+        let scope = match self.section.text("file") {
+            Ok(Some(file)) => self.read(study, &file).map(|fitted| fitted.scope()),
+            _ => self.settings(options.preset).map(|settings| settings.scope()),
+        };
+        // What is wrong with it is reported when it is built.
+        scope.unwrap_or_default()
+    }
+
+    /// The same with `key` set to `value`.
+    pub(super) fn with(mut self, key: &str, value: Value) -> Self {
+        self.section.table.insert(key.to_owned(), value);
+        self
+    }
+
+    /// Its table as a variant would have it, with its kind.
+    pub(super) fn table(&self) -> toml::Table {
+        let mut table = self.section.table.clone();
+        if !table.contains_key("file") {
+            table.insert("kind".to_owned(), self.kind.as_str().into());
+        }
+        table
     }
 
     fn settings(&self, preset: Option<Preset>) -> Result<ModelSettings, StudyError> {
@@ -134,7 +172,7 @@ impl Choice {
             section.table.insert(new.to_owned(), value);
         }
         section.allow(&[
-            &["kind", "preset", "file"],
+            &["kind", "preset", "file", "without"],
             automaton::KEYS,
             &names.iter().map(String::as_str).collect::<Vec<_>>(),
         ])?;
@@ -169,7 +207,11 @@ impl Choice {
                 let model = self.settings(options.preset)?;
                 Problems(model.problems().into_iter().map(|error| self.section.invalid(error)).collect())
                     .into_result()?;
-                Method::from(model.on(options.device.clone())).named(&self.name)
+                let method = Method::from(model.on(options.device.clone())).named(&self.name);
+                match self.without()? {
+                    names if names.is_empty() => method,
+                    names => method.without_drivers(names).map_err(|error| self.section.invalid(error))?,
+                }
             }
         };
         let legend = study.history.legend();
@@ -193,7 +235,12 @@ impl Choice {
                 .map(|section| section.invalid(error))
         };
         Problems(inactive.into_iter().filter_map(refusal).collect()).into_result()?;
-        Ok(method.with_recipe(automaton))
+        let chosen = options.rule.map(|rule| {
+            let mut automaton = AutomatonSettings::from(rule);
+            automaton.clear_inactive(&transitions);
+            automaton
+        });
+        Ok(method.with_recipe(chosen.unwrap_or(automaton)))
     }
 
     /// `base` as `[simulation]` and then its own table change it, and the keys that were left with no effect.
@@ -224,6 +271,17 @@ impl Choice {
         Surface::new(bands).map_err(|error| self.section.invalid(error))
     }
 
+    fn read(&self, study: &Study, file: &str) -> Result<FittedModel, StudyError> {
+        let file = file.replace('\\', "/");
+        let path = study.folder.join(&file);
+        let refuse = |cause: &dyn std::fmt::Display| self.section.invalid(format!("{file}: {cause}"));
+        if std::fs::metadata(&path).is_ok_and(|about| about.len() > MAX_MODEL_BYTES) {
+            return Err(refuse(&"it is over 2 GB, which no landca model is"));
+        }
+        FittedModel::from_bytes(&std::fs::read(&path).map_err(|cause| refuse(&cause))?)
+            .map_err(|cause| refuse(&cause))
+    }
+
     fn stored(
         &self,
         study: &mut Study,
@@ -232,13 +290,8 @@ impl Choice {
         options: &Options,
     ) -> Result<Method, StudyError> {
         let file = file.replace('\\', "/");
-        let path = study.folder.join(&file);
         let refuse = |cause: &dyn std::fmt::Display| self.section.invalid(format!("{file}: {cause}"));
-        if std::fs::metadata(&path).is_ok_and(|about| about.len() > MAX_MODEL_BYTES) {
-            return Err(refuse(&"it is over 2 GB, which no landca model is"));
-        }
-        let fitted = FittedModel::from_bytes(&std::fs::read(&path).map_err(|cause| refuse(&cause))?)
-            .map_err(|cause| refuse(&cause))?;
+        let fitted = self.read(study, &file)?;
         if fitted.scope() != scope {
             return Err(refuse(&format!(
                 "it was fitted for scope `{}`, not `{scope}`; set that scope, or fit it again",

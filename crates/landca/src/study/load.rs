@@ -122,6 +122,7 @@ pub(super) fn load_from(
     let history =
         dated.into_iter().try_fold(History::new(grid, legend), |all, (year, map)| all.with_map(year, map));
     let history = history.and_then(|maps| drivers.into_iter().try_fold(maps, History::with_driver));
+    let (settings, contents) = top.table.into_iter().partition(|(key, _)| SETTINGS.contains(&key.as_str()));
     let study = Study {
         distance_drivers,
         seconds_to_read: 0.0,
@@ -134,7 +135,8 @@ pub(super) fn load_from(
         warnings: record.warnings(),
         unbounded,
         inputs: Vec::new(),
-        settings: top.table.into_iter().filter(|(key, _)| SETTINGS.contains(&key.as_str())).collect(),
+        settings,
+        contents,
     };
     Some((study, record.files))
 }

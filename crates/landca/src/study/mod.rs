@@ -74,6 +74,8 @@ pub struct Study {
     pub(crate) settings: toml::Table,
     /// The names of the drivers that were measured, in metres, from features.
     pub(crate) distance_drivers: Vec<String>,
+    /// The rest of the study file, which says what is in it.
+    pub(crate) contents: toml::Table,
     pub(crate) seconds_to_read: f64,
     /// If there is a boundary, the maps without it.
     pub(crate) unbounded: Option<History>,
@@ -91,6 +93,18 @@ impl Study {
         let (study, files) = loaded.ok_or_else(|| problems.into_error())?;
         let inputs = input::checksums(&study.folder, files)?;
         Ok(Self { inputs, seconds_to_read: began.elapsed().as_secs_f64(), ..study })
+    }
+
+    /// The same study, read again onto cells of another size.
+    pub(crate) fn with_cell_size(&self, metres: toml::Value) -> Result<Self, StudyError> {
+        let mut table = self.contents.clone();
+        table.extend(self.settings.clone());
+        table.insert("cell_size".to_owned(), metres);
+        let mut problems = Problems::default();
+        let top = section::Section { name: document::TOP_LEVEL.to_owned(), table };
+        let loaded = load::load_from(top, &self.folder, &mut problems).filter(|_| problems.0.is_empty());
+        let (study, _) = loaded.ok_or_else(|| problems.into_error())?;
+        Ok(Self { inputs: self.inputs.clone(), ..study })
     }
 
     /// Its maps and drivers, with the record of its files and of a run with these `options`.

@@ -33,7 +33,7 @@ impl Config for DeepCaConfig {
         review.widths("memory", &[self.memory]);
         review.within("the number of `dense` layers", self.dense.len(), 0..=16);
         review.within("dropout", self.dropout, 0.0..=0.95);
-        review.add(self.sampling.check());
+        review.sampling(&self.sampling);
         self.training.review(review);
     }
 

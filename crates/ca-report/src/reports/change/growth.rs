@@ -5,8 +5,9 @@ use ca_metrics::{GrowthKind, GrowthPattern};
 use ca_study::{ChangeAnalysis, Dataset, IntervalChange, RegionalGrowth, Regions, Result};
 use ndarray::Array2;
 
-use super::{MAX_INTERVALS, MAX_MAPS, period, spread, with_whole, years};
+use super::{LONG_TABLE_ROWS, MAX_INTERVALS, MAX_MAPS, period, spread, with_whole, years};
 use crate::palette::{BACKGROUND, BLUE, GREY, INK, ORANGE};
+use crate::table::Shown;
 use crate::{Bar, Category, Chart, Map, Page, Panel, Series, Table, Value, grouped};
 
 /// The zones that a chart has room for.
@@ -146,7 +147,7 @@ fn where_it_fell(page: &mut Page, dataset: &Dataset, analysis: &ChangeAnalysis, 
     }
     let divisions = [("ring", &regions.rings), ("direction", &regions.directions), ("zone", &regions.zones)];
     for (noun, regions) in divisions.into_iter().filter(|(_, regions)| !regions.is_empty()) {
-        page.table(table(noun, regions, analysis));
+        page.table(table(noun, regions, analysis).showing(Shown::First(LONG_TABLE_ROWS)));
     }
 }
 

@@ -3,7 +3,8 @@
 use ca_metrics::Intensities;
 use ca_study::{ChangeAnalysis, IntervalChange};
 
-use super::{classes, largest, period, years};
+use super::{LONG_TABLE_ROWS, classes, largest, period, years};
+use crate::table::Shown;
 use crate::{Bar, Chart, Page, Series, Table, Value};
 
 /// Up to this many intervals each get their own bar charts. More share line charts.
@@ -117,7 +118,7 @@ fn by_category(page: &mut Page, analysis: &ChangeAnalysis) {
             table.row(first.chain(judged(intensities.gain[class])).chain(judged(intensities.loss[class])));
         }
     }
-    page.table(table);
+    page.table(table.showing(Shown::First(LONG_TABLE_ROWS)));
 }
 
 fn by_transition(page: &mut Page, analysis: &ChangeAnalysis) {
@@ -161,5 +162,5 @@ fn by_transition(page: &mut Page, analysis: &ChangeAnalysis) {
             }
         }
     }
-    page.table(table);
+    page.table(table.showing(Shown::First(LONG_TABLE_ROWS)));
 }

@@ -3,8 +3,9 @@
 use ca_core::Role;
 use ca_study::ChangeAnalysis;
 
-use super::classes;
+use super::{LONG_TABLE_ROWS, classes};
 use crate::reports::tables::LANDSCAPE;
+use crate::table::Shown;
 use crate::{Chart, Page, Series, Table, Value};
 
 pub(super) fn section(page: &mut Page, analysis: &ChangeAnalysis) {
@@ -29,8 +30,8 @@ pub(super) fn section(page: &mut Page, analysis: &ChangeAnalysis) {
         let all = each.chain(has_several.then_some(("all urban classes", date.urban_landscape)));
         for (name, indices) in all.filter_map(|(name, indices)| Some((name, indices?))) {
             let figures = LANDSCAPE.map(|(_, decimals, measure)| Value::number(measure(&indices), decimals));
-            table.row([date.year.to_string().into(), name.into()].into_iter().chain(figures));
+            table.row([Value::Year(date.year), name.into()].into_iter().chain(figures));
         }
     }
-    page.table(table);
+    page.table(table.showing(Shown::First(LONG_TABLE_ROWS)));
 }

@@ -10,16 +10,22 @@ pub(crate) use growth::growth_map;
 
 use super::run;
 use crate::palette::{BLUE, GREY, ORANGE, class_colours};
+use crate::table::Shown;
 use crate::{Bar, Chart, Map, Page, Panel, Series, Table, Tone, Value, grouped};
 
 /// A chart tells no more intervals apart than these. Tables have them all.
 const MAX_INTERVALS: usize = 6;
+
+/// The page shows no more of a table that has rows for every interval.
+const LONG_TABLE_ROWS: usize = 24;
 
 /// A menu offers no more maps than these, evenly spread.
 const MAX_MAPS: usize = 12;
 
 pub(crate) fn change(dataset: &Dataset, analysis: &ChangeAnalysis) -> Result<Page> {
     let mut page = Page::new(&dataset.title, format!("Past change, {}", period(&analysis.whole)));
+    let first = dataset.history.landscape(analysis.whole.from)?;
+    page.overlays = super::overlays::overlays(dataset, &first, analysis.whole.to, None, &[]);
     summary(&mut page, analysis);
     maps(&mut page, dataset, analysis)?;
     areas(&mut page, dataset, analysis)?;
@@ -38,7 +44,7 @@ fn period(interval: &IntervalChange) -> String {
 
 /// The first columns of a table by interval.
 fn years(interval: &IntervalChange) -> [Value; 2] {
-    [interval.from, interval.to].map(|year| year.to_string().into())
+    [interval.from, interval.to].map(Value::Year)
 }
 
 /// The index and name of each class that is on some map.
@@ -188,7 +194,9 @@ fn transitions(page: &mut Page, dataset: &Dataset, analysis: &ChangeAnalysis) ->
         }
         row("total", &|to| amounts.column(to).sum(), &[amounts.sum(), matrix.change()]);
         row("gain", &|to| matrix.gain(to), &[matrix.change()]);
-        page.table(table);
+        let is_one_of_many =
+            analysis.intervals.len() > MAX_INTERVALS && !std::ptr::eq(interval, &analysis.whole);
+        page.table(if is_one_of_many { table.showing(Shown::Nothing) } else { table });
     }
     Ok(())
 }
@@ -213,7 +221,7 @@ fn components(page: &mut Page, analysis: &ChangeAnalysis) {
     page.chart(Chart::stacked("Components by interval", "hectares a year", key(), by_interval));
     let by_class = classes(analysis)
         .map(|(class, name)| Bar::stacked(name, parts(analysis.whole.matrix.components(class))));
-    let label = format!("hectares gained and lost, {}", period(&analysis.whole));
+    let label = format!("hectares, {}", period(&analysis.whole));
     page.chart(Chart::stacked("Components by class", label, key(), by_class));
 
     let mut table = Table::new(
@@ -231,5 +239,5 @@ fn components(page: &mut Page, analysis: &ChangeAnalysis) {
             table.row(years(interval).into_iter().chain([name.into()]).chain(figures));
         }
     }
-    page.table(table);
+    page.table(table.showing(Shown::First(LONG_TABLE_ROWS)));
 }
