@@ -173,24 +173,24 @@ for (const layer of slider ? all("[data-origins]") : []) {
 function follow() {
   const chosen = String(menu?.selectedIndex ?? 0);
   const stop = slider?.valueAsNumber ?? Infinity;
-  for (const panel of all(".panel")) {
-    const layers = all(".layer", panel);
-    const own = layers.filter((layer) => (layer.dataset.option ?? chosen) === chosen);
+  for (const group of all(".panel, .parts")) {
+    const members = all(".layer, .table", group);
+    const own = members.filter((member) => (member.dataset.option ?? chosen) === chosen);
     // The first option has no difference from itself, so it shows those of all the others.
-    panel.hidden = own.length === 0 && chosen !== "0";
-    const picked = own[panel.querySelector("select")?.selectedIndex];
-    const shown = picked ?? own.findLast((layer) => layer.dataset.stop <= stop) ?? own[0] ?? layers[0];
-    for (const layer of layers) layer.hidden = layer !== shown;
-    for (const date of all(".date.on-screen", shown)) {
+    group.hidden = own.length === 0 && (chosen !== "0" || group.matches(".parts"));
+    const picked = own[group.querySelector("select")?.selectedIndex];
+    const shown = picked ?? own.findLast((member) => member.dataset.stop <= stop) ?? own[0] ?? members[0];
+    for (const member of members) member.hidden = member !== shown;
+    for (const date of all(".date.on-screen", shown ?? group)) {
       date.textContent = dates[JSON.parse(shown.dataset.stops).findLast((own) => own <= stop) ?? 0];
     }
   }
-  for (const table of all(".table[data-option]")) table.hidden = table.dataset.option !== chosen;
   if (slider) slider.nextElementSibling.value = slider.ariaValueText = dates[stop];
   draw();
+  measure();
 }
 
-for (const select of all("select")) select.onchange = () => (follow(), measure());
+for (const select of all("select")) select.onchange = follow;
 for (const box of all(".switch input")) box.onchange = () => document.body.classList.toggle("bare", !box.checked);
 
 if (slider) {
@@ -222,4 +222,5 @@ function measure() {
   tables.forEach((table, place) => table.style.setProperty("--first", `${firsts[place]}px`));
 }
 
-(onresize = () => (follow(), measure()))();
+onresize = follow;
+follow();

@@ -45,9 +45,9 @@ impl<'a> Controls<'a> {
         self.choices.iter().position(|own| own.option == option).filter(|_| self.choices.len() > 1)
     }
 
-    /// The place of `date` on the slider.
-    pub(crate) fn stop_of(&self, date: &Date) -> usize {
-        self.dates.partition_point(|own| own.position < date.position)
+    /// The first stop of the slider that is not before `position`.
+    pub(crate) fn stop_of(&self, position: f64) -> usize {
+        self.dates.partition_point(|own| own.position < position)
     }
 
     /// `title`, with the option of `map` if there are several.

@@ -42,8 +42,6 @@
 //!
 //! Rasters are [`ndarray`] views indexed `(row, column)`, with row 0 in the north.
 
-#![allow(dead_code, unused_imports)]
-
 mod areas;
 mod canvas;
 mod chart;

@@ -101,6 +101,19 @@ impl Page {
         self.html(html + "</ul>")
     }
 
+    /// Short answers, each a `(topic, sentences)`. Those with no sentences are left out.
+    pub(crate) fn answers<'a>(
+        &mut self,
+        answers: impl IntoIterator<Item = (&'a str, Vec<String>)>,
+    ) -> &mut Self {
+        let mut html = "<dl class=\"answers\">".to_owned();
+        for (topic, sentences) in answers.into_iter().filter(|(_, sentences)| !sentences.is_empty()) {
+            let sentences = Vec::from_iter(sentences.iter().map(|sentence| prose(sentence)));
+            _ = write!(html, "<dt>{}</dt><dd>{}</dd>", escaped(topic), sentences.join(" "));
+        }
+        self.html(html + "</dl>")
+    }
+
     /// Starts a section, which the page's menu links to.
     pub fn section(&mut self, heading: impl Into<String>) -> &mut Self {
         self.add(Block::Section(heading.into()))
@@ -155,7 +168,7 @@ impl Page {
         self.add(Block::Chart(chart))
     }
 
-    /// A table. The page shows its first 120 rows and 30 columns, and its CSV file and sheet have them all.
+    /// A table. The page shows its first 120 rows and 100 columns, and its CSV file and sheet have them all.
     pub fn table(&mut self, table: Table) -> &mut Self {
         self.add(Block::Table(table))
     }

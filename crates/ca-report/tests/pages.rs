@@ -92,6 +92,10 @@ fn nothing_to_draw_is_no_error() {
     let files = page.render();
     assert_eq!(files.len(), 11);
     assert!(files.iter().all(|file| !file.text.contains("NaN") && !file.text.contains("\"inf")));
+    let pictures = std::sync::Mutex::new(Vec::new());
+    page.render_binary(|name, _| pictures.lock().map(|mut all| all.push(name.to_owned())).map_err(drop))
+        .unwrap();
+    assert_eq!(pictures.into_inner().unwrap().len(), 6);
     assert!(Map::quantity("", &grid, holes.t(), Ramp::FromZero).is_err());
 }
 

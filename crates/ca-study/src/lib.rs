@@ -31,7 +31,6 @@
 //!
 //! Rasters are indexed `(row, column)` with row 0 in the north. `ca-report` writes the results.
 
-mod account;
 mod calibrate;
 mod change;
 mod check;
@@ -41,6 +40,7 @@ mod drivers;
 mod evaluate;
 mod extrapolation;
 mod forecast;
+mod impact;
 mod leaks;
 mod memory;
 mod note;
@@ -51,7 +51,6 @@ mod seconds;
 mod suitability;
 mod sweep;
 
-pub use account::{ClassValues, ExposureLayer, LandAccount};
 pub use ca_core::{Error, Result};
 pub use calibrate::{Calibration, CalibrationTest, Calibrator, Candidate, Objective, SearchAxis};
 pub use change::{ChangeAnalysis, ChangeSettings, IntervalChange, MapSummary, RegionalGrowth, Regions};
@@ -69,6 +68,8 @@ pub use forecast::{
     Chances, Ensemble, Estimate, Forecast, LandSummary, NewLand, Outlook, OutlookSettings, Realisation,
     ScenarioResult,
 };
+pub use forecast::{LandAccount, LandFigures};
+pub use impact::{ClassValues, ExposureLayer};
 pub use leaks::Suspect;
 pub use memory::Workload;
 pub use note::Note;

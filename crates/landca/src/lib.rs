@@ -44,7 +44,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `geopackage` (default) | reading GeoPackages, with a bundled SQLite |
+//! | `geopackage` (default) | reading GeoPackages and writing `new_urban.gpkg`, with a bundled SQLite |
 //! | `gpu` | Burn's wgpu backend, for [`Device::gpu`](models::Device::gpu) |
 //! | `ndarray` | Burn's ndarray backend, for [`Device::ndarray`](models::Device::ndarray) |
 
@@ -69,12 +69,12 @@ pub use ca_metrics as metrics;
 pub use ca_models as models;
 pub use ca_report as report;
 pub use ca_study::{
-    Amount, Attempt, Chances, Dataset, Decay, DemandGap, DemandNote, DemandSettings, DemandSource, Detail,
-    DriverDoubt, DriverRange, Ensemble, Estimate, Evaluation, Findings, Forecast, Incentive, Input,
-    Invocation, LandSummary, MapChange, MapDoubt, MeanScore, NewLand, Note, NullScore, Outlook,
-    OutlookSettings, Projection, Protected, Protocol, Realisation, Roughly, Scenario, ScenarioResult,
-    Seconds, Skipped, Sources, Standing, Step, Suspect, Suspicion, Total, Trial, TrialSettings, Unfamiliar,
-    Verdict, Workload, compare_over, mean_scores,
+    Amount, Attempt, Chances, ClassValues, Dataset, Decay, DemandGap, DemandNote, DemandSettings,
+    DemandSource, Detail, DriverDoubt, DriverRange, Ensemble, Estimate, Evaluation, ExposureLayer, Findings,
+    Forecast, Incentive, Input, Invocation, LandAccount, LandFigures, LandSummary, MapChange, MapDoubt,
+    MeanScore, NewLand, Note, NullScore, Outlook, OutlookSettings, Projection, Protected, Protocol,
+    Realisation, Roughly, Scenario, ScenarioResult, Seconds, Skipped, Sources, Standing, Step, Suspect,
+    Suspicion, Total, Trial, TrialSettings, Unfamiliar, Verdict, Workload, compare_over, mean_scores,
 };
 pub use ca_study::{
     Calibration, CalibrationTest, Calibrator, Candidate, ChangeAnalysis, ChangeSettings, DriverAnalysis,

@@ -90,6 +90,13 @@ impl Browser {
         answer["result"]["value"].take()
     }
 
+    /// The errors and messages that the page has logged.
+    pub(super) fn complaints(&self) -> Vec<&Value> {
+        let kinds =
+            ["Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded"].map(Value::from);
+        self.events.iter().filter(|event| kinds.contains(&event["method"])).collect()
+    }
+
     pub(super) fn wait_for(&mut self, condition: &str) {
         let is_met = (0..1200).any(|_| {
             std::thread::sleep(Duration::from_millis(50));

@@ -1,10 +1,11 @@
 //! The page in a browser, used with a mouse, keys and fingers.
 
-use landca::core::Scope;
+use landca::core::{Progress, Scope};
+use landca::{Options, OutputFolder};
 use serde_json::json;
 
 use super::browser::Browser;
-use super::{SCRIPT, validated};
+use super::{SCRIPT, eastward, study, validated};
 
 const CTRL: u8 = 2;
 
@@ -64,6 +65,9 @@ fn menu_and_timeline_work(browser: &mut Browser) {
     browser.eval("{ const menu = document.querySelector('select'); menu.selectedIndex = 1; menu.dispatchEvent(new Event('change')) }");
     assert_eq!(browser.eval(shown), "Suitability for =林地");
 
+    let scales = "new Set([...document.querySelectorAll('.panel:has(select) .ramp')].map((own) => own.textContent)).size";
+    assert_eq!(browser.eval(scales), 1);
+
     // Three kinds of land that stays, and four steps. The middle of the slider is step 2.
     assert_eq!(browser.eval(COLOURS), 7);
     browser.click(".timeline input");
@@ -113,11 +117,35 @@ fn the_page_works_offline_and_without_errors() {
     menu_and_timeline_work(&mut browser);
     a_phone_fits_and_pinches(&mut browser);
 
-    let of_kind = |kind: &'static str| browser.events.iter().filter(move |event| event["method"] == kind);
-    let complaints = ["Runtime.exceptionThrown", "Runtime.consoleAPICalled", "Log.entryAdded"].map(of_kind);
-    assert_eq!(complaints.into_iter().flatten().collect::<Vec<_>>(), [&json!(null); 0]);
-    let urls =
-        of_kind("Network.requestWillBeSent").filter_map(|event| event["params"]["request"]["url"].as_str());
+    assert_eq!(browser.complaints(), [&json!(null); 0]);
+    let requests = browser.events.iter().filter(|event| event["method"] == "Network.requestWillBeSent");
+    let urls = requests.filter_map(|event| event["params"]["request"]["url"].as_str());
     let fetched: Vec<_> = urls.filter(|url| !url.starts_with("data:") && !url.starts_with("blob:")).collect();
     assert_eq!(fetched, [format!("file://{}", page.display())]);
+}
+
+#[test]
+fn one_model_drives_every_map_of_a_comparison() {
+    let (folder, options) = (tempfile::tempdir().unwrap(), Options::default());
+    let mut study = study(&folder);
+    let methods = [eastward(), study.method(Some("logistic"), &options).unwrap()];
+    let evaluation = study.trial(2010, 2020, &options).unwrap().compare(&methods, Progress::NONE).unwrap();
+    let output = OutputFolder::new(folder.path()).unwrap();
+    output.write_comparison(&study, &options, &[evaluation], Progress::NONE).unwrap();
+    let Some(mut browser) = Browser::open(&folder.path().join("report.html")) else {
+        return eprintln!("skipped: there is no chromium on the path");
+    };
+    let verdict = browser.eval("document.querySelector('.verdict').innerText");
+    assert!(
+        ["is logistic regression", "The best null, "]
+            .iter()
+            .all(|words| verdict.as_str().unwrap().contains(words))
+    );
+    browser.eval(
+        "{ const [menu] = document.querySelectorAll('select'); menu.value = 'eastward'; menu.onchange() }",
+    );
+    assert_eq!(
+        browser.eval("[...document.querySelectorAll('.layer:not([hidden]) h3')].map((own) => own.innerText)"),
+        json!(["Start 2010", "Observed 2020", "Simulated 2020: eastward", "Hits and misses: eastward"])
+    );
 }

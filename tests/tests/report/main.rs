@@ -4,6 +4,10 @@
 mod browser;
 #[cfg(unix)]
 mod controls;
+mod deliverables;
+mod plan;
+#[cfg(unix)]
+mod plan_page;
 
 use landca::core::{Progress, Scope, Surface};
 use landca::{Method, Options, OutputFolder, Study};

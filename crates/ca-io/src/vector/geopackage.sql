@@ -21,7 +21,10 @@ INSERT INTO gpkg_spatial_ref_sys VALUES
     ('WGS 84', 4326, 'EPSG', 4326,
      'GEOGCS["WGS 84",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],'
      || 'UNIT["degree",0.0174532925199433],AXIS["Latitude",NORTH],AXIS["Longitude",EAST],AUTHORITY["EPSG","4326"]]',
-     NULL, 'undefined');
+     NULL,
+     'GEODCRS["WGS 84",DATUM["World Geodetic System 1984",ELLIPSOID["WGS 84",6378137,298.257223563]],'
+     || 'CS[ellipsoidal,2],AXIS["latitude",north],AXIS["longitude",east],ANGLEUNIT["degree",0.0174532925199433],'
+     || 'ID["EPSG",4326]]');
 
 CREATE TABLE gpkg_contents (
     table_name TEXT NOT NULL PRIMARY KEY,

@@ -9,7 +9,7 @@ use crate::svg::{Drawing, Figure, MARGIN};
 use crate::text::escaped;
 
 /// The most pixels each way that the map has.
-const LENGTH: usize = 800;
+const LENGTH: usize = 1000;
 const MAX_FRAMES: usize = 60;
 /// The index of a pixel that is as in the frame before.
 const UNCHANGED: u8 = 255;
@@ -24,7 +24,7 @@ impl Map {
     pub(crate) fn gif(&self, title: &str, footnote: Option<&str>, overlays: &Overlays) -> Vec<u8> {
         let (pixels, side) = self.at_most(LENGTH);
         let figure = self.drawing(overlays, side).figure_beside(title, footnote, DATE_WIDTH);
-        let frame = self.frame(&figure, pixels.dim(), 0.9);
+        let frame = self.frame(&figure, pixels.dim(), 0.8);
         let last = self.dates().len().saturating_sub(1);
         let mut shown = Vec::from_iter((1..=last).rev().step_by(last.div_ceil(MAX_FRAMES).max(1)).chain([0]));
         shown.reverse();

@@ -65,7 +65,7 @@ impl Map {
         changes: &[Recolouring],
     ) -> Self {
         let (categories, index) = in_bytes(categories);
-        let first_cells = || pixels::proportional(grid.shape(), 1, &[], |row, col| index(category(row, col)));
+        let first_cells = || pixels::each(grid.shape(), |row, col| index(category(row, col)));
         let mut strides = [1, 10, 100, 1000].into_iter().flat_map(|power| [power, 2 * power, 5 * power]);
         let coded = strides.find_map(|stride| {
             let mut histories = Histories::new(first_cells(), &categories, start.clone());
@@ -89,11 +89,12 @@ impl Map {
                 (cells, categories.iter().map(|own| own.colour).collect(), Dates::Timeless)
             }
         };
-        let finest = match pixels::finest_side(grid.shape()) {
+        let side = pixels::finest_side(grid.shape());
+        let finest = match side {
             1 => cells,
-            side => pixels::proportional(grid.shape(), side, &categories, |row, col| cells[(row, col)]),
+            _ => pixels::proportional(grid.shape(), side, &categories, |row, col| cells[(row, col)]),
         };
-        Self { dates, ..Self::new(title.into(), grid, finest, colours, Key::Categories(categories)) }
+        Self { dates, ..Self::new(title.into(), grid, (finest, side), colours, Key::Categories(categories)) }
     }
 
     /// Gives a [timeline](Map::timeline)'s start a date.

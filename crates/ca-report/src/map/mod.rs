@@ -75,11 +75,17 @@ impl Map {
         let side = pixels::finest_side(grid.shape());
         let finest =
             pixels::proportional(grid.shape(), side, &categories, |row, col| index(category(row, col)));
-        Self::new(title.into(), grid, finest, colours, Key::Categories(categories))
+        Self::new(title.into(), grid, (finest, side), colours, Key::Categories(categories))
     }
 
-    /// `finest` has pixels of [`pixels::finest_side`].
-    fn new(title: String, grid: &Grid, finest: Array2<u8>, colours: Vec<[u8; 3]>, key: Key) -> Self {
+    /// `finest` has pixels of `side` cells.
+    fn new(
+        title: String,
+        grid: &Grid,
+        (finest, side): (Array2<u8>, usize),
+        colours: Vec<[u8; 3]>,
+        key: Key,
+    ) -> Self {
         let mut map = Self {
             title,
             caption: String::new(),
@@ -88,7 +94,7 @@ impl Map {
                 grid.rows() as f64 * grid.cell_height(),
             ),
             pixels: finest,
-            cells_per_side: pixels::finest_side(grid.shape()),
+            cells_per_side: side,
             detail: None,
             colours,
             key,

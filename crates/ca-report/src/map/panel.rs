@@ -110,7 +110,7 @@ impl Map {
         if let Some(place) = self.choice.as_ref().and_then(|choice| controls.place_of(&choice.option)) {
             _ = write!(html, " data-option=\"{place}\"");
         }
-        let stops = Vec::from_iter(self.dates().iter().map(|date| controls.stop_of(date)));
+        let stops = Vec::from_iter(self.dates().iter().map(|date| controls.stop_of(date.position)));
         match &self.dates {
             Dates::Timeless => {}
             Dates::One(_) => _ = write!(html, " data-stop=\"{}\"", stops[0]),

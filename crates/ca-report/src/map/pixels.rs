@@ -26,6 +26,18 @@ fn side_within((rows, cols): (usize, usize), max_pixels: usize, max_length: usiz
     for_area.max(rows.max(cols).div_ceil(max_length))
 }
 
+/// A pixel for each cell.
+pub(super) fn each(shape: (usize, usize), cell: impl Fn(usize, usize) -> u8 + Sync) -> Array2<u8> {
+    let mut pixels = Array2::zeros(shape);
+    pixels.axis_iter_mut(Axis(0)).into_par_iter().enumerate().for_each(|(row, line)| {
+        let line = line.into_slice().expect("a new array is in row-major order");
+        for (col, pixel) in line.iter_mut().enumerate() {
+            *pixel = cell(row, col);
+        }
+    });
+    pixels
+}
+
 /// One pixel for each square of `side` cells. `reducer` makes a function, with its own state, for each band of rows.
 fn reduced<R: FnMut(Range<usize>, Range<usize>) -> u8>(
     (rows, cols): (usize, usize),
@@ -57,7 +69,7 @@ pub(super) fn proportional(
 ) -> Array2<u8> {
     let cell = &cell;
     if side == 1 {
-        return reduced(shape, 1, || |rows: Range<usize>, cols: Range<usize>| cell(rows.start, cols.start));
+        return each(shape, cell);
     }
     reduced(shape, side, || {
         let mut undrawn = [0_isize; 256];
@@ -91,6 +103,11 @@ pub(super) fn mean(
     cell: impl Fn(usize, usize) -> f32 + Sync,
     level: impl Fn(f32) -> u8 + Sync,
 ) -> Array2<u8> {
+    if side == 1 {
+        return each(shape, |row, col| {
+            Some(cell(row, col)).filter(|own| own.is_finite()).map_or(NODATA, &level)
+        });
+    }
     reduced(shape, side, || {
         |rows: Range<usize>, cols: Range<usize>| {
             let mut sum = 0.0;

@@ -63,22 +63,45 @@ impl Map {
         values: ArrayView2<'_, f32>,
         ramp: Ramp,
     ) -> Result<Self> {
+        Self::quantity_in_pixels(title, grid, values, ramp, pixels::finest_side(grid.shape()))
+    }
+
+    /// The same in at most three million pixels, for one of a series that would crowd other maps' cells off the page.
+    pub(crate) fn coarse_quantity(
+        title: impl Into<String>,
+        grid: &Grid,
+        values: ArrayView2<'_, f32>,
+        ramp: Ramp,
+    ) -> Result<Self> {
+        Self::quantity_in_pixels(title, grid, values, ramp, pixels::kept_side(grid.shape()))
+    }
+
+    fn quantity_in_pixels(
+        title: impl Into<String>,
+        grid: &Grid,
+        values: ArrayView2<'_, f32>,
+        ramp: Ramp,
+        side: usize,
+    ) -> Result<Self> {
         grid.check("the raster", values.dim())?;
         let (low, high, is_root): (f64, f64, bool) = match ramp {
             Ramp::Linear(low, high) => (low.into(), high.into(), false),
             Ramp::Diverging(limit) => (f64::from(-limit), limit.into(), false),
             Ramp::SquareRoot(high) => (0.0, high.into(), true),
-            Ramp::FromZero => return Self::quantity(title, grid, values, Ramp::shared_by([values])),
+            Ramp::FromZero => {
+                return Self::quantity_in_pixels(title, grid, values, Ramp::shared_by([values]), side);
+            }
         };
         let range = high - low;
         if !(range.is_finite() && range > 0.0) {
             return Err(Error::setting("the ramp", format!("{ramp:?}"), "a finite, rising range"));
         }
+        let per_unit = 1.0 / range;
         let level = |value: f32| {
-            let share = ((f64::from(value) - low) / range).clamp(0.0, 1.0);
-            (if is_root { share.sqrt() } else { share } * (LEVELS - 1) as f64 + 0.5) as u8
+            let share = ((f64::from(value) - low) * per_unit).clamp(0.0, 1.0) as f32;
+            (if is_root { share.sqrt() } else { share } * (LEVELS - 1) as f32 + 0.5) as u8
         };
-        let side = pixels::finest_side(grid.shape());
+
         let pixels = pixels::mean(grid.shape(), side, |row, col| values[(row, col)], level);
         let colours = (0..LEVELS).map(|level| level as f64 / (LEVELS - 1) as f64).map(|share| match ramp {
             Ramp::Diverging(_) => colorous::PURPLE_ORANGE.eval_continuous(1.0 - share).into_array(),
@@ -87,7 +110,7 @@ impl Map {
         let labels = [0.0, if is_root { 0.25 } else { 0.5 }, 1.0].map(|share| brief(low + share * range));
         let colours = Vec::from_iter(colours);
         let key = Key::Ramp { colours: colours.clone(), labels, is_square_root: is_root };
-        Ok(Self::new(title.into(), grid, pixels, colours, key))
+        Ok(Self::new(title.into(), grid, (pixels, side), colours, key))
     }
 }
 

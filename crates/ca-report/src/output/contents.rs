@@ -15,10 +15,10 @@ pub(super) const EARLIER_MODELS: &str = "earlier-models";
 pub(super) const SIDECARS: [&str; 3] = [".aux.xml", ".msk", ".ovr"];
 
 /// The maps of a scenario, as wildcards.
-const SCENARIO_MAPS: &str = "simulated.tif realisation.tif steps/[0-9]*[0-9].tif urban_chance.tif \
+const SCENARIO_MAPS: &str = "new_urban.gpkg simulated.tif realisation.tif steps/[0-9]*[0-9].tif urban_chance.tif \
     urban_chance_[0-9]*[0-9].tif unfamiliar.tif";
 /// A report names its figures and tables by their titles. One that is not listed is refused only after the run.
-const FIGURES: &str = "[0-9][0-9][0-9][0-9] [0-9][0-9][0-9][0-9]-* change-step-by-step difference-* \
+const FIGURES: &str = "exposure-in-[0-9]* change-step-by-step difference-* \
     drivers-out-of-range* figure-of-merit* hits-and-misses* realisation* near-misses* \
     influence-* coefficients* inset-[0-9]* \
     observed-[0-9]* probability-of-being-urban* reliability response-to-* simulated-[0-9]* start-[0-9]* \
@@ -27,6 +27,7 @@ const TABLES: &str = "agreement-by-* coefficients influence-by-change response-c
     cells-moved form-of-new-land new-urban-land-by-zone likeliest-map-and-realisation \
     change-between-classes class-areas* compactness from-to-change* \
     growth-pattern* hits-and-errors* input-files land-in-[0-9]* land-taken-by-* landscape-indices* leads* \
+    carbon carbon-by-district districts exposure exposure-by-district land-by-date scenarios-compared value-of-* \
     mean-figure-of-merit scores whole-map-agreement*";
 
 /// The figures and tables of the other commands.
@@ -105,7 +106,7 @@ impl Contents<'_> {
             }
             Self::Comparison => each("", "compare.json maps/[0-9]*-[0-9]*_[0-9]*_*.tif", ""),
             Self::Forecast => [
-                each("", "suitability.tif model.landca scenarios/*/difference.tif", ""),
+                each("", "suitability.tif model.landca scenarios/*/difference.tif figures/growth*.gif", ""),
                 each("", SCENARIO_MAPS, ""),
                 each("scenarios/*/", SCENARIO_MAPS, ""),
             ]

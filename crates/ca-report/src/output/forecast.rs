@@ -10,7 +10,7 @@ use crate::reports;
 
 impl ResultFolder {
     /// Writes `simulated.tif`, `realisation.tif`, `suitability.tif`, the probabilities, a map for each step,
-    /// `run.json`, the report and, if the model can
+    /// `new_urban.gpkg`, `run.json`, the report and, if the model can
     /// be stored, `model.landca`, for a forecast of `dataset`. Each scenario but the first has a folder of maps.
     ///
     /// # Errors
@@ -36,6 +36,11 @@ impl ResultFolder {
             for (number, step) in future.steps.iter().enumerate() {
                 scenario["steps"][number]["map"] = json!(format!("{folder}steps/{}.tif", step.label()));
             }
+        }
+        #[cfg(feature = "geopackage")]
+        for (future, folder) in forecast.results().iter().zip(&folders) {
+            let path = staged.path(&format!("{folder}new_urban.gpkg"))?;
+            super::new_urban::write(&path, &dataset.georeference, forecast, future)?;
         }
         staged.page(reports::forecast(dataset, forecast)?)?;
         staged.finish(dataset, settings.seed, forecast.seconds, record)

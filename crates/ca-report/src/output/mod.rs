@@ -7,6 +7,8 @@ mod folder;
 mod forecast;
 mod journal;
 mod manifest;
+#[cfg(feature = "geopackage")]
+mod new_urban;
 mod record;
 mod replacement;
 mod research;

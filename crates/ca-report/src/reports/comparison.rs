@@ -1,6 +1,7 @@
 //! The page of `compare`.
 
-use crate::{Chart, Page, Panel, Series, Table, Tone, Value};
+use crate::controls::Choice;
+use crate::{Chart, Map, Page, Panel, Series, Table, Tone, Value};
 
 use super::validation::{land_maps, outcomes};
 use super::{insets, run, skill, tables, training, verdict};
@@ -41,13 +42,11 @@ pub(crate) fn comparison(dataset: &Dataset, evaluations: &[Evaluation]) -> Resul
     }
     page.table(differences(last, &ranked, &of_last)?);
 
-    let titled: Vec<_> = ranked.iter().map(|&own| (format!("Simulated {to}: {}", own.name), own)).collect();
-    land_maps(&mut page, trial, &titled)?;
-    let maps =
-        ranked.iter().map(|own| outcomes(format!("Hits and misses: {}{of_last}", own.name), trial, own));
-    let mut maps = maps.collect::<Result<Vec<_>>>()?;
-    let rest = maps.split_off(maps.len().min(2));
-    page.maps(maps.into_iter().map(Panel::from).chain([Panel::choice(rest)]));
+    let mark = |map: Map, attempt: &Attempt| map.shown_for(Choice::model(&attempt.name));
+    land_maps(&mut page, trial, &ranked, mark)?;
+    let errors =
+        ranked.iter().map(|own| Ok(mark(outcomes(format!("Hits and misses{of_last}"), trial, own)?, own)));
+    page.maps([Panel::choice(errors.collect::<Result<Vec<_>>>()?)]);
 
     let named: Vec<_> = ranked.iter().map(|&attempt| (attempt.name.as_str(), attempt)).collect();
     insets::section(&mut page, trial, &named, &of_last);

@@ -107,7 +107,7 @@ fn has_every_corner(cells: ArrayView2<'_, bool>) -> bool {
 /// The cells that become roads, stations or the like after the start: those where a distance falls to 0.
 fn planned<'a>(dataset: &'a Dataset, scenario: &Scenario, (start, to): (Year, Year)) -> Vec<Area<'a>> {
     let mut areas = Vec::new();
-    for name in &dataset.distance_drivers {
+    for name in std::collections::BTreeSet::from_iter(&dataset.distance_drivers) {
         let named = |drivers: &[Driver]| drivers.iter().find(|driver| driver.name() == name).cloned();
         let known = named(dataset.history.drivers());
         let Some((known, own)) = known.clone().zip(named(&scenario.drivers).or(known)) else { continue };

@@ -1,8 +1,7 @@
 //! The page of `validate`.
 
 use crate::{Chart, Map, Page, Panel, Ramp, Table, Value};
-use ca_core::Scope;
-
+use ca_core::{Grid, Scope};
 use ndarray::{Array2, ArrayView2};
 
 use super::{run, skill, tables, verdict};
@@ -22,7 +21,7 @@ pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<P
     verdict::facts(&mut page, trial, attempt);
     verdict::explain_test(&mut page, evaluation);
 
-    land_maps(&mut page, trial, &[(format!("Simulated {to}"), attempt)])?;
+    land_maps(&mut page, trial, &[attempt], |map, _| map)?;
     let mut panels = vec![Panel::from(outcomes("Hits and misses".to_owned(), trial, attempt)?)];
     if let Some(detail) = &attempt.detail {
         panels.push(suitability(trial, attempt, &detail.suitability)?);
@@ -60,8 +59,14 @@ pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<P
     Ok(page)
 }
 
-/// The start and observed maps beside a choice of titled simulations and, in scope `All`, their changes alone.
-pub(super) fn land_maps(page: &mut Page, trial: &Trial, attempts: &[(String, &Attempt)]) -> Result<()> {
+/// The start and observed maps beside those of `attempts` and, in scope `All`, their changes alone. `mark` tells the
+/// attempts' maps apart.
+pub(super) fn land_maps(
+    page: &mut Page,
+    trial: &Trial,
+    attempts: &[&Attempt],
+    mark: impl Fn(Map, &Attempt) -> Map,
+) -> Result<()> {
     let grid = trial.start().grid();
     let legend = trial.start().legend();
     let (from, to) = trial.period();
@@ -69,10 +74,9 @@ pub(super) fn land_maps(page: &mut Page, trial: &Trial, attempts: &[(String, &At
         Scope::Urban => Map::growth(title, grid, legend, trial.start_map(), map),
         Scope::All => Map::classes(title, grid, legend, map),
     };
-    let simulated = attempts.iter().map(|(title, attempt)| later(title, attempt.simulated.view()));
-    page.section("Maps").text(
-        "The maps move together. Click one and scroll, pinch, or press + and − to zoom. Drag or use the arrows to pan.",
-    );
+    let title = format!("Simulated {to}");
+    let simulated = attempts.iter().map(|own| later(&title, own.simulated.view()).map(|map| mark(map, own)));
+    page.section("Maps").text(super::MOVING_MAPS);
     page.maps([
         Map::classes(format!("Start {from}"), grid, legend, trial.start_map())?.into(),
         later(&format!("Observed {to}"), trial.observed())?.into(),
@@ -82,7 +86,8 @@ pub(super) fn land_maps(page: &mut Page, trial: &Trial, attempts: &[(String, &At
         let change = |title: &str, map| {
             Map::change(format!("{title}: change only"), grid, legend, trial.start_map(), map)
         };
-        let simulated = attempts.iter().map(|(title, attempt)| change(title, attempt.simulated.view()));
+        let simulated =
+            attempts.iter().map(|own| change(&title, own.simulated.view()).map(|map| mark(map, own)));
         let simulated = Panel::choice(simulated.collect::<Result<Vec<_>, _>>()?);
         page.maps([change(&format!("Observed {to}"), trial.observed())?.into(), simulated]);
     }
@@ -140,10 +145,21 @@ fn suitability(trial: &Trial, attempt: &Attempt, layers: &[Array2<f32>]) -> Resu
         }
         Scope::All => format!("The model's {meaning} of becoming or staying this class, as of {from}."),
     };
-    let maps = trial.transitions().target_names().iter().zip(layers).map(|(name, layer)| {
-        let map =
-            Map::quantity(format!("Suitability for {name}"), start.grid(), layer.view(), Ramp::FromZero)?;
-        Ok(map.caption(&caption))
+    suitability_maps(start.grid(), trial.transitions().target_names(), layers, &caption)
+}
+
+/// A map of each of the named `layers`, all on one scale.
+pub(super) fn suitability_maps(
+    grid: &Grid,
+    names: &[String],
+    layers: &[Array2<f32>],
+    caption: &str,
+) -> Result<Panel> {
+    let ramp = Ramp::shared_by(layers.iter().map(|layer| layer.view()));
+    let scale = if layers.len() > 1 { " All classes share one scale." } else { "" };
+    let maps = names.iter().zip(layers).map(|(name, layer)| {
+        let map = Map::quantity(format!("Suitability for {name}"), grid, layer.view(), ramp)?;
+        Ok(map.caption(format!("{caption}{scale}")))
     });
     Ok(Panel::choice(maps.collect::<Result<Vec<_>>>()?))
 }

@@ -74,6 +74,8 @@ pub(crate) enum Shown {
     Whole,
     /// The rows whose first cell is the option that the page's menu has.
     ByChoice,
+    /// Of those, the rows whose second cell is the latest year that is not after the page's date.
+    ByChoiceAndYear,
     /// So many rows, of a table that is mainly for other programs.
     First(usize),
     /// It is only in the files.

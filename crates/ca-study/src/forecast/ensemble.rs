@@ -1,14 +1,13 @@
 //! Many random runs, summed as they finish.
 
-use ca_core::{Cell, Census, Progress, Result, Role, Stage, row_major};
-use ndarray::{Array1, Array2, Axis};
+use ca_core::{Progress, Result, Role, Stage};
+use ndarray::{Array1, Array2};
 use rayon::prelude::*;
 
+use super::account::{Accountant, LandAccount};
 use super::chances::{Chances, Counts};
 use super::estimate::{Estimate, Moments};
 use super::new_land::{NewLand, Surroundings};
-use super::result::HECTARE;
-use crate::Outlook;
 use crate::demand::PROJECTION_ERROR;
 use crate::runner::{RandomRuns, Run};
 
@@ -43,14 +42,14 @@ pub struct Ensemble {
     pub hectares: Array2<Estimate>,
     /// The form of the new urban land.
     pub new_land: NewLand<Estimate>,
+    /// The land at the start, at each date of demand and at the end.
+    pub accounts: Vec<LandAccount<Estimate>>,
 }
 
 /// What is kept of a run until it is added up.
 struct Member {
     run: Run,
-    taken: Array2<f64>,
-    /// The hectares that each class gained, less those that it lost.
-    gained: Array2<f64>,
+    accounts: Vec<LandAccount>,
     new_land: NewLand,
 }
 
@@ -66,22 +65,19 @@ pub(super) fn run(
         return Ok(None);
     }
     let timeline = runs.ensemble_timeline()?;
-    let at_start = Census::take(start, settings.zones.as_ref(), None)?.square_metres / HECTARE;
+    let accountant = Accountant::new(runs.timeline)?;
     let member = |&number: &u16| {
         let varied = settings
             .vary_demand
             .then(|| timeline.clone().at_pace(pace(number, settings.runs)))
             .transpose()?;
-        Member::new(
-            runs.member(varied.as_ref().unwrap_or(&timeline), number)?,
-            outlook,
-            at_start.dim(),
-            surroundings,
-        )
+        let run = runs.member(varied.as_ref().unwrap_or(&timeline), number)?;
+        let new_land = surroundings.measure(run.map.view(), &run.changed(start.map()))?;
+        Ok(Member { accounts: accountant.accounts(&run.steps), run, new_land })
     };
     let has_urban = !start.legend().classes_of(Role::Urban).is_empty();
     let mut counts = has_urban.then(|| Counts::new(&timeline));
-    let mut sums = Sums::new(at_start.dim());
+    let mut sums = Sums::new(&accountant.accounts(&[]));
     let scores = start.grid().cell_count() * outlook.transitions.targets().len();
     let at_once = rayon::current_num_threads().min(SCORES_AT_ONCE / scores).max(1);
     for batch in Vec::from_iter(0..settings.runs).chunks(at_once) {
@@ -90,7 +86,7 @@ pub(super) fn run(
         for member in batch.par_iter().map(member).collect::<Vec<Result<_>>>() {
             let member = member?;
             counts.iter_mut().for_each(|counts| counts.add(&member.run));
-            sums.add(member, &at_start);
+            sums.add(member);
         }
     }
     Ok(Some((sums.ensemble(), counts.map(|counts| counts.chances(runs)))))
@@ -103,76 +99,42 @@ fn pace(number: u16, runs: u16) -> f64 {
     (PROJECTION_ERROR * 4.91 * (quantile.powf(0.14) - (1.0 - quantile).powf(0.14))).exp()
 }
 
-impl Member {
-    fn new(
-        run: Run,
-        outlook: &Outlook,
-        shape: (usize, usize),
-        surroundings: &Surroundings<'_>,
-    ) -> Result<Self> {
-        let (grid, urban) = (outlook.start.grid(), outlook.start.legend().classes_of(Role::Urban));
-        let changed: Vec<Cell> = run.changed(outlook.start.map());
-        let (mut taken, mut gained) = (Array2::zeros(shape), Array2::zeros(shape));
-        let (before, after) = (row_major(outlook.start.map()), row_major(run.map.view()));
-        for cell in changed.iter().map(|&cell| cell as usize) {
-            let place = (cell / grid.cols(), cell % grid.cols());
-            let zone = outlook.settings.zones.as_ref().map_or(0, |zones| zones.cells()[place].into());
-            let (from, to, hectares) = (before[cell], after[cell], grid.cell_shape(place).area() / HECTARE);
-            gained[(zone, from.into())] -= hectares;
-            gained[(zone, to.into())] += hectares;
-            if urban.contains(to) && !urban.contains(from) {
-                taken[(zone, from.into())] += hectares;
-            }
-        }
-        let new_land = surroundings.measure(run.map.view(), &changed)?;
-        Ok(Self { run, taken, gained, new_land })
-    }
-}
-
 struct Sums {
-    hectares_taken: Array2<Moments>,
-    taken_by_zone: Array1<Moments>,
-    taken_by_class: Array1<Moments>,
-    taken: Moments,
-    hectares: Array2<Moments>,
+    accounts: Vec<LandAccount<Moments>>,
     new_land: NewLand<Moments>,
 }
 
 impl Sums {
-    fn new(shape @ (zones, classes): (usize, usize)) -> Self {
+    /// For accounts like these.
+    fn new(accounts: &[LandAccount]) -> Self {
+        let none = |_: &f64| Moments::default();
         Self {
-            hectares_taken: Array2::default(shape),
-            taken_by_zone: Array1::default(zones),
-            taken_by_class: Array1::default(classes),
-            taken: Moments::default(),
-            hectares: Array2::default(shape),
+            accounts: accounts.iter().map(|own| own.map(none, none)).collect(),
             new_land: NewLand::default(),
         }
     }
 
-    fn add(&mut self, mut member: Member, at_start: &Array2<f64>) {
-        let add = |moments: &mut Moments, value: &f64| moments.add(*value);
-        self.hectares_taken.zip_mut_with(&member.taken, add);
-        self.taken_by_zone.zip_mut_with(&member.taken.sum_axis(Axis(1)), add);
-        self.taken_by_class.zip_mut_with(&member.taken.sum_axis(Axis(0)), add);
-        self.taken.add(member.taken.sum());
-        self.hectares.zip_mut_with(&(member.gained + at_start), add);
-        self.new_land
-            .each_mut()
-            .into_iter()
-            .zip(member.new_land.each_mut())
-            .for_each(|(moments, value)| moments.add(*value));
+    fn add(&mut self, mut member: Member) {
+        let sums = self.accounts.iter_mut().flat_map(LandAccount::each_mut).chain(self.new_land.each_mut());
+        let values =
+            member.accounts.iter_mut().flat_map(LandAccount::each_mut).chain(member.new_land.each_mut());
+        sums.zip(values).for_each(|(moments, value)| moments.add(*value));
     }
 
     fn ensemble(&self) -> Ensemble {
-        let estimate = |moments: &Moments| moments.estimate(f64::MAX);
+        let estimated =
+            |own: &LandAccount<Moments>| own.map(|area| area.estimate(f64::MAX), Moments::signed_estimate);
+        let accounts = Vec::from_iter(self.accounts.iter().map(estimated));
+        let LandAccount { whole, zones, .. } = &accounts[accounts.len() - 1];
+        let shape = (zones.len(), whole.taken.len());
         Ensemble {
-            hectares_taken: self.hectares_taken.map(estimate),
-            taken_by_zone: self.taken_by_zone.map(estimate),
-            taken_by_class: self.taken_by_class.map(estimate),
-            taken: estimate(&self.taken),
-            hectares: self.hectares.map(estimate),
+            hectares_taken: Array2::from_shape_fn(shape, |(zone, class)| zones[zone].taken[class]),
+            taken_by_zone: zones.iter().map(|zone| zone.built).collect(),
+            taken_by_class: whole.taken.clone().into(),
+            taken: whole.built,
+            hectares: Array2::from_shape_fn(shape, |(zone, class)| zones[zone].hectares[class]),
             new_land: self.new_land.map(Moments::estimate),
+            accounts,
         }
     }
 }

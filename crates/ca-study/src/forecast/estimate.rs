@@ -39,6 +39,12 @@ impl Moments {
         }
     }
 
+    /// For a figure that may be below 0, whose range is that of the normal distribution.
+    pub(super) fn signed_estimate(&self) -> Estimate {
+        let reach = Z_90 * (self.squares.max(0.0) / (self.count - 1.0).max(1.0)).sqrt();
+        Estimate { mean: self.mean, low: self.mean - reach, high: self.mean + reach }
+    }
+
     /// For a figure from 0 to `most`.
     pub(super) fn estimate(&self, most: f64) -> Estimate {
         let mean = if self.count > 0.0 { self.mean } else { f64::NAN };

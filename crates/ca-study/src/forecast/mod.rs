@@ -1,5 +1,6 @@
 //! Simulating on from the latest map: demand, policy, scenarios and uncertainty.
 
+mod account;
 mod chances;
 mod effect;
 mod ensemble;
@@ -8,6 +9,7 @@ mod new_land;
 mod outlook;
 mod result;
 
+pub use account::{LandAccount, LandFigures};
 use ca_core::{Fit, Method, ModelSource, Progress, Result};
 pub use chances::Chances;
 pub use ensemble::Ensemble;

@@ -6,7 +6,7 @@ use ca_core::{
 
 use crate::demand::{Pattern, Trajectory};
 use crate::runner::{self, Steps, Timeline};
-use crate::{Scenario, Workload};
+use crate::{ClassValues, ExposureLayer, Scenario, Workload};
 
 /// The settings of an [`Outlook`].
 #[derive(Clone, Debug)]
@@ -31,6 +31,10 @@ pub struct OutlookSettings {
     pub vary_demand: bool,
     /// One or more. The first is the baseline, with which the others are compared.
     pub scenarios: Vec<Scenario>,
+    /// Areas in which new urban land is counted.
+    pub exposure: Vec<ExposureLayer>,
+    /// Amounts a hectare by class, whose stocks are counted.
+    pub values: Vec<ClassValues>,
     #[doc(hidden)]
     pub non_exhaustive: (),
 }
@@ -55,6 +59,8 @@ impl OutlookSettings {
             runs: Self::DEFAULT_RUNS,
             vary_demand: false,
             scenarios: vec![Scenario::new("baseline")],
+            exposure: Vec::new(),
+            values: Vec::new(),
             non_exhaustive: (),
         }
     }
@@ -71,6 +77,8 @@ impl OutlookSettings {
         Error::check_range("runs", self.runs, 0..=Self::MAX_RUNS)?;
         Error::check_range("steps", self.steps.unwrap_or(1), 1..=Automaton::MAX_STEPS)?;
         self.zones.iter().try_for_each(|zones| history.grid().check("the zones", zones.cells().dim()))?;
+        self.exposure.iter().try_for_each(|layer| history.grid().check(&layer.name, layer.cells.dim()))?;
+        self.values.iter().try_for_each(|values| values.check(history.legend()))?;
         for scenario in &self.scenarios {
             scenario.check(history, start).map_err(|cause| self.locate(scenario, (start, self.to), cause))?;
         }

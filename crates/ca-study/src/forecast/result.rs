@@ -6,6 +6,7 @@ use ndarray::{Array2, ArrayView2, Zip};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
+use super::account::{Accountant, LandAccount};
 use super::estimate::Z_90;
 use super::new_land::Surroundings;
 use crate::demand::{PROJECTION_ERROR, Trajectory};
@@ -27,6 +28,8 @@ pub struct ScenarioResult {
     pub steps: Vec<Step>,
     /// What that map does to the land.
     pub summary: LandSummary,
+    /// The land of that map at the start, at each date of demand and at the end.
+    pub accounts: Vec<LandAccount>,
     /// One run that grows as the city does, in patches.
     pub realisation: Realisation,
     /// The figures of the ensemble, with their ranges, if there is one.
@@ -111,6 +114,7 @@ impl ScenarioResult {
         let (ensemble, chances) = ensemble.unzip();
         Ok(Self {
             name,
+            accounts: Accountant::new(timeline)?.accounts(&run.steps),
             simulated: run.map,
             steps: run.steps,
             summary,

@@ -189,6 +189,11 @@ impl<'a> Timeline<'a> {
         &self.step_ends
     }
 
+    /// The years that end one of its steps, and would if it had a step a year. The last is among them.
+    pub(crate) fn years_with_maps(&self) -> impl Iterator<Item = Year> {
+        self.years.iter().copied().filter(|&year| self.step_ends.contains(&year.into()))
+    }
+
     /// The start map, with the drivers of `year`.
     pub(crate) fn landscape(&self, year: Year) -> Result<Landscape> {
         self.outlook.start.clone().with_drivers_of(&self.drivers, year)

@@ -36,6 +36,7 @@ fn steps_give_that_many_maps_and_an_earlier_forecasts_maps_do_not_linger() {
         ".written-by-landca",
         "figures",
         "model.landca",
+        "new_urban.gpkg",
         "realisation.tif",
         "report.html",
         "results.xlsx",

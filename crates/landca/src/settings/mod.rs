@@ -154,6 +154,7 @@ impl Study {
     /// As [`Trial::new`], or if the study's settings are wrong.
     pub fn trial(&mut self, from: Year, to: Year, options: &Options) -> Result<Trial> {
         let mut outlook = self.outlook_settings(to, options)?;
+
         let zones = outlook.zones.filter(|_| options.demand != DemandSource::Observed);
         let settings = TrialSettings {
             scope: outlook.scope,

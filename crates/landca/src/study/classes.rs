@@ -7,6 +7,7 @@ use ca_io::Product;
 use ndarray::ArcArray2;
 use toml::{Table, Value};
 
+use super::class_values::Amounts;
 use super::error::{Problems, Result, StudyError, Within};
 use super::section::{Section, labels};
 
@@ -20,6 +21,7 @@ pub(super) struct Classes {
     pub(super) nodata: Vec<i64>,
     /// The codes under `[classes]`. The others are a product's.
     listed: Vec<i64>,
+    pub(super) amounts: Amounts,
 }
 
 impl Classes {
@@ -36,8 +38,11 @@ impl Classes {
         }
         let published = product.into_iter().flat_map(|product| Vec::from(product.legend()));
         let mut published: BTreeMap<_, _> = published.map(|class| (class.code, class)).collect();
-        let classes: Vec<_> =
-            table.iter().map(|(code, value)| problems.keep(class(code, value, &published))).collect();
+        let mut amounts = Amounts::default();
+        let classes: Vec<_> = table
+            .iter()
+            .map(|(code, value)| problems.keep(class(code, value, &published, &mut amounts)))
+            .collect();
         let classes: Vec<_> = classes.into_iter().collect::<Option<_>>()?;
         let listed: Vec<_> = classes.iter().map(|class| class.code).collect();
         if let Some(code) = nodata.iter().find(|code| listed.contains(code)) {
@@ -47,7 +52,7 @@ impl Classes {
         published.retain(|code, _| !listed.contains(code) && !nodata.contains(code));
         let legend = problems
             .keep(Legend::new(classes.into_iter().chain(published.into_values())).within("[classes]"))?;
-        Some(Self { legend, nodata, listed })
+        Some(Self { legend, nodata, listed, amounts })
     }
 
     /// The legend without the product's classes that no map has. `maps` are renumbered to suit it.
@@ -89,14 +94,20 @@ fn parse_nodata(top: &Section) -> Result<Vec<i64>> {
 }
 
 /// One line of `[classes]`, which takes what it does not set from the `published` class with its code.
-fn class(code: &str, value: &Value, published: &BTreeMap<i64, Class>) -> Result<Class> {
+fn class(
+    code: &str,
+    value: &Value,
+    published: &BTreeMap<i64, Class>,
+    amounts: &mut Amounts,
+) -> Result<Class> {
     let code: i64 = code.trim().parse().map_err(|_| {
         let problem =
             format!("`{code}` is not a whole number; write `code = \"name\"`, and put other keys above it");
         StudyError::invalid("[classes]", problem)
     })?;
     let section = Section::new(format!("class {code}"), value, "name")?;
-    section.allow(&[&["name", "role", "colour"]])?;
+    section.allow(&[&["name", "role", "colour"], Amounts::KEYS])?;
+    amounts.read(code, &section)?;
     let mut class =
         published.get(&code).cloned().unwrap_or_else(|| Class::new(code, code.to_string(), Role::Open));
     class.name = section.text("name")?.unwrap_or(class.name);

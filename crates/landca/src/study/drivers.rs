@@ -50,10 +50,6 @@ pub(crate) struct DriverSpec {
 }
 
 impl DriverSpec {
-    pub(crate) fn is_distance(&self) -> bool {
-        self.usage == Use::Distance
-    }
-
     pub(crate) fn parse(section: &Section) -> Result<Self> {
         section.allow(&[&["name", "use", "year", "files", "bin", "radius"], Source::KEYS, Join::KEYS])?;
         let usage = section.choice("use", &USES)?.unwrap_or(Use::Value);
@@ -89,6 +85,10 @@ impl DriverSpec {
             radius: section.metres("radius")?,
             join: Join::parse(section)?,
         })
+    }
+
+    pub(crate) fn is_distance(&self) -> bool {
+        self.usage == Use::Distance
     }
 }
 

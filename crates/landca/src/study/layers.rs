@@ -35,6 +35,12 @@ impl Record {
         }
     }
 
+    /// Notes what is likely to be a mistake.
+    pub(super) fn warn(&mut self, subject: String, phrase: &str) {
+        self.note(subject, phrase);
+        self.doubtful.insert(phrase.to_owned());
+    }
+
     /// The notes as sentences.
     pub(crate) fn adjustments(&self) -> Vec<String> {
         self.sentences(|_| true)
@@ -208,8 +214,7 @@ impl Layers<'_> {
 
     /// Notes an adjustment that is likely to be a mistake.
     pub(super) fn warn(&mut self, source: &Source, phrase: &str) {
-        self.note(source, phrase);
-        self.record.doubtful.insert(phrase.to_owned());
+        self.record.warn(format!("{} ({})", source.name, source.file), phrase);
     }
 
     /// How many cells of the study area `test` holds for, and how many there are.

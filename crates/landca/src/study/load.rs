@@ -30,6 +30,7 @@ const KEYS: &[&str] = &[
     "classes",
     "drivers",
     "protected",
+    "exposure",
 ];
 /// The keys that say how to run a study, and not what is in it.
 const SETTINGS: &[&str] =
@@ -105,14 +106,18 @@ pub(super) fn load_from(
     let distance_drivers =
         drivers.iter().filter(|spec| spec.is_distance()).map(|spec| spec.name.clone()).collect();
     let drivers: Vec<_> = drivers.iter().filter_map(|spec| problems.keep(layers.driver(spec))).collect();
+    let amounts = classes.as_ref().map(|classes| classes.amounts.clone());
     let legend = classes.map(|classes| classes.into_legend(&mut dated));
     let protected = protected
         .iter()
         .filter_map(|section| problems.keep(layers.protected(section, &maps, legend.as_ref())))
         .collect();
 
+    let exposure = layers.exposure(&top, problems);
+
     let legend = legend?;
-    let unbounded = inside.and_then(|_| {
+    let values = amounts?.into_values(&legend, &mut layers.record);
+    let unbounded = inside.as_ref().and_then(|_| {
         let add = |all: History, spec: &MapSpec| {
             all.with_map(spec.year, spec.read_unbounded(&mut layers, &legend).ok()?).ok()
         };
@@ -134,6 +139,11 @@ pub(super) fn load_from(
         adjustments: record.adjustments(),
         warnings: record.warnings(),
         unbounded,
+        exposure,
+        values,
+        boundary: inside.map(Into::into),
+        districts: None,
+        planned_distances: Vec::new(),
         inputs: Vec::new(),
         settings,
         contents,

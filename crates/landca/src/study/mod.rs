@@ -1,11 +1,13 @@
 //! A study: the maps, drivers and protected areas that a study file lists, on one grid.
 
 mod check;
+mod class_values;
 mod classes;
 mod districts;
 mod document;
 pub(crate) mod drivers;
 pub(crate) mod error;
+mod exposure;
 mod init;
 mod input;
 pub(crate) mod layers;
@@ -20,7 +22,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use ca_core::History;
+use ca_core::{History, Zones};
 use ca_io::Georeference;
 
 pub use check::{Checkup, check};
@@ -30,7 +32,7 @@ pub use init::{Draft, init};
 
 use layers::{Layers, Record};
 
-use crate::{Dataset, Input, Options, Protected};
+use crate::{ClassValues, Dataset, ExposureLayer, Input, Options, Protected};
 
 /// Everything that a study file lists, read and aligned to the grid of its earliest map.
 ///
@@ -63,6 +65,10 @@ pub struct Study {
     pub georeference: Georeference,
     /// The areas that may not change.
     pub protected: Vec<Protected>,
+    /// The areas in which a forecast counts new urban land.
+    pub exposure: Vec<ExposureLayer>,
+    /// The classes' carbon, and their other amounts a hectare.
+    pub values: Vec<ClassValues>,
     /// Each thing that was resampled, assumed or found missing, as a sentence.
     pub adjustments: Vec<String>,
     /// Those of the adjustments that are likely to be mistakes.
@@ -79,6 +85,11 @@ pub struct Study {
     pub(crate) seconds_to_read: f64,
     /// If there is a boundary, the maps without it.
     pub(crate) unbounded: Option<History>,
+    pub(crate) boundary: Option<ndarray::ArcArray2<bool>>,
+    /// The zones, once a run's settings have been read.
+    pub(crate) districts: Option<Zones>,
+    /// The drivers to which its scenarios give versions that are distances, once those have been read.
+    pub(crate) planned_distances: Vec<String>,
 }
 
 impl Study {
@@ -113,6 +124,11 @@ impl Study {
     /// If the georeference no longer fits the history.
     pub fn dataset(&self, options: &Options) -> crate::Result<Dataset> {
         let mut dataset = Dataset::new(&self.title, self.history.clone(), self.georeference.clone())?;
+
+        dataset.boundary = self.boundary.clone();
+        dataset.districts = self.districts.clone();
+        dataset.distance_drivers =
+            self.distance_drivers.iter().chain(&self.planned_distances).cloned().collect();
         let sources = &mut dataset.sources;
         sources.folder = self.folder.clone();
         sources.inputs = self.inputs.clone();

@@ -3,7 +3,8 @@
 use crate::{Chart, Page, Series, Table};
 use ca_core::{Census, Grid, Role};
 
-use super::tables;
+use super::{dated, tables};
+use crate::table::Shown;
 use ca_study::{Forecast, Result, ScenarioResult};
 
 const HECTARE: f64 = 10_000.0;
@@ -19,15 +20,17 @@ pub(super) fn land(page: &mut Page, forecast: &Forecast) -> Result<()> {
     if has_urban {
         page.chart(urban_land(forecast)?).table(tables::taken_by_class(forecast));
     }
-    page.table(tables::areas(forecast)?);
+    let by_date = dated::Tables::of(forecast);
+    page.table(by_date.land()).table(tables::areas(forecast)?.showing(Shown::Nothing));
     if settings.scope == ca_core::Scope::All {
         page.table(Table::transitions("Change between classes", grid, legend, start.map(), &ends)?);
     }
     if has_urban {
-        tables::taken_by_zone(forecast)
-            .into_iter()
-            .chain(tables::form(forecast))
-            .for_each(|table| _ = page.table(table));
+        let mut by_zone = tables::taken_by_zone(forecast).into_iter();
+        let shown =
+            by_zone.next().into_iter().chain(by_date.urban_by_district()).chain(tables::form(forecast));
+        let saved = by_zone.chain([by_date.land_taken()]).map(|table| table.showing(Shown::Nothing));
+        shown.chain(saved).for_each(|table| _ = page.table(table));
     }
     Ok(())
 }

@@ -1,14 +1,17 @@
 //! The report of a forecast.
 
+mod dated;
 mod figures;
 mod maps;
+mod summary;
 mod tables;
 
-use crate::{Page, Tone, grouped};
-use ca_core::{Legend, Role, Scope};
+use ca_core::Legend;
+use ca_study::{Dataset, DemandSettings, Forecast, Result, Scenario};
 
+use super::overlays::{overlays, years};
 use super::run::inputs_and_settings;
-use ca_study::{Dataset, DemandSettings, Forecast, Result, Roughly, Scenario};
+use crate::Page;
 
 pub(crate) fn forecast(dataset: &Dataset, forecast: &Forecast) -> Result<Page> {
     let (start, settings) = (forecast.outlook.start(), forecast.outlook.settings());
@@ -17,7 +20,8 @@ pub(crate) fn forecast(dataset: &Dataset, forecast: &Forecast) -> Result<Page> {
         format!("Forecast from {} to {}, by {}", start.year(), settings.to, forecast.name),
     );
     page.label("protocol", "forecast").label("scope", settings.scope);
-    headline(&mut page, forecast);
+    page.overlays = overlays(dataset, start, settings.to, settings.zones.as_ref(), &settings.scenarios);
+    summary::summary(&mut page, forecast);
     page.section("Maps");
     maps::futures(&mut page, forecast)?;
     if forecast.results().len() > 1 {
@@ -30,10 +34,18 @@ pub(crate) fn forecast(dataset: &Dataset, forecast: &Forecast) -> Result<Page> {
     }
     page.section("Land");
     figures::land(&mut page, forecast)?;
-    if forecast.results().iter().any(|future| future.chances.is_some() || future.unfamiliar.is_some()) {
-        page.section("Uncertainty");
-        maps::uncertainty(&mut page, forecast)?;
+    let by_date = dated::Tables::of(forecast);
+    if !settings.exposure.is_empty() {
+        page.section("Exposure");
+        maps::exposure(&mut page, forecast)?;
+        by_date.exposure().into_iter().for_each(|table| _ = page.table(table));
     }
+    if !settings.values.is_empty() {
+        page.section("Stocks");
+        by_date.stocks().into_iter().for_each(|table| _ = page.table(table));
+    }
+    page.section("Uncertainty");
+    maps::uncertainty(&mut page, forecast)?;
     page.section("Model");
     maps::suitability(&mut page, forecast)?;
     inputs_and_settings(
@@ -46,58 +58,9 @@ pub(crate) fn forecast(dataset: &Dataset, forecast: &Forecast) -> Result<Page> {
     Ok(page)
 }
 
-fn headline(page: &mut Page, forecast: &Forecast) {
-    let start = forecast.outlook.start();
-    let settings = forecast.outlook.settings();
-    let future = forecast.baseline();
-    let urban = start.legend().classes_of(Role::Urban);
-    let summary = &future.summary;
-    let changed = future.simulated.iter().zip(start.map()).filter(|(now, then)| now != then).count();
-    let built = match (summary.hectares_taken.sum(), future.demand_range()) {
-        (built, Some([low, high])) => {
-            format!("About {} hectares ({} to {})", Roughly(built), Roughly(low), Roughly(high))
-        }
-        (built, None) => format!("{} hectares", grouped(built, 0)),
-    };
-    let whose = if forecast.results().len() > 1 { format!(" in the {}", future.name) } else { String::new() };
-    let headline = match urban.is_empty() {
-        true => format!("{} cells change by {}{whose}", grouped(changed as f64, 0), settings.to),
-        false => format!("{built} are built on by {}{whose}", settings.to),
-    };
-    let caution =
-        "A forecast has no score: validate on a past period to see how well this model places change.";
-    let notes =
-        forecast.notes.iter().filter(|note| note.is_warning() || matches!(note, ca_study::Note::Demand(_)));
-    let tone =
-        if forecast.notes.iter().any(ca_study::Note::is_warning) { Tone::Caution } else { Tone::Neutral };
-    page.verdict(tone, &headline, notes.map(ToString::to_string).chain([caution.to_owned()]));
-    let total: f64 = urban.iter().map(|class| summary.hectares.column(class.into()).sum()).sum();
-    let before = start.map().iter().filter(|&&class| urban.contains(class)).count() as f64;
-    let growth = 100.0 * (summary.form.cells as f64 / before - 1.0);
-    let facts = [
-        (!urban.is_empty())
-            .then(|| (grouped(total, 0), format!("hectares of urban land in {}", settings.to))),
-        Some((
-            grouped(changed as f64, 0),
-            format!("cells {}", if settings.scope == Scope::All { "change" } else { "are built on" }),
-        )),
-        (before > 0.0).then(|| (format!("{growth:+.0}%"), format!("urban land since {}", start.year()))),
-        future
-            .chances
-            .as_ref()
-            .map(|_| (settings.runs.to_string(), "random runs of each scenario".to_owned())),
-    ];
-    page.facts(facts.into_iter().flatten());
-}
-
 /// A sentence on how a scenario departs from the baseline.
 fn describe(scenario: &Scenario, baseline: &Scenario, legend: &Legend) -> String {
     let areas = |scenario: &Scenario| -> Vec<String> {
-        let years = |from: Option<i32>, until: Option<i32>| {
-            [("from", from), ("until", until)]
-                .map(|(word, year)| year.map(|year| format!(" {word} {year}")).unwrap_or_default())
-                .concat()
-        };
         let protected = scenario
             .protected
             .iter()
@@ -133,9 +96,4 @@ fn describe(scenario: &Scenario, baseline: &Scenario, legend: &Legend) -> String
     parts.extend((scenario.compactness != 0.0).then(|| format!("a compactness of {}", scenario.compactness)));
     let parts = if parts.is_empty() { "nothing different".to_owned() } else { parts.join("; ") };
     format!("`{}` has {parts}. {}", scenario.name, scenario.description).trim_end().to_owned()
-}
-
-/// The name of the scenario after `title`, if there are several.
-fn titled(title: &str, forecast: &Forecast, name: &str) -> String {
-    if forecast.results().len() > 1 { format!("{title}: {name}") } else { title.to_owned() }
 }

@@ -191,17 +191,22 @@ impl Study {
     pub fn outlook_settings(&mut self, to: Year, options: &Options) -> Result<OutlookSettings> {
         let settings = self.run_settings()?;
         let (districts, scenarios) = settings.forecast.read(self)?;
+        self.districts = districts.map(|districts| districts.zones);
+        let policies = settings.forecast.scenarios.iter().map(|scenario| &scenario.policy);
+        self.planned_distances = policies.flat_map(PolicySpec::distance_drivers).collect();
         let simulation = settings.simulation;
         Ok(OutlookSettings {
             scope: options.scope.or(simulation.scope).unwrap_or_default(),
             seed: options.seed,
             calibrate_from: simulation.calibrate_from,
             allow: simulation.allow,
-            zones: districts.map(|districts| districts.zones),
+            zones: self.districts.clone(),
 
             runs: settings.forecast.runs,
             vary_demand: settings.forecast.vary_demand,
             scenarios,
+            exposure: self.exposure.clone(),
+            values: self.values.clone(),
             ..OutlookSettings::new(to)
         })
     }

@@ -63,6 +63,14 @@ impl PolicySpec {
         problems.into_result().map(|()| Self { protected, incentives, drivers })
     }
 
+    /// The names of the drivers to which it gives versions that are distances.
+    pub(super) fn distance_drivers(&self) -> impl Iterator<Item = String> {
+        self.drivers
+            .iter()
+            .filter(|planned| planned.spec.is_distance())
+            .map(|planned| planned.spec.name.clone())
+    }
+
     pub(super) fn add_to(
         &self,
         scenario: &mut Scenario,

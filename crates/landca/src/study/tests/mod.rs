@@ -4,6 +4,7 @@ mod checking;
 mod drafting;
 mod drivers;
 mod forms;
+mod impact;
 mod maps;
 mod random;
 
