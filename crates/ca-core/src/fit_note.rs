@@ -58,6 +58,14 @@ pub enum FitNote {
         /// The class that the model takes it for.
         fitted: String,
     },
+    /// Pretrained weights were trained on maps of this place up to this year, which is after the start.
+    SeenLater(String, Year),
+    /// The main pretrained weights saw this place up to this year, so others that never saw it were used.
+    HeldOut(String, Year),
+    /// Every set of pretrained weights saw this place up to this year, so the model does without them.
+    PretrainedLeftOut(String, Year),
+    /// Cells of this side are outside the range, in metres, that pretrained weights learned from.
+    UntrainedCellSize(f64, [f64; 2]),
     /// A sentence from a learner of one's own.
     Other(String),
 }
@@ -69,7 +77,11 @@ impl FitNote {
             Self::Fold(_, note) => note.is_warning(),
             _ => matches!(
                 self,
-                Self::DriverDropped { .. } | Self::OtherCellSize(_) | Self::ClassMatchedByCode { .. }
+                Self::DriverDropped { .. }
+                    | Self::OtherCellSize(_)
+                    | Self::SeenLater(..)
+                    | Self::UntrainedCellSize(..)
+                    | Self::ClassMatchedByCode { .. }
             ),
         }
     }
@@ -115,6 +127,24 @@ impl std::fmt::Display for FitNote {
                 f,
                 "The model knows no class `{class}`, and takes it for `{fitted}`, which had its code. If that is right, \
                  give it that name."
+            ),
+            Self::SeenLater(place, year) => write!(
+                f,
+                "The pretrained weights saw {place} up to {year}, so a score there before then is in-sample."
+            ),
+            Self::HeldOut(place, year) => write!(
+                f,
+                "The main pretrained weights saw {place} up to {year}, which would make this run in-sample, so weights \
+                 trained without that place were used."
+            ),
+            Self::PretrainedLeftOut(place, year) => write!(
+                f,
+                "The pretrained weights saw {place} up to {year}, which would make this run in-sample, so they were left out."
+            ),
+            Self::UntrainedCellSize(size, [least, most]) => write!(
+                f,
+                "The pretrained weights know cells of {least:.0} to {most:.0} m, and take these of {size:.0} m for the nearer \
+                 of those. Resample the maps into that range, or check the result against the null models."
             ),
             Self::Other(sentence) => f.write_str(sentence),
         }

@@ -80,6 +80,7 @@ pub struct Grid {
     by_row: Arc<[CellShape]>,
     /// Evenly spaced samples, if cells also vary by column.
     lattice: Option<Arc<Array2<CellShape>>>,
+    extent: Option<[f64; 4]>,
 }
 
 impl Grid {
@@ -133,7 +134,19 @@ impl Grid {
         }
         let middle = (cols - 1) as f64 / 2.0;
         let by_row = (0..rows).map(|row| interpolate(&samples, (rows, cols), row, middle)).collect();
-        Ok(Self { cols, by_row, lattice: (samples.ncols() > 1).then(|| Arc::new(samples)) })
+        Ok(Self { cols, by_row, lattice: (samples.ncols() > 1).then(|| Arc::new(samples)), extent: None })
+    }
+
+    /// The same grid, lying within `[west, south, east, north]`, in degrees of longitude and latitude.
+    #[must_use]
+    pub fn with_extent(self, extent: [f64; 4]) -> Self {
+        Self { extent: Some(extent), ..self }
+    }
+
+    /// Where it lies on the earth, as [`Grid::with_extent`] takes it, if that is known. Pretrained weights use it to tell
+    /// whether they have seen the place.
+    pub fn extent(&self) -> Option<[f64; 4]> {
+        self.extent
     }
 
     /// The number of rows.

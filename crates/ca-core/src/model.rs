@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ndarray::Array2;
 
-use crate::{Cell, Error, Landscape, Progress, Provenance, Result};
+use crate::{Cell, Error, FitNote, Landscape, Progress, Provenance, Result};
 
 /// How far a change in the map reaches into a model's scores, and so where the stepper asks again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,6 +62,11 @@ pub trait SuitabilityModel: Send + Sync {
         Provenance::Unknown
     }
 
+    /// What the user should know before it scores `landscape`. A validation refuses a [`FitNote::SeenLater`].
+    fn notes(&self, _landscape: &Landscape) -> Vec<FitNote> {
+        Vec::new()
+    }
+
     /// The contents of the model's file, if it can be stored.
     fn to_bytes(&self) -> Option<Vec<u8>> {
         None
@@ -83,6 +88,10 @@ impl<M: SuitabilityModel + ?Sized> SuitabilityModel for Arc<M> {
 
     fn provenance(&self) -> Provenance<'_> {
         M::provenance(self)
+    }
+
+    fn notes(&self, landscape: &Landscape) -> Vec<FitNote> {
+        M::notes(self, landscape)
     }
 
     fn to_bytes(&self) -> Option<Vec<u8>> {

@@ -32,6 +32,8 @@ pub enum Stage<'a> {
     Measuring,
     /// Making the runs of a sweep or a calibration.
     Runs,
+    /// Working on the named city, of several.
+    City(&'a str),
     /// Writing files.
     Writing,
 }
@@ -50,6 +52,7 @@ impl std::fmt::Display for Stage<'_> {
             Self::Method(name) => write!(f, "model {name}"),
             Self::Measuring => write!(f, "measuring"),
             Self::Runs => write!(f, "runs"),
+            Self::City(name) => f.write_str(name),
             Self::Writing => write!(f, "writing"),
         }
     }

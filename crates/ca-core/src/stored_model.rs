@@ -114,6 +114,10 @@ impl<M: SuitabilityModel + Serialize + DeserializeOwned> SuitabilityModel for St
         Provenance::Trained(self.record())
     }
 
+    fn notes(&self, landscape: &Landscape) -> Vec<crate::FitNote> {
+        self.model.notes(landscape)
+    }
+
     fn to_bytes(&self) -> Option<Vec<u8>> {
         Self::to_bytes(self).ok()
     }

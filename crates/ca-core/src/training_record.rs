@@ -17,6 +17,8 @@ pub enum Provenance<'a> {
     Unknown,
     /// It is a formula of the landscape that it is given, and has learned nothing.
     Formula,
+    /// It was trained on urban growth elsewhere. Its [notes](crate::SuitabilityModel::notes) say if it has seen a place.
+    Pretrained,
     /// It was fitted on this.
     Trained(&'a TrainingRecord),
 }

@@ -120,6 +120,17 @@ impl Georeference {
     /// # Errors
     /// If the grid is past [`Grid`]'s limits or runs over a pole.
     pub fn grid(&self) -> Result<Grid> {
+        let grid = self.measured_grid()?;
+        let Some(degrees) = self.degrees() else { return Ok(grid) };
+        let corners = self.corners().map(degrees);
+        let extreme = |axis: usize, pick: fn(f64, f64) -> f64| {
+            corners.iter().map(|corner| corner[axis]).fold(f64::NAN, pick)
+        };
+        let extent = [extreme(0, f64::min), extreme(1, f64::min), extreme(0, f64::max), extreme(1, f64::max)];
+        Ok(if extent.iter().all(|side| side.is_finite()) { grid.with_extent(extent) } else { grid })
+    }
+
+    fn measured_grid(&self) -> Result<Grid> {
         let (rows, cols) = self.frame()?.shape();
         let [width, height] = self.stored.cell_size();
         if self.is_in_degrees() {

@@ -55,6 +55,23 @@ pub enum Error {
     #[error("the backend failed: {0}; try device `cpu`")]
     Backend(String),
 
+    /// A file holds pretrained weights, and was read as a fitted model.
+    #[error("the file holds pretrained weights; load it with `Pretrained::from_bytes`")]
+    IsPretrained,
+
+    /// A file holds another model, and was read as pretrained weights.
+    #[error("the file holds a model that was fitted to one place, and not pretrained weights")]
+    NotPretrained,
+
+    /// One of the cities to train on cannot be used.
+    #[error("{name}: {cause}")]
+    City {
+        /// Its name.
+        name: String,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+
     /// Several settings are wrong.
     #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
     Several(Vec<ca_core::Error>),

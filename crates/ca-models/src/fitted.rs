@@ -74,7 +74,9 @@ impl FittedModel {
         if let Some(kind) = file.own_kind() {
             return Err(ca_core::Error::OwnModel(kind).into());
         }
-        let header: Header = file.read()?;
+        let header: Header = file.read().map_err(|error| {
+            if crate::Pretrained::is_in(bytes) { crate::Error::IsPretrained } else { error.into() }
+        })?;
         let kind = Kind::named(&header.kind)?;
         let transitions = Transitions::new(header.scope, &header.legend)?;
         let scorer = match file.version() {
@@ -163,6 +165,10 @@ impl SuitabilityModel for FittedModel {
 
     fn provenance(&self) -> Provenance<'_> {
         Provenance::Trained(&self.record)
+    }
+
+    fn notes(&self, landscape: &Landscape) -> Vec<ca_core::FitNote> {
+        self.scorer.notes(landscape)
     }
 
     fn to_bytes(&self) -> Option<Vec<u8>> {

@@ -29,6 +29,8 @@ impl Sizes {
 pub(crate) struct Fitting<'a> {
     pub(crate) task: &'a Task,
     pub(crate) device: &'a Device,
+    /// Weights to use in place of the shipped ones.
+    pub(crate) pretrained: Option<crate::Pretrained>,
     pub(crate) progress: Progress<'a>,
     pub(crate) notes: Vec<FitNote>,
     pub(crate) curves: Vec<TrainingCurve>,
@@ -37,7 +39,15 @@ pub(crate) struct Fitting<'a> {
 
 impl<'a> Fitting<'a> {
     pub(crate) fn new(task: &'a Task, device: &'a Device, progress: Progress<'a>) -> Self {
-        Self { task, device, progress, notes: Vec::new(), curves: Vec::new(), coefficients: Vec::new() }
+        Self {
+            task,
+            device,
+            pretrained: None,
+            progress,
+            notes: Vec::new(),
+            curves: Vec::new(),
+            coefficients: Vec::new(),
+        }
     }
 
     pub(crate) fn scope(&self) -> Scope {

@@ -36,6 +36,7 @@
 //! | To | Use |
 //! |---|---|
 //! | fit a config, or choose one by name | [`ModelSettings`], [`Preset`], [`Device`] |
+//! | forecast from one map, or train on many cities | [`Pretrained`], [`Pretraining`] |
 //! | store a model and use it again | [`FittedModel`] |
 //! | run it with a paper's rule | [`AutomatonSettings`], [`Rule`], [`AllocatorKind`] |
 //! | learn what each driver does to it | [`influences`] |
@@ -61,6 +62,7 @@ mod linear;
 mod network;
 pub mod networks;
 pub mod nn;
+mod pretrained;
 mod review;
 mod scorer;
 mod settings;
@@ -87,6 +89,7 @@ pub use network::{
     Channels, Field, FittedNetwork, Loss, Network, NetworkLearner, Objective, Optimiser, Phase, Training,
 };
 pub use nn::Activation;
+pub use pretrained::{Pretrained, Pretraining, TrainingPlace};
 /// The version of `serde_json` that settings are given in.
 pub use serde_json;
 pub use settings::{ModelSettings, Preset};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ca_core::{Cell, Landscape, ModelFile, Progress, Reach, Transitions, row_major};
+use ca_core::{Cell, FitNote, Landscape, ModelFile, Progress, Reach, Transitions, row_major};
 use ca_features::{Inputs, Tile, score_by_tile};
 use ndarray::Array2;
 use serde::Serialize;
@@ -59,6 +59,10 @@ pub(crate) trait Scorer: Serialize + DeserializeOwned + Send + Sync + 'static {
     fn is_probability(&self) -> bool {
         false
     }
+
+    fn notes(&self, _: &Landscape) -> Vec<FitNote> {
+        Vec::new()
+    }
 }
 
 /// A [`Scorer`] of any type.
@@ -68,6 +72,7 @@ pub(crate) trait AnyScorer: Send + Sync {
     fn inputs(&self) -> &Inputs;
     fn reach(&self) -> Reach;
     fn is_probability(&self) -> bool;
+    fn notes(&self, landscape: &Landscape) -> Vec<FitNote>;
 }
 
 impl<S: Scorer> AnyScorer for S {
@@ -89,6 +94,10 @@ impl<S: Scorer> AnyScorer for S {
 
     fn is_probability(&self) -> bool {
         Scorer::is_probability(self)
+    }
+
+    fn notes(&self, landscape: &Landscape) -> Vec<FitNote> {
+        Scorer::notes(self, landscape)
     }
 }
 

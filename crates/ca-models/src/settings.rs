@@ -53,6 +53,7 @@ pub struct ModelSettings {
     changes: Table,
     values: Value,
     device: Device,
+    pretrained: Option<crate::Pretrained>,
 }
 
 impl ModelSettings {
@@ -71,8 +72,15 @@ impl ModelSettings {
     }
 
     pub(crate) fn of(kind: Kind, preset: Preset, config: Arc<dyn AnyConfig>) -> Self {
-        let mut settings =
-            Self { kind, preset, config, changes: Table::new(), values: Value::Null, device: Device::cpu() };
+        let mut settings = Self {
+            kind,
+            preset,
+            config,
+            changes: Table::new(),
+            values: Value::Null,
+            device: Device::cpu(),
+            pretrained: None,
+        };
         settings.values = settings.active(&settings.review());
         settings
     }
@@ -104,6 +112,18 @@ impl ModelSettings {
     #[must_use]
     pub fn on(self, device: Device) -> Self {
         Self { device, ..self }
+    }
+
+    /// Starts `auto`'s network from these `weights`, in place of the shipped ones.
+    ///
+    /// # Errors
+    /// If these settings use no pretrained weights.
+    pub fn with_pretrained(self, weights: crate::Pretrained) -> Result<Self> {
+        if self.values["pretrained"] != true {
+            let reason = "except with `auto`, while `pretrained` is true".into();
+            return Err(ca_core::Error::NoEffect { name: "weights".into(), reason }.into());
+        }
+        Ok(Self { pretrained: Some(weights), ..self })
     }
 
     /// The kind's name.
@@ -152,6 +172,7 @@ impl ModelSettings {
 
     fn fit_with(&self, fitting: &mut Fitting<'_>) -> Result<FittedModel> {
         let (review, _) = self.dry_run(fitting.task)?;
+        fitting.pretrained.clone_from(&self.pretrained);
         // From inside the pool, the many small parallel steps of training need not wait for a thread to wake.
         let scorer = rayon::scope(|_| self.config.fit(fitting))?;
         let TrainingRecord { legend, scope, period, cell_size, .. } = TrainingRecord::of(fitting.task);
@@ -166,6 +187,11 @@ impl ModelSettings {
         let mut review = self.review();
         Error::unless_none(self.take_problems(&mut review, &self.changes))?;
         let bytes = self.config.dry_run(&Fitting::new(task, &self.device, Progress::NONE), &mut review)?;
+        if let Some((_, reason)) =
+            review.inactive.iter().find(|(name, _)| *name == "pretrained" && self.pretrained.is_some())
+        {
+            return Err(ca_core::Error::NoEffect { name: "weights".into(), reason: reason.clone() }.into());
+        }
         // Naming a preset's own value is no mistake here, so that whatever `values` lists can be given back.
         Error::unless_none(self.take_problems(&mut review, &Table::new()))?;
         Ok((review, bytes))

@@ -1,6 +1,5 @@
 //! Fitting the RBF support vector machine that joins MSCNN's branches, with Platt's scaling.
 
-use burn::tensor::Tensor;
 use ca_core::Stage;
 use ca_features::{Margin, Tile, fit_classifier};
 use libsvm_rs::{KernelType, SvmNode, SvmParameter, SvmProblem};
@@ -108,14 +107,7 @@ fn apply(
         let values = device.upload(rows.iter().copied().collect(), [rows.nrows(), 1, 1, rows.ncols()]);
         Ok(layers(Maps::new(values, device)))
     });
-    table_of(batches.collect::<Result<_>>()?, device)
-}
-
-/// Batches of maps of one pixel as a table `[samples, channels]`, in one read-back.
-pub(crate) fn table_of(batches: Vec<Maps>, device: &Device) -> Result<Array2<f32>> {
-    let all = Tensor::cat(batches.into_iter().map(Maps::into_tensor).collect(), 0);
-    let [rows, .., cols] = all.dims();
-    Ok(Array2::from_shape_vec((rows, cols), device.read(all)?).expect("each map has one pixel"))
+    Maps::table(batches.collect::<Result<_>>()?, device)
 }
 
 /// The dual coefficient of every row, then the intercept, from LIBSVM's solver.
@@ -136,6 +128,7 @@ fn exact(features: ArrayView2<'_, f32>, truth: &[(bool, f32)], gamma: f32, c: f6
     let parameters = SvmParameter {
         kernel_type: KernelType::Rbf,
         gamma: gamma.into(),
+
         c,
         cache_size: (KERNEL_CACHE >> 20) as f64,
         ..SvmParameter::default()

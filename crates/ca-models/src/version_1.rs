@@ -323,5 +323,5 @@ fn auto(Auto { inputs, experts, network, readout }: Auto, transitions: &Transiti
         }
         Ok((named.trained((), channels.len(), transitions), channels))
     });
-    Ok(auto::Fitted { inputs, targets: experts, network: network.transpose()?, readout })
+    Ok(auto::Fitted { inputs, targets: experts, network: network.transpose()?, pretrained: None, readout })
 }

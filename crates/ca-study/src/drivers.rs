@@ -169,7 +169,7 @@ impl DriverAnalysis {
         let influences = timed(&mut seconds.score, || {
             influences(fit.model.as_ref(), &self.start, end, scope, seed, progress)
         })?;
-        self.notes.extend(runner::notes(method, &fit, history));
+        self.notes.extend(runner::notes(method, &fit, &self.start));
         self.explanation =
             Some(Explanation { to, scope, seed, method: method.as_fitted(&fit), fit, influences, seconds });
         Ok(self)

@@ -59,8 +59,8 @@ pub use dataset::{Dataset, Input, Invocation, Sources};
 pub use demand::{Amount, DemandNote, DemandSettings, Projection, Roughly, Total};
 pub use drivers::{DriverAnalysis, DriverSummary, Explanation};
 pub use evaluate::{
-    Attempt, DemandSource, Detail, Evaluation, MeanScore, NullScore, Protocol, Skipped, Standing, Suspicion,
-    Trial, TrialSettings, Verdict, compare_over, mean_scores,
+    Attempt, Benchmark, CaseScores, DemandSource, Detail, Evaluation, Lead, MeanScore, NullScore, Protocol,
+    Skipped, Standing, Suspicion, Trial, TrialSettings, Verdict, compare_over, mean_scores,
 };
 pub use evaluate::{RunScores, TrainingSummary};
 pub use extrapolation::Unfamiliar;

@@ -1,6 +1,7 @@
 //! The landca program: validate, compare and forecast land-change models.
 
 mod align;
+mod benchmark;
 mod calibrate;
 mod change;
 mod check;
@@ -18,6 +19,7 @@ mod score;
 mod signals;
 mod sweep;
 mod table;
+mod train;
 mod validate;
 
 use std::io::{ErrorKind, Write};
@@ -45,6 +47,8 @@ enum Command {
     Compare(compare::Args),
     Sweep(sweep::Args),
     Calibrate(calibrate::Args),
+    Benchmark(benchmark::Args),
+    Train(train::Args),
     Repeat(repeat::Args),
     Score(score::Args),
     Info(info::Args),
@@ -71,6 +75,8 @@ fn run(command: Command) -> Outcome {
         Command::Drivers(args) => drivers::run(args),
         Command::Sweep(args) => sweep::run(args),
         Command::Calibrate(args) => calibrate::run(args),
+        Command::Benchmark(args) => benchmark::run(args),
+        Command::Train(args) => train::run(args),
         Command::Repeat(args) => repeat::run(args),
         Command::Score(args) => score::run(args),
         Command::Info(args) => info::run(args),

@@ -55,8 +55,8 @@ pub(crate) enum DeviceName {
 
 #[derive(clap::Args)]
 pub(crate) struct RunArgs {
-    /// A kind (auto, mscnn, lenet, deep-ca, cnn, ann, bp, ga-bp, logistic, maxent, forest, constant), a variant
-    /// under the study's `models`, or a stored .landca file [default: the study's, else auto]
+    /// A kind (auto, pretrained, mscnn, lenet, deep-ca, cnn, ann, bp, ga-bp, logistic, maxent, forest, constant), a variant
+    /// under the study's `models`, or a stored .landca file [default: the study's, else auto, or with one map pretrained]
     #[arg(long)]
     pub(crate) model: Option<String>,
     /// Where the model's settings start from [default: the study's, else default]

@@ -25,6 +25,7 @@
 //! | test it on a period whose end is known | [`Trial`], [`Evaluation`] |
 //! | see what the drivers are, and what they do for a model | [`DriverAnalysis`] |
 //! | try many settings, or search for the automaton's | [`Sweep`], [`Calibrator`] |
+//! | test it on many cities | [`benchmark()`], [`Case`], [`Benchmark`] |
 //! | simulate the future, under scenarios | [`Outlook`], [`Scenario`], [`Forecast`] |
 //! | write maps and the report | [`OutputFolder`]; for arrays, [`Dataset`] and [`report::ResultFolder`] |
 //!
@@ -48,6 +49,7 @@
 //! | `gpu` | Burn's wgpu backend, for [`Device::gpu`](models::Device::gpu) |
 //! | `ndarray` | Burn's ndarray backend, for [`Device::ndarray`](models::Device::ndarray) |
 
+mod benchmark;
 mod demo;
 mod error;
 
@@ -62,6 +64,7 @@ pub mod core {
     pub use ca_core::*;
     pub use ca_features::{Cover, Feature, FeatureMaps, Lookback, Mask};
 }
+pub use benchmark::{Case, benchmark};
 pub use ca_core::Method;
 pub use ca_features as features;
 pub use ca_io as io;
@@ -69,12 +72,13 @@ pub use ca_metrics as metrics;
 pub use ca_models as models;
 pub use ca_report as report;
 pub use ca_study::{
-    Amount, Attempt, Chances, ClassValues, Dataset, Decay, DemandGap, DemandNote, DemandSettings,
-    DemandSource, Detail, DriverDoubt, DriverRange, Ensemble, Estimate, Evaluation, ExposureLayer, Findings,
-    Forecast, Incentive, Input, Invocation, LandAccount, LandFigures, LandSummary, MapChange, MapDoubt,
-    MeanScore, NewLand, Note, NullScore, Outlook, OutlookSettings, Projection, Protected, Protocol,
-    Realisation, Roughly, Scenario, ScenarioResult, Seconds, Skipped, Sources, Standing, Step, Suspect,
-    Suspicion, Total, Trial, TrialSettings, Unfamiliar, Verdict, Workload, compare_over, mean_scores,
+    Amount, Attempt, Benchmark, CaseScores, Chances, ClassValues, Dataset, Decay, DemandGap, DemandNote,
+    DemandSettings, DemandSource, Detail, DriverDoubt, DriverRange, Ensemble, Estimate, Evaluation,
+    ExposureLayer, Findings, Forecast, Incentive, Input, Invocation, LandAccount, LandFigures, LandSummary,
+    Lead, MapChange, MapDoubt, MeanScore, NewLand, Note, NullScore, Outlook, OutlookSettings, Projection,
+    Protected, Protocol, Realisation, Roughly, Scenario, ScenarioResult, Seconds, Skipped, Sources, Standing,
+    Step, Suspect, Suspicion, Total, Trial, TrialSettings, Unfamiliar, Verdict, Workload, compare_over,
+    mean_scores,
 };
 pub use ca_study::{
     Calibration, CalibrationTest, Calibrator, Candidate, ChangeAnalysis, ChangeSettings, DriverAnalysis,

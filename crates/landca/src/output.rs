@@ -42,6 +42,28 @@ impl OutputFolder {
         Ok(self.for_study(study).check(contents, &study.dataset(&Options::default())?.sources, progress)?)
     }
 
+    /// As [`ResultFolder::check`], for a [benchmark](crate::benchmark()).
+    ///
+    /// # Errors
+    /// As [`OutputFolder::check`].
+    pub fn check_benchmark(&self, progress: Progress<'_>) -> Result<()> {
+        Ok(self.0.check(Contents::Benchmark, &Default::default(), progress)?)
+    }
+
+    /// As [`ResultFolder::write_benchmark`].
+    ///
+    /// # Errors
+    /// If a file is in the way or cannot be written, or `progress` cancels.
+    pub fn write_benchmark(
+        &self,
+        results: &crate::Benchmark,
+        options: &Options,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        let settings = serde_json::json!({ "seed": options.seed, "seeds": options.seeds, "preset": options.preset, "rule": options.rule });
+        Ok(self.0.write_benchmark(results, options.scope.unwrap_or_default(), settings, progress)?)
+    }
+
     fn for_study(&self, study: &Study) -> ResultFolder {
         self.0.clone().keeping(study.unread_files())
     }

@@ -59,6 +59,8 @@ pub enum Feature {
     Tenure(Cover),
     /// 1 if there is an earlier map, else 0.
     HasPast,
+    /// The side, in metres, of a square of the area of the grid's middle cell.
+    CellSize,
     /// A feature of the past, measured from another earlier map than the usual one.
     Since(Lookback, Box<Feature>),
 }
@@ -105,7 +107,7 @@ impl Feature {
     /// How far a change in the map reaches into this feature.
     pub fn reach(&self) -> Reach {
         match self {
-            Self::Driver(_) | Self::HasPast => Reach::Nowhere,
+            Self::Driver(_) | Self::HasPast | Self::CellSize => Reach::Nowhere,
             Self::Cell(_) => Reach::Radius(0),
             Self::Sides(_) => Reach::Radius(1),
             Self::Count(_, radius) | Self::Enclosure(_, radius) | Self::Gap(_, radius) => {

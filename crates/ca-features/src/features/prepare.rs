@@ -83,6 +83,7 @@ impl<'a> Cache<'a> {
             Feature::Driver(ref name) => Some(Source::Values(self.landscape.driver(name)?.into())),
             Feature::Since(_, ref feature) => self.source(feature)?,
             Feature::Tenure(cover) => tenure(self.landscape, cover)?.map(Arc::new).map(Source::Bytes),
+            Feature::CellSize => Some(Source::Constant(grid.cell_area(grid.rows() / 2).sqrt() as f32)),
             Feature::HasPast => Some(Source::Constant(self.earlier.is_some().into())),
             Feature::Cell(mask) => self.marks(mask).map(Source::Bytes),
             Feature::Sides(mask) => self.marks(mask).map(Source::Sides),

@@ -195,6 +195,17 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// Inputs whose scales are the same on every map. Each feature has rising knots, which go to even steps from the low to
+    /// the high end of its range. NaN counts as 0 before that. Features of the past look `lookback` years back.
+    pub fn fixed(features: impl IntoIterator<Item = (Feature, Vec<f32>, [f32; 2])>, lookback: u32) -> Self {
+        let column = |(feature, knots, range)| Column {
+            feature,
+            encoding: Encoding::Plain,
+            scale: Scale::through(knots, range),
+        };
+        Self { columns: features.into_iter().map(column).collect(), lookback }
+    }
+
     /// How many there are.
     pub fn len(&self) -> usize {
         self.columns.len()

@@ -53,6 +53,11 @@ impl Scale {
         Self { knots, low, high, fill: quantile(PIECES / 2) }
     }
 
+    /// Takes the `knots` to even steps from `low` to `high`, and counts nodata as zero.
+    pub(super) fn through(knots: Vec<f32>, [low, high]: [f32; 2]) -> Self {
+        Self { knots, low, high, fill: 0.0 }
+    }
+
     /// Spreads 0 to `most` evenly over the range of ranks.
     pub(super) fn even(most: f32) -> Self {
         Self { knots: vec![0.0, most], low: -Scaling::RANK_LIMIT, high: Scaling::RANK_LIMIT, fill: 0.0 }

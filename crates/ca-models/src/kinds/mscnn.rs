@@ -8,9 +8,10 @@ use crate::config::Config;
 use crate::fitting::Fitting;
 use crate::network::{Examples, Trained};
 use crate::networks::{Lenet, Mscnn};
+use crate::nn::Maps;
 use crate::review::Review;
 use crate::side_by_side::side_by_side;
-use crate::svm::{SvmSettings, table_of};
+use crate::svm::SvmSettings;
 use crate::{
     Activation, FittedNetwork, InputSet, Loss, Network, NetworkLearner, Phase, Preset, Result, Sampling,
     Training,
@@ -278,7 +279,7 @@ impl Config for MscnnConfig {
             let [first, others @ ..] = [0, 1, 2].map(|branch| branches[branch].forward(windows.clone()));
             Ok(first.joined(others))
         });
-        let features = table_of(features.collect::<Result<_>>()?, fitting.device)?;
+        let features = Maps::table(features.collect::<Result<_>>()?, fitting.device)?;
         let (svm, svm_vectors) = self.svm().fit(features.view(), &samples, fitting)?;
         let network = Mscnn { branches: branches.try_into().expect("there are three branches"), svm };
         let trained =

@@ -104,8 +104,7 @@ impl<'a, 'r> Examples<'a, 'r> {
             Source::Readers => {
                 let windows =
                     join_channels(self.readers.iter().map(|reader| reader.windows(centres(), side)));
-                let dims = windows.dim().into();
-                self.device.upload(windows.into_raw_vec_and_offset().0, dims)
+                Maps::of(windows, self.device).into_tensor()
             }
         };
         Maps::new(values, self.device).in_phase(phase)

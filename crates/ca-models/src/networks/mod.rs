@@ -1,4 +1,4 @@
-//! The published networks, as Burn modules. Each is a [`Network`](crate::Network), and is built from the config of its
+//! The published networks and that of `pretrained`, as Burn modules. Each is a [`Network`](crate::Network), and is built from the config of its
 //! kind of model.
 //!
 //! ```
@@ -20,12 +20,14 @@
 
 mod cnn;
 mod deep_ca;
+mod growth;
 mod mscnn;
 mod perceptron;
 mod svm;
 
 pub use cnn::Cnn;
 pub use deep_ca::DeepCa;
+pub use growth::GrowthNetwork;
 pub use mscnn::{Branch, Lenet, Mscnn};
 pub use perceptron::Perceptron;
 pub use svm::Svm;

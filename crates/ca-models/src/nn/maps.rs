@@ -2,6 +2,7 @@
 
 use burn::tensor::Tensor;
 use ca_features::Tile;
+use ndarray::{Array2, Array4};
 
 use super::overlap::Overlap;
 use crate::kernel::Place;
@@ -25,6 +26,22 @@ impl Maps {
     /// Separate maps, outside training. `values` must be on `device`.
     pub fn new(values: Tensor<4>, device: &Device) -> Self {
         Self { values, overlap: None, phase: Phase::Validation, device: device.clone() }
+    }
+
+    /// Windows that a reader gave, on `device`.
+    pub(crate) fn of(windows: Array4<f32>, device: &Device) -> Self {
+        let dims = windows.dim().into();
+        Self::new(device.upload(windows.into_raw_vec_and_offset().0, dims), device)
+    }
+
+    /// Batches of maps of one pixel as a table `[samples, channels]`, in one read-back.
+    pub(crate) fn table(batches: Vec<Self>, device: &Device) -> crate::Result<Array2<f32>> {
+        if batches.is_empty() {
+            return Ok(Array2::zeros((0, 0)));
+        }
+        let all = Tensor::cat(batches.into_iter().map(Self::into_tensor).collect(), 0);
+        let [rows, .., cols] = all.dims();
+        Ok(Array2::from_shape_vec((rows, cols), device.read(all)?).expect("each map has one pixel"))
     }
 
     /// The same maps in this `phase`. [`Dropout`](super::Dropout) draws from that of training.

@@ -3,6 +3,7 @@
 mod backends;
 mod cities;
 mod learning;
+mod pretrained;
 mod settings;
 mod storing;
 

@@ -24,10 +24,10 @@ fn other_values(name: &str, present: &Value) -> [Value; 2] {
         ("window", _) => json!([15, 13]),
         ("kernel", _) => json!([5, 3]),
         ("samples" | "least_steps", _) => json!([60, 61]),
-        ("patience", _) => json!([0, 1]),
+        ("patience" | "tiles", _) => json!([0, 1]),
         ("branch" | "dates" | "fewest_dates" | "depth" | "generations" | "rounds", _) => json!([2, 3]),
         (
-            "knots" | "population" | "trees" | "tiles" | "leaf" | "batch" | "epochs" | "hidden" | "memory"
+            "knots" | "population" | "trees" | "leaf" | "batch" | "epochs" | "hidden" | "memory"
             | "svm_vectors",
             _,
         ) => {
@@ -57,7 +57,7 @@ fn every_setting_of_every_kind_changes_the_predictions_or_is_refused() {
         let mut refused = Vec::new();
         for name in base.names() {
             // Patience shows only where the validation loss rises.
-            let unsteady = json!({ "epochs": 25, "batch": 8, "anneal": false, "optimiser": "adam", "learning_rate": 0.1 });
+            let unsteady = json!({ "epochs": 12, "activation": "tanh", "batch": 8, "anneal": false, "optimiser": "adam", "learning_rate": 0.1 });
             let mut base = if name == "patience" { changed(base.clone(), unsteady) } else { base.clone() };
             if name == "patience" && base.values()["design"] == "random" {
                 base = base.with("design", "plain").unwrap();
@@ -81,11 +81,10 @@ fn every_setting_of_every_kind_changes_the_predictions_or_is_refused() {
             }
         }
         let expected: &[&str] = match (kind, preset) {
-            ("auto", _) => &["caution"],
             ("maxent", _) => &["validation_share"],
             ("deep-ca", _) => &["fewest_dates", "momentum"],
             ("ann" | "bp" | "ga-bp" | "cnn", Preset::Paper) => &["changed_share"],
-            ("logistic" | "forest", _) | (_, Preset::Paper) => &[],
+            ("logistic" | "forest" | "auto", _) | (_, Preset::Paper) => &[],
             _ => &["momentum"],
         };
         refused.sort();
@@ -118,8 +117,9 @@ fn a_setting_that_the_task_leaves_without_effect_is_refused_and_not_stored() {
         Err(Error::NoEffect { name, .. }) => Some(name),
         Err(error) => panic!("{error}"),
     };
-    let [short, long] = [2005, 2015].map(|year| task(&driven(), year));
-    assert_eq!(refuses("auto", json!({ "caution": 1 }), &short), None);
+    let long = task(&driven(), 2015);
+    let all_classes = Task::new(&driven(), 2015, 5, Scope::All, 1).unwrap();
+    assert_eq!(refuses("auto", json!({ "pretrained": false }), &all_classes).unwrap(), "pretrained");
     assert_eq!(
         refuses("ga-bp", json!({ "select_drivers": true }), &task(&streets(), 2015)).unwrap(),
         "select_drivers"
@@ -129,13 +129,9 @@ fn a_setting_that_the_task_leaves_without_effect_is_refused_and_not_stored() {
     assert_eq!(refuses("ann", json!({ "epochs": 2, "least_steps": 900 }), &long).unwrap(), "epochs");
 
     let auto = tiny("auto", Preset::Default);
-    let scores = |settings: &ModelSettings| {
-        predict(&settings.fit_model(&short, Progress::NONE).unwrap(), &driven(), 2005, &[7, 900])
-    };
-    assert_ne!(scores(&auto.clone().with("caution", 5).unwrap()), scores(&auto));
-    let stores_caution =
-        |task| auto.fit_model(task, Progress::NONE).unwrap().settings().get("caution").is_some();
-    assert_eq!([&short, &long].map(stores_caution), [true, false]);
+    let is_stored =
+        |task| auto.fit_model(task, Progress::NONE).unwrap().settings().get("pretrained").is_some();
+    assert_eq!([&long, &all_classes].map(is_stored), [true, false]);
 }
 
 #[test]

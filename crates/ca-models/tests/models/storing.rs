@@ -39,7 +39,7 @@ fn files_of_every_format_still_give_their_predictions() {
     let cells = every(461, &driven());
     let kinds =
         ["logistic", "maxent", "forest", "ann", "bp", "ga-bp", "cnn", "lenet", "mscnn", "deep-ca", "auto"];
-    for (version, kind) in [1].into_iter().flat_map(|version| kinds.map(|kind| (version, kind))) {
+    for (version, kind) in [1, 2].into_iter().flat_map(|version| kinds.map(|kind| (version, kind))) {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stored/v{version}"));
         let file = folder.join(format!("{kind}.landca"));
         let answers = folder.join(format!("{kind}.json"));

@@ -66,6 +66,8 @@ pub enum Contents<'a> {
     Sweep,
     /// The results of `calibrate`.
     Calibration,
+    /// The results of `benchmark`.
+    Benchmark,
     /// The study file and layers of the demo city.
     Demo,
     /// One raster, with this file name.
@@ -113,6 +115,7 @@ impl Contents<'_> {
             .concat(),
             Self::Change => each("", "change.json growth/[0-9]*-[0-9]*.tif", ""),
             Self::Drivers => each("", "drivers.json driver-maps/[0-9]*_*.tif", ""),
+            Self::Benchmark => each("", "benchmark.json", ""),
             Self::Sweep => each("", "sweep.json", ""),
             Self::Calibration => each("", "calibration.json calibration.toml", ""),
             // Its files cost nothing to make, and are then known byte for byte.
@@ -122,6 +125,7 @@ impl Contents<'_> {
         let (figures, tables) = match self {
             Self::Change => (CHANGE_FIGURES, CHANGE_TABLES),
             Self::Drivers => (DRIVER_FIGURES, DRIVER_TABLES),
+            Self::Benchmark => ("mean-figure-of-merit", "means-by-product leads cities"),
             Self::Sweep => (SWEEP_FIGURES, SWEEP_TABLES),
             Self::Calibration => (CALIBRATION_FIGURES, CALIBRATION_TABLES),
             _ => (FIGURES, TABLES),

@@ -1,5 +1,6 @@
 //! Writing a run's results to a folder, all at once or not at all, and over nothing of the user's.
 
+mod benchmark;
 mod contents;
 mod error;
 mod evaluation;

@@ -1,5 +1,6 @@
 //! What the report of each command says.
 
+mod benchmark;
 mod calibration;
 mod change;
 mod comparison;
@@ -17,6 +18,7 @@ mod training;
 mod validation;
 mod verdict;
 
+pub(crate) use benchmark::benchmark;
 pub(crate) use calibration::calibration;
 pub(crate) use change::{change, growth_map};
 pub(crate) use comparison::comparison;

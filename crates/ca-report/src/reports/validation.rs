@@ -47,8 +47,8 @@ pub(crate) fn validation(dataset: &Dataset, evaluation: &Evaluation) -> Result<P
     super::training::section(&mut page, &[(&attempt.name, attempt)], "");
 
     let (first, last) = trial.calibration();
-    let period = format!("The calibration period is {first} to {last}.");
-    let notes = evaluation.notes().into_iter().map(|note| note.to_string()).chain([period]);
+    let period = trial.has_calibration().then(|| format!("The calibration period is {first} to {last}."));
+    let notes = evaluation.notes().into_iter().map(|note| note.to_string()).chain(period);
     run::inputs_and_settings(
         &mut page,
         dataset,

@@ -93,7 +93,10 @@ impl std::fmt::Display for MapDoubt {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::OneMap => {
-                write!(f, "There is only one map, so no model can be fitted or scored; add another date.")
+                write!(
+                    f,
+                    "There is only one map, so no model can be fitted or scored. `pretrained` can forecast from it, given a figure of demand."
+                )
             }
             Self::NoChange(MapChange { from, to, .. }) => {
                 write!(f, "No cell changes from {from} to {to}; check that each year has its own file.")

@@ -165,10 +165,10 @@ impl Trial {
             (has_patches && self.protocol() == Protocol::SpatialBlocks)
                 .then_some(Note::PatchesFromScoredPeriod),
         );
-        let range = TrainingRange::of(method, Some(&self.task(&self.history, seed)?), &self.outlook)?;
+        let range = TrainingRange::of(method, self.automaton_task(seed)?.as_ref(), &self.outlook)?;
         let beyond = range.beyond(std::slice::from_ref(start), self.transitions())?;
         notes.extend(beyond.map(|found| Note::Extrapolation(found.cells)));
-        notes.extend(runner::notes(method, &fit, &self.history));
+        notes.extend(runner::notes(method, &fit, self.start()));
         seconds.score += scoring.elapsed().as_secs_f64();
 
         let mut tally = Tally::new(blocks, is_trained);
@@ -232,8 +232,8 @@ impl Trial {
         seconds: &mut Seconds,
         Conditions { progress, is_detailed, .. }: Conditions<'_>,
     ) -> Result<Simulated> {
-        let task = self.task(&self.history, seed)?;
-        let mut runner = Runner::new(&self.outlook, method, fit.model.as_ref(), Some(&task), progress)?;
+        let task = self.automaton_task(seed)?;
+        let mut runner = Runner::new(&self.outlook, method, fit.model.as_ref(), task.as_ref(), progress)?;
         let timeline = Timeline::new(&self.outlook, 0, runner.steps().unwrap_or(Steps::Undated))?;
         let mut surfaces = runner.surfaces(&timeline)?;
         let run = runner.run(&timeline, &surfaces, seed)?;

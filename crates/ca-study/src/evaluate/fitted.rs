@@ -73,7 +73,7 @@ impl TrainingSummary {
 pub(crate) struct FittedTrial<'a> {
     trial: &'a Trial,
     method: &'a Method,
-    task: Task,
+    task: Option<Task>,
     fit: Fit,
     /// Suitability, once a run has needed it. It does not depend on the automaton.
     surfaces: Vec<Arc<Surface>>,
@@ -91,7 +91,7 @@ impl Trial {
         let conditions = Conditions { gap: gap_for(&[method]), is_detailed: false, progress };
         let mut fit_seconds = 0.0;
         let (fit, _) = timed(&mut fit_seconds, || self.fit(method, seed, conditions))?;
-        let task = self.task(&self.history, seed)?;
+        let task = self.automaton_task(seed)?;
         Ok(FittedTrial {
             trial: self,
             method,
@@ -133,7 +133,8 @@ impl FittedTrial<'_> {
     ) -> Result<RunScores> {
         let outlook = &self.trial.outlook;
         let method = self.method.clone().with_recipe(automaton.clone());
-        let mut runner = Runner::new(outlook, &method, self.fit.model.as_ref(), Some(&self.task), progress)?;
+        let mut runner =
+            Runner::new(outlook, &method, self.fit.model.as_ref(), self.task.as_ref(), progress)?;
         let timeline = Timeline::new(outlook, 0, runner.steps().unwrap_or(Steps::Undated))?;
         if self.surfaces.is_empty() {
             self.surfaces = timed(&mut self.predict_seconds, || runner.surfaces(&timeline))?;

@@ -1,6 +1,7 @@
 //! Simulating a period whose end is known, and scoring the result beside the null models.
 
 mod attempt;
+mod benchmark;
 mod blocks;
 mod fitted;
 mod nulls;
@@ -11,6 +12,7 @@ mod verdict;
 
 use attempt::Conditions;
 pub use attempt::{Attempt, Detail};
+pub use benchmark::{Benchmark, CaseScores, Lead};
 use ca_core::{Error, Method, ModelSource, Progress, Result, Stage};
 pub use fitted::{RunScores, TrainingSummary};
 pub use nulls::NullScore;
@@ -31,11 +33,11 @@ fn gap_for(methods: &[&Method]) -> usize {
     methods.iter().map(radius).fold(LEAST_GAP, usize::max)
 }
 
-/// A method that the record has too few dates for.
+/// A method that the record has too few dates for, or a city of a [`Benchmark`] that could not be scored.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Skipped {
-    /// The method's name.
+    /// Its name.
     pub name: String,
     /// What it lacks.
     pub reason: String,
@@ -62,7 +64,8 @@ impl Trial {
     /// # Errors
     /// If the model cannot be fitted or run, or `progress` cancels.
     pub fn validate(self, method: &Method, progress: Progress<'_>) -> Result<Evaluation> {
-        self.evaluate(std::slice::from_ref(method), true, progress)
+        let methods = std::slice::from_ref(method);
+        self.for_methods(methods).evaluate(methods, true, progress)
     }
 
     /// Fits, simulates and scores several methods on the same data and demand.
@@ -70,7 +73,7 @@ impl Trial {
     /// # Errors
     /// As [`Trial::validate`], or if two methods share a name. A method that needs more dates is skipped, unless no other ran.
     pub fn compare(self, methods: &[Method], progress: Progress<'_>) -> Result<Evaluation> {
-        self.evaluate(methods, false, progress)
+        self.for_methods(methods).evaluate(methods, false, progress)
     }
 
     fn evaluate(self, methods: &[Method], is_detailed: bool, progress: Progress<'_>) -> Result<Evaluation> {

@@ -344,14 +344,29 @@ impl Trial {
         Task::new(history, last, to.abs_diff(from), self.scope(), seed)?.calibrated_from(first)
     }
 
+    /// What the automaton is calibrated on. Out of time with no map before the start, there is nothing.
+    pub(super) fn automaton_task(&self, seed: u64) -> Result<Option<Task>> {
+        self.has_calibration().then(|| self.task(&self.history, seed)).transpose()
+    }
+
+    /// Whether there is a [period to learn from](Trial::calibration). Pretrained models need none.
+    pub fn has_calibration(&self) -> bool {
+        self.protocol != Protocol::OutOfTime || self.outlook.calibration().is_some()
+    }
+
+    /// The trial as it is run for `methods`. With no map before the start, it is still out of time if all are pretrained.
+    #[must_use]
+    pub fn for_methods(mut self, methods: &[Method]) -> Self {
+        let is_pretrained = |method: &Method| matches!(method.source(), ModelSource::Ready(model) if model.provenance() == Provenance::Pretrained);
+        if self.protocol == Protocol::SpatialBlocks && methods.iter().all(is_pretrained) {
+            self.protocol = Protocol::OutOfTime;
+        }
+        self
+    }
+
     /// Refuses a method that cannot run, and a stored model that has seen the years it would be scored on.
     pub(crate) fn check(&self, method: &Method) -> Result<()> {
-        runner::check(
-            method,
-            &self.history,
-            self.transitions(),
-            Some(&self.task(&self.history, self.seed())?),
-        )?;
+        runner::check(method, &self.history, self.transitions(), self.automaton_task(self.seed())?.as_ref())?;
         if let ModelSource::Ready(model) = method.source()
             && let Provenance::Trained(record) = model.provenance()
             && record.period.1 > self.settings.from
@@ -364,6 +379,18 @@ impl Trial {
             );
             return Err(Error::setting("from", self.settings.from, expected));
         }
+        if let ModelSource::Ready(model) = method.source()
+            && self.protocol != Protocol::InSample
+        {
+            for note in model.notes(self.start()) {
+                let ca_core::FitNote::SeenLater(place, until) = note else { continue };
+                let expected = format!(
+                    "{until} or later, as the pretrained weights of {} saw {place} up to then; or else ask for in-sample",
+                    method.name()
+                );
+                return Err(Error::setting("from", self.settings.from, expected));
+            }
+        }
         Ok(())
     }
 }
@@ -375,7 +402,7 @@ impl Serialize for Trial {
             "scope": self.scope(),
             "from": self.settings.from,
             "to": self.settings.to,
-            "calibration": self.calibration(),
+            "calibration": self.has_calibration().then(|| self.calibration()),
             "demand": self.change_count(),
             "seeds": self.seeds(),
         });

@@ -96,17 +96,18 @@ impl Tally {
 
     /// The bootstrap interval of the figure of merit, widened by the spread over runs.
     pub(super) fn interval(&self, seed: u64) -> Option<Interval> {
-        self.blocks.figure_of_merit(seed).map(|interval| widen(interval, self.margin()))
+        self.blocks.figure_of_merit(seed).map(|interval| widen(interval, student_margin(&self.foms)))
     }
+}
 
-    /// Half the width of Student's 95% interval for the mean over runs, or 0 for one run.
-    fn margin(&self) -> f64 {
-        const T: [f64; 9] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
-        let Some(index) = self.foms.len().checked_sub(2) else { return 0.0 };
-        let foms = ndarray::aview1(&self.foms);
-        let runs = self.foms.len() as f64;
-        T.get(index).copied().unwrap_or(1.96 + 2.7 / (runs - 1.0)) * foms.std(1.0) / runs.sqrt()
-    }
+/// Half the width of Student's 95% interval for the mean of `values`, or 0 for one value.
+pub(super) fn student_margin(values: &[f64]) -> f64 {
+    const T: [f64; 9] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
+    let Some(index) = values.len().checked_sub(2) else { return 0.0 };
+
+    let count = values.len() as f64;
+    T.get(index).copied().unwrap_or(1.96 + 2.7 / (count - 1.0)) * ndarray::aview1(values).std(1.0)
+        / count.sqrt()
 }
 
 /// Adds `margin` to each side in quadrature.
@@ -130,7 +131,7 @@ impl Verdict {
     ) -> Result<Self> {
         let rival_fom = rival.1.fom();
         let lead = own.1.fom().zip(rival_fom).map(|(own, rival)| own - rival);
-        let over_seeds = own.1.margin().hypot(rival.1.margin());
+        let over_seeds = student_margin(&own.1.foms).hypot(student_margin(&rival.1.foms));
         let lead_interval =
             own.1.blocks.lead_over(&rival.1.blocks, seed)?.map(|interval| widen(interval, over_seeds));
         let seeds = own.1.foms.len().max(1);

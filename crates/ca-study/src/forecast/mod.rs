@@ -153,7 +153,7 @@ impl Outlook {
         notes.extend(
             (results[0].chances.is_some() && !fit.model.is_probability()).then_some(Note::NotCalibrated),
         );
-        notes.extend(runner::notes(method, &fit, &self.history));
+        notes.extend(runner::notes(method, &fit, self.start()));
         notes.sort_by_key(|note| (!note.is_on_effect(), !note.is_warning()));
         let name = method.name().to_owned();
         let method = method.as_fitted(&fit);

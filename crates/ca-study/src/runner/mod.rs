@@ -41,14 +41,18 @@ pub(crate) fn check(
             workload(method, history, transitions, Some(task)).check()?;
         }
         (ModelSource::Learned(_), None) => {
-            let expected = "a stored model or a raster, as one map shows no change to learn from";
+            let expected =
+                "`pretrained`, a stored model or a raster, as one map shows no change to learn from";
             return Err(Error::setting("model", method.name(), expected));
         }
         (ModelSource::Ready(model), _) => {
-            if let Provenance::Trained(record) = model.provenance()
-                && record.scope != transitions.scope()
-            {
-                let expected = format!("{}, for which {} was fitted", record.scope, method.name());
+            let scope = match model.provenance() {
+                Provenance::Trained(record) => record.scope,
+                Provenance::Pretrained => ca_core::Scope::Urban,
+                _ => transitions.scope(),
+            };
+            if scope != transitions.scope() {
+                let expected = format!("{scope}, for which {} was fitted", method.name());
                 return Err(Error::setting("scope", transitions.scope(), expected));
             }
         }
@@ -70,11 +74,11 @@ pub(crate) fn workload(
     Workload::of(history, transitions.scope()).with_model(model)
 }
 
-/// The notes of a method and of its `fit`, for a run on `history`.
-pub(crate) fn notes(method: &Method, fit: &Fit, history: &History) -> Vec<Note> {
-    let mut notes = [&fit.notes, method.notes()].concat();
+/// The notes of a method and of its `fit`, for a run from `start`.
+pub(crate) fn notes(method: &Method, fit: &Fit, start: &ca_core::Landscape) -> Vec<Note> {
+    let mut notes = [&fit.notes, method.notes(), &fit.model.notes(start)].concat();
     if let Provenance::Trained(record) = fit.model.provenance() {
-        notes.extend(record.notes(history));
+        notes.extend(record.notes(start.past()));
     }
     notes.into_iter().map(Note::Fit).collect()
 }

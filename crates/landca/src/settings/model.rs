@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use ca_core::{AutomatonSettings, FitNote, Legend, Scope, Surface, Transitions};
-use ca_models::{FittedModel, ModelSettings, Null, Preset};
+use ca_models::{FittedModel, ModelSettings, Null, Preset, Pretrained};
 use serde_json::json;
 use toml::Value;
 
@@ -14,9 +14,8 @@ use crate::study::section::Section;
 use crate::study::source::Source;
 use crate::{Method, Study, StudyError};
 
-const DEFAULT_KIND: &str = "auto";
-/// Kinds that learn nothing.
-const READY_KINDS: [&str; 2] = ["raster", "constant"];
+/// Kinds that need no fitting.
+const READY_KINDS: [&str; 3] = ["pretrained", "raster", "constant"];
 const MODEL_EXTENSION: &str = ".landca";
 /// The most bytes a model file may have.
 const MAX_MODEL_BYTES: u64 = 2 << 30;
@@ -24,6 +23,7 @@ const MAX_MODEL_BYTES: u64 = 2 << 30;
 pub(crate) struct Models {
     main: Section,
     variants: BTreeMap<String, Section>,
+    default_kind: &'static str,
 }
 
 /// One method as the study describes it.
@@ -44,7 +44,9 @@ impl Models {
             .into_iter()
             .map(variant)
             .collect::<Result<_, StudyError>>()?;
-        let models = Self { main: study.table("model", "kind")?, variants };
+        // One map shows no change to learn from.
+        let default_kind = if study.history.years().len() == 1 { "pretrained" } else { "auto" };
+        let models = Self { main: study.table("model", "kind")?, variants, default_kind };
         let mut problems = Problems::default();
         // Without a kind, `[model]` is for whichever is run, and is checked then.
         let main = models.main.table.contains_key("kind").then_some(None);
@@ -72,7 +74,7 @@ impl Models {
         let main_kind = self.main.text("kind")?;
         // A stored model is of one kind already, so it does not stand in for one that is asked for by name.
         let is_for_any = name.is_none() || !self.main.table.contains_key("file");
-        let name = name.or(main_kind.as_deref()).unwrap_or(DEFAULT_KIND).trim();
+        let name = name.or(main_kind.as_deref()).unwrap_or(self.default_kind).trim();
         let variant = self.variants.get(name);
         let mut section = variant
             .cloned()
@@ -114,6 +116,7 @@ impl Choice {
             _ if self.section.table.contains_key("file") => {
                 self.section.allow(&[&["kind", "file"], automaton::KEYS])
             }
+            "pretrained" => self.section.allow(&[&["kind"], automaton::KEYS]),
             _ => self.settings(None).and(self.without()).map(drop),
         }
     }
@@ -134,7 +137,7 @@ impl Choice {
     /// The scope of its preset, or that which its stored model was fitted for.
     pub(super) fn scope(&self, study: &Study, options: &Options) -> Scope {
         let scope = match self.section.text("file") {
-            Ok(Some(file)) => self.read(study, &file).map(|fitted| fitted.scope()),
+            Ok(Some(file)) => self.read_method(study, &file, options).map(|(_, scope)| scope),
             _ => self.settings(options.preset).map(|settings| settings.scope()),
         };
         // What is wrong with it is reported when it is built.
@@ -172,7 +175,7 @@ impl Choice {
             section.table.insert(new.to_owned(), value);
         }
         section.allow(&[
-            &["kind", "preset", "file", "without"],
+            &["kind", "preset", "weights", "file", "without"],
             automaton::KEYS,
             &names.iter().map(String::as_str).collect::<Vec<_>>(),
         ])?;
@@ -202,9 +205,17 @@ impl Choice {
             ("raster", _) => described(Method::ready("", self.raster(study, scope)?)),
             ("constant", _) => described(Method::ready("", Null::Constant(scope))),
             (_, Some(file)) => self.stored(study, &file, scope, options)?,
+            ("pretrained", None) => {
+                Method::from(Pretrained::shipped().on(options.device.clone())).named(&self.name)
+            }
             (_, None) => {
                 // What has an effect depends on the preset, which the run may override.
-                let model = self.settings(options.preset)?;
+                let mut model = self.settings(options.preset)?;
+                if let Some(file) = self.section.text("weights")? {
+                    let weights = self.read(study, &file, Pretrained::from_bytes)?;
+                    model = model.with_pretrained(weights).map_err(|error| self.section.invalid(error))?;
+                    record_file(study, file.replace('\\', "/"))?;
+                }
                 Problems(model.problems().into_iter().map(|error| self.section.invalid(error)).collect())
                     .into_result()?;
                 let method = Method::from(model.on(options.device.clone())).named(&self.name);
@@ -271,15 +282,34 @@ impl Choice {
         Surface::new(bands).map_err(|error| self.section.invalid(error))
     }
 
-    fn read(&self, study: &Study, file: &str) -> Result<FittedModel, StudyError> {
+    /// The method in a model file, and the scope that it is for.
+    fn read_method(
+        &self,
+        study: &Study,
+        file: &str,
+        options: &Options,
+    ) -> Result<(Method, Scope), StudyError> {
+        let device = options.device.clone();
+        self.read(study, file, |bytes| match Pretrained::is_in(bytes) {
+            true => Pretrained::from_bytes(bytes).map(|weights| (weights.on(device).into(), Scope::Urban)),
+            false => FittedModel::from_bytes(bytes)
+                .map(|fitted| (fitted.clone().on(device).into(), fitted.scope())),
+        })
+    }
+
+    fn read<T>(
+        &self,
+        study: &Study,
+        file: &str,
+        parse: impl FnOnce(&[u8]) -> ca_models::Result<T>,
+    ) -> Result<T, StudyError> {
         let file = file.replace('\\', "/");
         let path = study.folder.join(&file);
         let refuse = |cause: &dyn std::fmt::Display| self.section.invalid(format!("{file}: {cause}"));
         if std::fs::metadata(&path).is_ok_and(|about| about.len() > MAX_MODEL_BYTES) {
             return Err(refuse(&"it is over 2 GB, which no landca model is"));
         }
-        FittedModel::from_bytes(&std::fs::read(&path).map_err(|cause| refuse(&cause))?)
-            .map_err(|cause| refuse(&cause))
+        parse(&std::fs::read(&path).map_err(|cause| refuse(&cause))?).map_err(|cause| refuse(&cause))
     }
 
     fn stored(
@@ -291,21 +321,23 @@ impl Choice {
     ) -> Result<Method, StudyError> {
         let file = file.replace('\\', "/");
         let refuse = |cause: &dyn std::fmt::Display| self.section.invalid(format!("{file}: {cause}"));
-        let fitted = self.read(study, &file)?;
-        if fitted.scope() != scope {
+        let (method, fitted_for) = self.read_method(study, &file, options)?;
+        if fitted_for != scope {
             return Err(refuse(&format!(
-                "it was fitted for scope `{}`, not `{scope}`; set that scope, or fit it again",
-                fitted.scope()
+                "it was fitted for scope `{fitted_for}`, not `{scope}`; set that scope, or fit it again"
             )));
         }
-        let name = format!("{} ({})", self.name, fitted.kind());
-        let method = Method::from(fitted.on(options.device.clone()))
-            .with_note(FitNote::Stored(file.clone()))
-            .with_record("file", file.as_str());
-        let mut layers = study.layers();
-        layers.record.files.extend([file]);
-        let record = layers.record;
-        study.absorb(record)?;
+        let name = format!("{} ({})", self.name, method.name());
+        let method = method.with_note(FitNote::Stored(file.clone())).with_record("file", file.as_str());
+        record_file(study, file)?;
         Ok(if self.section.name == "[model]" { method } else { method.named(name) })
     }
+}
+
+/// Adds a model file to the inputs of the study.
+fn record_file(study: &mut Study, file: String) -> Result<(), StudyError> {
+    let mut layers = study.layers();
+    layers.record.files.extend([file]);
+    let record = layers.record;
+    study.absorb(record)
 }

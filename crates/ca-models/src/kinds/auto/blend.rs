@@ -16,11 +16,11 @@ pub(super) struct Blend {
 
 /// How far the learners' log odds are shrunk towards the null. Weights are relative to 1 for the learners.
 #[derive(Clone, Copy)]
-pub(super) enum Shrinkage {
+pub(super) struct Shrinkage {
     /// The null's weight, from a back-test on the previous period.
-    BackTested(f32),
-    /// With no period to back-test on, what is added to the weight that held-out blocks give the null.
-    Fixed(f32),
+    pub(super) back_tested: f32,
+    /// What the user adds to the null's weight.
+    pub(super) added: f32,
 }
 
 /// What some sampled cells did.
@@ -51,9 +51,34 @@ impl Outcomes {
     }
 }
 
-/// The network's least share of the learners' weight. Its errors on a new period differ from the trees', even where
-/// it adds nothing within the calibration period.
-const LEAST_NETWORK_SHARE: f32 = 0.3;
+/// Which network there is, and so its share of the learners' weight.
+#[derive(Clone, Copy)]
+pub(super) enum NetworkShare {
+    None,
+    /// Its share is fitted, and at least 0.3. Its errors on a new period differ from the trees', even where it adds nothing
+    /// within the calibration period.
+    Own,
+    /// Its share is fixed, as on 36 back-tests the fitted one said nothing of the best one. The trees are weaker if no
+    /// period that they learned had a map before it.
+    Pretrained {
+        has_past: bool,
+    },
+}
+
+impl NetworkShare {
+    fn of(self, logits: &[Logits], truth: &[(bool, f32)]) -> f32 {
+        match self {
+            Self::None => 0.0,
+            Self::Own => {
+                let learners = Array2::from_shape_fn((logits.len(), 2), |(row, part)| logits[row][part]);
+                let found = fit_classifier(learners.view(), truth, Margin::Logistic, 1.0);
+                (found[1].max(0.0) / (found[0].max(0.0) + found[1].max(0.0)).max(1e-6)).max(0.3)
+            }
+            Self::Pretrained { has_past: true } => 0.5,
+            Self::Pretrained { has_past: false } => 0.6,
+        }
+    }
+}
 
 impl Blend {
     /// Weighs the parts on held-out blocks.
@@ -61,21 +86,14 @@ impl Blend {
         logits: &[Logits],
         outcomes: &Outcomes,
         shrinkage: Shrinkage,
-        has_network: bool,
+        share: NetworkShare,
     ) -> Self {
         let truth = &outcomes.truth;
-        let learners = Array2::from_shape_fn((logits.len(), 2), |(row, part)| logits[row][part]);
-        let found = fit_classifier(learners.view(), truth, Margin::Logistic, 1.0);
-        let fitted = found[1].max(0.0) / (found[0].max(0.0) + found[1].max(0.0)).max(1e-6);
-        let network = if has_network { fitted.max(LEAST_NETWORK_SHARE) } else { 0.0 };
+        let network = share.of(logits, truth);
         let together: Vec<_> =
             logits.iter().map(|[trees, other, null]| [trees + network * (other - trees), *null]).collect();
-        let null = null_weight(&together, outcomes);
-        let null = match shrinkage {
-            // The back-test's trees saw only the earlier period, so they are worse than the final ones.
-            Shrinkage::BackTested(fitted) => null.max(fitted / 2.0),
-            Shrinkage::Fixed(caution) => null + caution,
-        };
+        // The back-test's trees saw only the earlier period, so they are worse than the final ones.
+        let null = null_weight(&together, outcomes).max(shrinkage.back_tested / 2.0) + shrinkage.added;
         let weights = [1.0 - network, network, null];
         let unscaled = Self { weights, intercept: 0.0 };
         let mixed = Array2::from_shape_fn((logits.len(), 1), |(row, _)| unscaled.odds(logits[row]));
@@ -133,7 +151,13 @@ mod tests {
                 })
                 .collect();
             let outcomes = Outcomes { truth, pools: vec![0; 5000], areas: vec![1.0; 5000] };
-            let weights = Blend::fit(&logits, &outcomes, Shrinkage::BackTested(0.0), informed > 0).weights;
+            let weights = Blend::fit(
+                &logits,
+                &outcomes,
+                Shrinkage { back_tested: 0.0, added: 0.0 },
+                if informed > 0 { NetworkShare::Own } else { NetworkShare::None },
+            )
+            .weights;
             assert!(weights[informed] > 0.7 * weights.iter().sum::<f32>(), "{weights:?}");
         }
     }

@@ -15,10 +15,11 @@ use crate::Preset;
 ///   to four past periods pooled.
 /// - `R` is the recent [growth ratio](ca_features::Feature::GrowthRatio) within about 16 cells, and `m` is
 ///   `growth_ratio_weight`.
-/// - `N` is from a fully convolutional network over a 7x7 window.
+/// - `N` is from a convolutional network. In scope `Urban` that is [`Pretrained`](crate::Pretrained), trained a little
+///   further on the latest period. Otherwise it is trained from nothing, on a 7x7 window.
 /// - `S` is the target's share of the 7x7 window, scaled to ±1.732.
-/// - `a`, `w`, `s` and `b` are fitted on held-out blocks. With three or more maps, `w` is also back-tested on the
-///   latest period.
+/// - `w`, `s` and `b` are fitted on held-out blocks, and so is `a` unless the network is pretrained. With three or more
+///   maps, `w` is also back-tested on the latest period.
 ///
 /// ```
 /// use ca_core::{Learner, Progress, Scope, Task};
@@ -29,7 +30,7 @@ use crate::Preset;
 /// config.tiles = 0;
 /// let task = Task::new(&ca_core::synthetic_city(64, 1)?, 2015, 5, Scope::Urban, 1)?;
 /// let fit = ModelSettings::from(config).fit(&task, Progress::NONE)?;
-/// assert_eq!(fit.curves.len(), 1, "the trees, and no network");
+/// assert_eq!(fit.curves.len(), 1, "the trees; the network is not trained");
 /// # Ok::<(), ca_core::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,16 +49,19 @@ pub struct AutoConfig {
     pub tree_rate: f64,
     /// What is added to the summed Hessian of each leaf, 0.01 to 1e6. Default: 50.
     pub ridge: f64,
-    /// The most tiles of 13x13 cells that the network trains on, up to 10,000,000, or 0 for no network. It takes no more
-    /// than about one for every four samples of the latest period. Default: 9,000.
+    /// Whether, in scope `Urban`, the network starts from [pretrained](crate::Pretrained) weights. Default: true.
+    pub pretrained: bool,
+    /// The most tiles of 13x13 cells that the network trains on, up to 10,000,000, and no more than about one for every four samples
+    /// of the latest period. Pretrained weights see half as much land. With 0, they are used as they are, and there is no
+    /// other network. Default: 9,000.
     pub tiles: usize,
     /// The weight, 0 to 1, of the local rate offset: a period's own growth ratio, added to the trees' log odds in
-    /// training only. Default: 0.5.
+    /// training only. Default: 0.
     #[doc(alias = "rate_offset")]
     pub bursts: f64,
-    /// The weight of the recent growth ratio in the trees' log odds, beyond what they learn of it, 0 to 10. Default: 0.4.
+    /// The weight of the recent growth ratio in the trees' log odds, beyond what they learn of it, 0 to 10. Default: 0.
     pub growth_ratio_weight: f64,
-    /// What is added to the weight of the 7x7 share where the record is too short for a back-test, 0 to 10. Default: 0.15.
+    /// What is added to the weight of the 7x7 share that the city's own past gives, 0 to 10. Default: 0.
     #[doc(alias = "shrinkage")]
     pub caution: f64,
     #[serde(default)]
@@ -73,10 +77,11 @@ impl Default for AutoConfig {
             depth: 6,
             tree_rate: 0.08,
             ridge: 50.0,
+            pretrained: true,
             tiles: 9000,
-            bursts: 0.5,
-            growth_ratio_weight: 0.4,
-            caution: 0.15,
+            bursts: 0.0,
+            growth_ratio_weight: 0.0,
+            caution: 0.0,
             preset: Preset::Default,
         }
     }

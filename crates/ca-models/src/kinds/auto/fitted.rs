@@ -1,6 +1,6 @@
 //! What `auto` learned, and how it scores a tile.
 
-use ca_core::{Transitions, row_major};
+use ca_core::{FitNote, Landscape, Transitions, row_major};
 use ca_features::{Inputs, Tile};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -9,10 +9,14 @@ use super::blend::Blend;
 use super::network::{LocalNetwork, odds};
 use crate::kernel::sigmoid;
 use crate::network::{Readout, Trained, staying_label};
+use crate::pretrained::WeightSet;
 use crate::scorer::{Request, Scorer};
 use crate::trees::Binned;
 use crate::trees::boosted::Boosted;
 use crate::{Channels, Device, Error, Result};
+
+/// A network that was trained from nothing, and the inputs it reads.
+pub(super) type OwnNetwork = (Trained<LocalNetwork>, Vec<usize>);
 
 /// Gives the log odds that a cell becomes one target.
 #[derive(Serialize, Deserialize)]
@@ -31,8 +35,10 @@ pub(crate) struct Fitted {
     pub(crate) inputs: Inputs,
     /// One for each target.
     pub(crate) targets: Vec<TargetModel>,
-    /// The network, and the inputs it reads.
-    pub(crate) network: Option<(Trained<LocalNetwork>, Vec<usize>)>,
+
+    pub(crate) network: Option<OwnNetwork>,
+    /// In place of that network.
+    pub(crate) pretrained: Option<WeightSet>,
     pub(crate) readout: Readout,
 }
 
@@ -45,13 +51,24 @@ impl Scorer for Fitted {
             .as_ref()
             .map(|(network, channels)| -> Result<_> { Ok((network.on(device)?, reader.only(channels)?)) });
         let network = network.transpose()?;
+        let pretrained = self
+            .pretrained
+            .as_ref()
+            .map(|set| -> Result<_> { Ok((set.network.on(device)?, set.inputs.open(request.landscape)?)) });
+        let pretrained = pretrained.transpose()?;
         let transitions = Transitions::new(self.readout.scope, request.landscape.legend())?;
         let labels = transitions.groups().len();
         request.by_tile(self.readout, device.tile_side(), |tile| {
-            let outputs = network
-                .as_ref()
-                .map(|(network, reader)| network.outputs(tile, |tile, window| tile.read(reader, window)))
-                .transpose()?;
+            let outputs = match (&network, &pretrained) {
+                (Some((network, reader)), _) => {
+                    network.outputs(tile, |tile, window| tile.read(reader, window))?
+                }
+                (_, Some((network, reader))) => {
+                    network.outputs(tile, |tile, window| tile.read(reader, window))?
+                }
+                _ => vec![0.0; tile.cells().len()],
+            };
+            let width = outputs.len() / tile.cells().len();
             let mut probabilities = vec![0.0; tile.cells().len() * labels];
             // A device's tile may be far larger than suits the trees.
             for (cells, first) in tile.cells().chunks(Tile::SIDE.pow(2)).zip((0..).step_by(Tile::SIDE.pow(2)))
@@ -63,8 +80,7 @@ impl Scorer for Fitted {
                     let ratio = table.column(target.growth_ratio.0);
                     for (row, trees) in target.trees.odds(&binned).into_iter().enumerate() {
                         let place = (first + row) * labels;
-                        let network =
-                            outputs.as_ref().map_or(0.0, |outputs| odds(&outputs[place..][..labels], label));
+                        let network = odds(&outputs[(first + row) * width..][..width], label);
                         let trees = trees + target.growth_ratio.1 * ratio[row];
                         probabilities[place + label] =
                             sigmoid(target.blend.odds([trees, network, null[row]]));
@@ -91,6 +107,7 @@ impl Scorer for Fitted {
         let complete =
             self.targets.len() == transitions.targets().len() && self.readout.is_sound(transitions.scope());
         Error::damaged_unless(complete && self.targets.iter().all(sound), "its trees are impossible")?;
+        self.pretrained.iter().try_for_each(WeightSet::check)?;
         let Some((network, channels)) = &self.network else { return Ok(()) };
         Error::damaged_unless(channels.iter().all(|&input| input < inputs), "its network is impossible")?;
         network.check(Channels { inputs: channels.len(), labels })
@@ -98,6 +115,10 @@ impl Scorer for Fitted {
 
     fn inputs(&self) -> &Inputs {
         &self.inputs
+    }
+
+    fn notes(&self, landscape: &Landscape) -> Vec<FitNote> {
+        Vec::from_iter(self.pretrained.as_ref().and_then(|set| set.leak(landscape)))
     }
 
     fn is_probability(&self) -> bool {

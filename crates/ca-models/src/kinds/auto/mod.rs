@@ -10,7 +10,7 @@ mod periods;
 mod pooled;
 mod rate_offset;
 
-use ca_core::FitNote;
+use ca_core::{FitNote, Scope};
 use ca_features::{Cover, Orientation};
 use rayon::prelude::*;
 
@@ -19,15 +19,16 @@ use crate::fitting::{CONCURRENT_JOBS, Fitting};
 use crate::kernel::sigmoid;
 use crate::network::{Examples, Readout, Trained};
 use crate::nn::Maps;
+use crate::pretrained::WeightSet;
 use crate::review::Review;
 use crate::trees::boosted::{Boosted, Boosting, MAX_DEPTH};
-use crate::{Network, Result, Sampling};
-use blend::{Blend, Shrinkage};
+use crate::{Network, Pretrained, Result, Sampling};
+use blend::{Blend, NetworkShare, Shrinkage};
 pub use config::AutoConfig;
 use features::FeatureSet;
+use fitted::OwnNetwork;
 pub(crate) use fitted::{Fitted, TargetModel};
-pub(crate) use network::LocalNetwork;
-use network::{TILE, WINDOW};
+use network::{LocalNetwork, TILE, WINDOW};
 use one_vs_rest::OneVsRest;
 use periods::Periods;
 use pooled::{Period, Pooled};
@@ -54,7 +55,36 @@ impl AutoConfig {
         }
     }
 
-    /// The network, and the inputs it reads. Its tiles go where the trees expect change.
+    /// On a small map, fewer tiles cover every sample many times over.
+    fn tiles(&self, last: &Period) -> usize {
+        self.tiles.min(last.samples.cells.len() / 4 + 16)
+    }
+
+    /// The pretrained weights, if they are wanted and have not seen what is to be simulated, trained further on the `last`
+    /// period; and their log odds for its held-out samples.
+    fn fine_tuned(&self, fitting: &mut Fitting<'_>, last: &Period) -> Result<Option<(WeightSet, Vec<f32>)>> {
+        if !self.pretrained || fitting.scope() != Scope::Urban {
+            return Ok(None);
+        }
+        let weights = fitting.pretrained.clone().unwrap_or_else(Pretrained::shipped);
+        let history = fitting.task.history();
+        match weights.unseen(history, fitting.task.period().1) {
+            Ok((set, note)) => {
+                fitting.notes.extend(note.into_iter().chain(set.untrained_size(history)));
+                let held_out: Vec<_> =
+                    last.samples.validation.iter().map(|&i| last.samples.cells[i]).collect();
+                let area = self.tiles(last) * TILE.crop().pow(2) / 2;
+                set.fine_tuned((&last.landscape, last.years.1), area, &held_out, fitting).map(Some)
+            }
+            Err((place, year)) => {
+                fitting.notes.push(FitNote::PretrainedLeftOut(place, year));
+                Ok(None)
+            }
+        }
+    }
+
+    /// A network trained from nothing with the inputs it reads, and its outputs for the held-out samples of the `last`
+    /// period. Its tiles go where the trees expect change.
     fn network(
         &self,
         fitting: &mut Fitting<'_>,
@@ -62,23 +92,32 @@ impl AutoConfig {
         pooled: &Pooled<'_>,
         last: &Period,
         odds: &[Vec<f32>],
-    ) -> Result<(Trained<LocalNetwork>, Vec<usize>)> {
+    ) -> Result<(OwnNetwork, Vec<f32>)> {
         let channels = pooled.inputs_where(|feature| feature_set.is_for_network(feature));
         let samples = &last.samples;
         let weights = last.rows.clone().enumerate().map(|(i, row)| {
             let expected = if let [odds] = odds { sigmoid(odds[row]) } else { 1.0 };
             f64::from(expected * samples.area_weight(i))
         });
-        // On a small map, fewer tiles cover every sample many times over.
-        let tiles = self.tiles.min(samples.cells.len() / 4 + 16);
         let readers = [pooled.reader.only(&channels)?];
         let examples = Examples::new(fitting, &readers, (samples, last.years), TILE, true)?;
         let sizes = fitting.channels(channels.len());
         let network = LocalNetwork::new(&(), sizes, &mut fitting.initialiser(0));
-        let (network, curve) =
-            network::train(network, &examples, (samples, &Vec::from_iter(weights)), tiles, fitting)?;
+        let (network, curve) = network::train(
+            network,
+            &examples,
+            (samples, &Vec::from_iter(weights)),
+            self.tiles(last),
+            fitting,
+        )?;
+        let device = fitting.device;
+        let batches = samples.validation.par_chunks(device.batch_of_windows()).map(|batch| {
+            let centres = batch.iter().map(|&i| (samples.cells[i], Orientation::default()));
+            network.forward(Maps::of(readers[0].windows(centres, WINDOW), device))
+        });
+        let outputs = Maps::table(batches.collect(), device)?.into_raw_vec_and_offset().0;
         fitting.curves.push(curve);
-        Ok((Trained::new(&(), sizes, &network, fitting.device)?, channels))
+        Ok(((Trained::new(&(), sizes, &network, device)?, channels), outputs))
     }
 }
 
@@ -99,8 +138,7 @@ impl Config for AutoConfig {
 
     fn dry_run(&self, fitting: &Fitting<'_>, review: &mut Review) -> Result<usize> {
         let chosen = Periods::of(fitting.task)?;
-        let reason = format!("while the maps up to {} are enough for a back-test", fitting.task.period().1);
-        review.inactive_if(chosen.has_back_test(), "caution", reason);
+        review.inactive_if(fitting.scope() != Scope::Urban, "pretrained", "outside scope `urban`");
         let features = FeatureSet { transitions: fitting.transitions(), has_past: chosen.has_past }.all();
         let targets = fitting.transitions().targets().len();
         let mut bytes = 0;
@@ -119,6 +157,8 @@ impl Config for AutoConfig {
         let periods = pooled::draw(fitting, &self.sampling(chosen.considered), &chosen.usable)?;
         let (last, earlier) = periods.split_last().expect("some period is usable");
         fitting.notes.push(FitNote::Periods(chosen.usable.clone()));
+        // This comes first, so that its features are freed before those of the trees are made.
+        let (pretrained, pretrained_odds) = self.fine_tuned(fitting, last)?.unzip();
         let feature_set = FeatureSet { transitions, has_past: chosen.has_past };
         let targets = Cover::targets(transitions);
         let offsets = rate_offset::offsets(fitting, &periods, &targets, self.bursts as f32)?;
@@ -136,25 +176,20 @@ impl Config for AutoConfig {
         };
         fitting.curves.extend(curves.into_iter().zip(&problems).map(named));
         let odds: Vec<Vec<f32>> = trees.iter().map(|trees| trees.odds(&pooled.table)).collect();
-        let network =
-            (self.tiles > 0).then(|| self.network(fitting, feature_set, &pooled, last, &odds)).transpose()?;
-
+        let needs_network = self.tiles > 0 && pretrained.is_none();
+        let (network, outputs) = needs_network
+            .then(|| self.network(fitting, feature_set, &pooled, last, &odds))
+            .transpose()?
+            .unzip();
+        let outputs = outputs.or(pretrained_odds);
         let held_out = &last.samples.validation;
-        let outputs = network.as_ref().map(|(network, channels)| -> Result<Vec<f32>> {
-            let device = fitting.device;
-            let network = network.module(device)?;
-            let reader = pooled.reader.only(channels)?;
-            let outputs = held_out.par_chunks(device.batch_of_windows()).map(|batch| {
-                let windows = reader
-                    .windows(batch.iter().map(|&i| (last.samples.cells[i], Orientation::default())), WINDOW);
-                let dims = windows.dim().into();
-                network.forward(Maps::new(device.upload(windows.into_raw_vec_and_offset().0, dims), device))
-            });
-            Ok(crate::svm::table_of(outputs.collect(), device)?.into_raw_vec_and_offset().0)
-        });
-        let outputs = outputs.transpose()?;
 
         let back_test = earlier.first().filter(|_| chosen.has_back_test());
+        let share = match (&pretrained, &network) {
+            (Some(_), _) => NetworkShare::Pretrained { has_past: chosen.has_past },
+            (_, Some(_)) => NetworkShare::Own,
+            _ => NetworkShare::None,
+        };
         let mut models = Vec::new();
         for ((problem, trees), odds) in problems.iter().zip(trees).zip(odds) {
             let null = problem.input(&features::null(problem.target));
@@ -166,18 +201,19 @@ impl Config for AutoConfig {
                 .transpose()?;
             let rows = problem.open(held_out.iter().map(|i| i + last.rows.start));
             let logit = |&row: &usize| {
-                let place = held_out.partition_point(|i| i + last.rows.start < row) * fitting.labels();
+                let place = held_out.partition_point(|i| i + last.rows.start < row);
                 let network = outputs.as_ref().map_or(0.0, |outputs| {
-                    network::odds(&outputs[place..][..fitting.labels()], problem.label.into())
+                    let width = outputs.len() / held_out.len();
+                    network::odds(&outputs[place * width..][..width], problem.label.into())
                 });
                 [odds[row] + self.growth_ratio_weight as f32 * ratios[row], network, shares[row]]
             };
-            let shrinkage = null_weight.map_or(Shrinkage::Fixed(self.caution as f32), Shrinkage::BackTested);
+            let shrinkage = Shrinkage { back_tested: null_weight.unwrap_or(0.0), added: self.caution as f32 };
             let blend = Blend::fit(
                 &rows.iter().map(logit).collect::<Vec<_>>(),
                 &problem.outcomes(&rows, last),
                 shrinkage,
-                network.is_some(),
+                share,
             );
             let parts = ["the trees", "the network", "the 7x7 share"]
                 .map(String::from)
@@ -199,6 +235,6 @@ impl Config for AutoConfig {
         let stay_weight =
             last.samples.stay_weight * (last.years.1 - last.years.0) as f32 / fitting.task.horizon() as f32;
         let readout = Readout { scope: fitting.scope(), softmax: true, stay_weight: Some(stay_weight) };
-        Ok(Fitted { inputs: pooled.reader.inputs().clone(), targets: models, network, readout })
+        Ok(Fitted { inputs: pooled.reader.inputs().clone(), targets: models, network, pretrained, readout })
     }
 }

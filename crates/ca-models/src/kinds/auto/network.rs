@@ -99,10 +99,12 @@ impl<'a> WeightedSampler<'a> {
     }
 }
 
-/// The log odds of one label, from a cell's raw outputs.
+/// The log odds of one label, from a cell's raw outputs. A lone output is that already.
 pub(super) fn odds(outputs: &[f32], label: usize) -> f32 {
-    if let [a, b] = outputs {
-        return if label == 1 { b - a } else { a - b };
+    match outputs {
+        [odds] => return *odds,
+        [a, b] => return if label == 1 { b - a } else { a - b },
+        _ => {}
     }
     let rest: f32 = outputs
         .iter()

@@ -19,6 +19,10 @@ pub(super) fn offsets(
     let features: Vec<_> = targets.iter().map(|&target| growth_ratio(target)).collect();
     let mut offsets = vec![Vec::new(); targets.len()];
     for Period { years: (start, end), samples, .. } in periods {
+        if share == 0.0 {
+            offsets.iter_mut().for_each(|offsets| offsets.extend(samples.cells.iter().map(|_| 0.0)));
+            continue;
+        }
         let afterwards = fitting.task.history().landscape(*end)?;
         let ratios = FeatureMaps::new(&afterwards, &features, end.abs_diff(*start))?.at(&samples.cells)?;
         for (offsets, ratios) in offsets.iter_mut().zip(ratios.columns()) {

@@ -103,12 +103,19 @@ pub(super) fn guess(maps: &Maps) -> Result<Classes> {
             (code, "# The names are the maps' own, and the roles a guess from them.\n".to_owned())
         }
         (None, _) => {
-            let code = fastest(&cells, cells.keys().copied()).ok_or_else(nothing)?;
+            let (code, reason) = match years[0] == years[1] {
+                true => (
+                    cells.keys().copied().min_by_key(|code| cells[code][0]),
+                    "is the rarest, and one map shows no growth",
+                ),
+                false => (fastest(&cells, cells.keys().copied()), "grows most while keeping its cells"),
+            };
+            let code = code.ok_or_else(nothing)?;
             let class = classes.iter_mut().find(|class| class.code == code).expect("each code has a class");
             class.role = Role::Urban;
             name_of(code).unwrap_or("urban").clone_into(&mut class.name);
             let comment = format!(
-                "# The urban class is a guess: code {code} grows most while keeping its cells. Name the others, and give\n\
+                "# The urban class is a guess: code {code} {reason}. Name the others, and give\n\
                  # water {{ name = \"water\", role = \"water\" }} so that it is never built on.\n"
             );
             (code, comment)
@@ -118,7 +125,7 @@ pub(super) fn guess(maps: &Maps) -> Result<Classes> {
 }
 
 fn nothing() -> StudyError {
-    StudyError::invalid("[maps]", "there are not two maps with valid cells; check their nodata")
+    StudyError::invalid("[maps]", "a map has no valid cell; check its nodata")
 }
 
 /// The cells of every code in any map, and the rasters of the first and last years.
@@ -137,7 +144,7 @@ fn count(maps: &Maps) -> Result<(Cells, Vec<Raster>, [Year; 2])> {
         rasters.truncate(1);
         rasters.push(raster);
     }
-    let [(from, first), (to, last)] = &ends[..] else { return Err(nothing()) };
+    let ((from, first), (to, last)) = ends.first().zip(ends.last()).ok_or_else(nothing)?;
     let mut table = vec![[0; 256]; 256];
     first
         .cells()

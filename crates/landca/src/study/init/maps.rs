@@ -64,7 +64,7 @@ pub(super) fn choose(survey: &mut Survey) -> Result<Maps> {
     let is_unlikely = by_year.len() < 2 || by_year.values().all(|map| is_not_land_use(&map.name));
     let first = match (first_built.filter(|_| is_unlikely), by_year.values().next()) {
         (Some(layer), _) => layer.clone(),
-        (None, Some(map)) if by_year.len() > 1 => map.clone(),
+        (None, Some(map)) if by_year.len() > 1 || is_only_map(map, &survey.layers) => map.clone(),
         _ => return Err(too_few(survey, by_year.len())),
     };
     let raster = first.open().within("[maps]")?;
@@ -91,6 +91,16 @@ pub(super) fn choose(survey: &mut Survey) -> Result<Maps> {
         survey.left_out.push(format!("{} has the name of a map that is used", twin.written[0]));
     }
     Ok(Maps { by_year, form, boundary, grid, name: format!("{}/{}", survey.title, first.name) })
+}
+
+/// Whether no other layer might be a map of another date whose name was not understood.
+fn is_only_map(map: &Found, layers: &[Found]) -> bool {
+    let may_be_map = |layer: &&Found| {
+        layer.kind == map.kind
+            && (layer.year.is_some() || says(&layer.name, &LAND_USE))
+            && !is_not_land_use(&layer.name)
+    };
+    !is_not_land_use(&map.name) && layers.iter().filter(may_be_map).count() == 1
 }
 
 fn is_not_land_use(name: &str) -> bool {
@@ -160,10 +170,10 @@ fn too_few(survey: &Survey, found: usize) -> StudyError {
     let causes = survey.layers.iter().filter_map(cause).chain(survey.left_out.iter().cloned());
     let causes: String = causes.take(10).map(|cause| format!("\n- {cause}")).collect();
     let problem = format!(
-        "two land-use maps are needed, but {} found; each must be a raster or band of class codes with its year in \
+        "dated land-use maps are needed, but {}; each must be a raster or band of class codes with its year in \
          its name, such as landuse_2010.tif, or of built-up shares with `built` in its name too, unless one \
          raster holds the year first built{causes}",
-        if found == 0 { "none was" } else { "only one was" },
+        if found == 0 { "none was found" } else { "no series could be told from the other layers" },
     );
     StudyError::invalid(&survey.folder, problem)
 }

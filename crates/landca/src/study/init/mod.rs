@@ -52,13 +52,13 @@ const HOW_TO_RUN: &str = "
 /// made from built-up amounts by a threshold, or from a raster of the year first built. Tiles are joined.
 ///
 /// Classes take their names, roles and colours from a [product's legend](ca_io::Product) or from the files.
-/// Otherwise the urban class is a guess: the one that grows most while keeping its cells. Other layers become
-/// drivers, or comments if they are doubtful.
+/// Otherwise the urban class is a guess: the one that grows most while keeping its cells, or of a single map the
+/// rarest. Other layers become drivers, or comments if they are doubtful.
 ///
 /// It is written to `out`, which is a `.toml` file or a folder, or else to `study.toml` in `folder`.
 ///
 /// # Errors
-/// If there are not two maps that can be read and aligned, or the file exists or cannot be written.
+/// If there is no map that can be read, the maps cannot be aligned, or the file exists or cannot be written.
 pub fn init(folder: impl AsRef<Path>, out: Option<&Path>) -> Result<Draft, StudyError> {
     let (folder, out) = (folder.as_ref(), out.unwrap_or(folder.as_ref()));
     let path = if out.extension().is_some_and(|kind| kind == "toml") {
@@ -86,7 +86,14 @@ pub fn init(folder: impl AsRef<Path>, out: Option<&Path>) -> Result<Draft, Study
     let loaded = load::load_from(document::parse(&text, &path)?, home, &mut problems);
     let (study, _) = loaded.filter(|_| problems.0.is_empty()).ok_or_else(|| problems.into_error())?;
     let (tables, drivers) = drivers::draft(&study, &survey.layers, &mut survey.left_out);
-    text += &(tables + HOW_TO_RUN);
+    text += &tables;
+    if let [year] = study.history.years()[..] {
+        text += &format!(
+            "\n# One map shows no rate of growth, so a forecast needs the urban land of some later year.\n# [demand.{}]\n# unit = \"hectares\"\n# urban = 1000    # the total then, not the gain\n",
+            year + 10
+        );
+    }
+    text += HOW_TO_RUN;
 
     let written = std::fs::create_dir_all(home)
         .and_then(|()| std::fs::File::create_new(&path)?.write_all(text.as_bytes()));
