@@ -121,7 +121,7 @@ impl ModelSettings {
     pub fn with_pretrained(self, weights: crate::Pretrained) -> Result<Self> {
         if self.values["pretrained"] != true {
             let reason = "except with `auto`, while `pretrained` is true".into();
-            return Err(ca_core::Error::NoEffect { name: "weights".into(), reason }.into());
+            return Err(ca_core::Error::NoEffect { name: "pretrained_weights".into(), reason }.into());
         }
         Ok(Self { pretrained: Some(weights), ..self })
     }
@@ -190,7 +190,11 @@ impl ModelSettings {
         if let Some((_, reason)) =
             review.inactive.iter().find(|(name, _)| *name == "pretrained" && self.pretrained.is_some())
         {
-            return Err(ca_core::Error::NoEffect { name: "weights".into(), reason: reason.clone() }.into());
+            return Err(ca_core::Error::NoEffect {
+                name: "pretrained_weights".into(),
+                reason: reason.clone(),
+            }
+            .into());
         }
         // Naming a preset's own value is no mistake here, so that whatever `values` lists can be given back.
         Error::unless_none(self.take_problems(&mut review, &Table::new()))?;

@@ -54,9 +54,7 @@ pub(crate) fn run(Args { studies, models, seeds, run }: Args) -> Outcome {
     progress::writing(|progress| folder.write_benchmark(&results, &options, progress))?;
 
     let mut out = stdout().lock();
-    for failure in &results.failures {
-        writeln!(out, "warning: {} was not scored: {}", failure.name, failure.reason)?;
-    }
+    results.warnings().iter().try_for_each(|warning| writeln!(out, "warning: {warning}"))?;
     results.leads().iter().try_for_each(|lead| writeln!(out, "{lead}"))?;
     let names: Vec<&str> =
         results.models.iter().map(String::as_str).chain(results.nulls().into_iter().take(3)).collect();
@@ -68,16 +66,9 @@ pub(crate) fn run(Args { studies, models, seeds, run }: Args) -> Outcome {
         })
     };
     writeln!(out, "\n{}", line("Mean figure of merit", &|product| product.unwrap_or("all").to_owned()))?;
-    let cities = |product: Option<&str>| {
-        results.cases.iter().filter(|case| product.is_none_or(|own| own == case.product)).count().to_string()
-    };
-    writeln!(out, "{}", line("cities", &cities))?;
+    writeln!(out, "{}", line("cities", &|product| results.complete(product).count().to_string()))?;
     for name in names {
-        writeln!(
-            out,
-            "{}",
-            line(name, &|product| table::figure(results.mean(name, product).map(|(mean, _)| mean)))
-        )?;
+        writeln!(out, "{}", line(name, &|product| table::figure(results.mean(name, product))))?;
     }
     Ok(writeln!(out, "\nOpen {}", folder.path().join("report.html").display())?)
 }

@@ -64,6 +64,19 @@ fn two_maps_give_an_out_of_time_test_unless_the_weights_saw_them() {
     assert!(landca(folder, "train . --steps 10 --out own.landca").unwrap_err().contains("it exists"));
     let refusal = landca(folder, "validate . --from 2010 --to 2020 --model own.landca").unwrap_err();
     assert!(refusal.contains("up to then; or else ask for in-sample"), "{refusal}");
+    let study = std::fs::read_to_string(folder.join("study.toml")).unwrap();
+    std::fs::write(
+        folder.join("own.toml"),
+        study + "\n[model]\nkind = 'auto'\npretrained_weights = 'own.landca'\n",
+    )
+    .unwrap();
+    landca(folder, "forecast own.toml --to 2025 --runs 0 --out with-own").unwrap();
+    landca(folder, "forecast . --to 2025 --runs 0 --out with-shipped").unwrap();
+    let [own, shipped] = ["with-own", "with-shipped"]
+        .map(|out| std::fs::read(folder.join(out).join("suitability.tif")).unwrap());
+    assert!(
+        own != shipped && json(folder.join("with-own/run.json"))["inputs"].to_string().contains("own.landca")
+    );
     landca(folder, "validate . --from 2010 --to 2020 --model own.landca --in-sample").unwrap();
     assert_eq!(json(folder.join("out/metrics.json"))["protocol"], "in-sample");
 }
@@ -96,6 +109,6 @@ fn a_benchmark_gives_each_citys_own_score_and_goes_on_past_one_that_fails() {
     assert!(
         landca(folder, "benchmark cities/short@2010-2020 --models pretrained")
             .unwrap()
-            .contains("of 1 cities")
+            .contains("of the 1 scored")
     );
 }

@@ -101,7 +101,7 @@ fn last_period(years: &[Year]) -> Option<(Year, Year)> {
 /// Scores `models`, named as for [`Study::method`], and the null models on each case, out of time. One study is in memory
 /// at a time. A case that fails is recorded in [`Benchmark::failures`], and the rest go on.
 ///
-/// Cases share a product only if two or more name it, and the others come under `other`. Without a scope in `options`,
+/// Cases of one name are numbered. Cases share a product only if two or more name it, and the others come under `other`. Without a scope in `options`,
 /// it is `Urban` for every study.
 ///
 /// # Errors
@@ -120,8 +120,13 @@ pub fn benchmark(
             Err(_) => std::ops::ControlFlow::Break(()),
         };
         let is_alone = cases.iter().filter(|other| other.product == case.product).count() == 1;
-        let case =
-            Case { product: if is_alone { "other".into() } else { case.product.clone() }, ..case.clone() };
+        let shares_name = cases.iter().filter(|other| other.name == case.name).count() > 1;
+        let name = if shares_name { format!("{} (case {})", case.name, done + 1) } else { case.name.clone() };
+        let case = Case {
+            name,
+            product: if is_alone { "other".into() } else { case.product.clone() },
+            ..case.clone()
+        };
         match case.score(models, &options, &mut results, Progress::new(&outer)) {
             Err(error @ Error::Core(ca_core::Error::Cancelled)) => return Err(error),
             Err(error) => results.fail(&case.name, &error),

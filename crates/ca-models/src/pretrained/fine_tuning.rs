@@ -23,6 +23,7 @@ impl WeightSet {
         fitting: &mut Fitting<'_>,
     ) -> Result<(Self, Vec<f32>)> {
         let device = fitting.device;
+        let start = &self.at_known_size(start)?;
         let mut tuned = self.clone();
         let period = (area > 0)
             .then(|| Start::new(fitting.task.history(), start, &self.inputs, &[end]))

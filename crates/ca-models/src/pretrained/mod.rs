@@ -9,7 +9,8 @@ mod training;
 use std::sync::{Arc, OnceLock};
 
 use ca_core::{
-    Cell, FitNote, History, Landscape, Method, ModelFile, Progress, Provenance, Scope, SuitabilityModel, Year,
+    Cell, FitNote, Grid, History, Landscape, Method, ModelFile, Progress, Provenance, Scope,
+    SuitabilityModel, Year,
 };
 use ca_features::Inputs;
 use ndarray::Array2;
@@ -88,15 +89,39 @@ impl WeightSet {
             .map(|(place, year)| FitNote::SeenLater(place, year))
     }
 
+    /// The narrowest and the widest cells that it learned from, in metres.
+    fn cell_sizes(&self) -> [f64; 2] {
+        let sizes = self.places.iter().map(|place| place.cell_size);
+        sizes.fold([f64::INFINITY, 0.0], |[least, most], size| {
+            [least.min(size), most.max(examples::largest_size(size))]
+        })
+    }
+
     /// A note if the cells of `history` are over a third smaller or larger than any that it learned from.
     pub(crate) fn untrained_size(&self, history: &History) -> Option<FitNote> {
-        let sizes = self.places.iter().map(|place| place.cell_size);
-        let range = sizes.fold([f64::INFINITY, 0.0], |[least, most], size| {
-            [least.min(size), most.max(examples::largest_size(size))]
-        });
+        let range = self.cell_sizes();
         let size = place::cell_size(history);
         (!(range[0] / 1.33..=range[1] * 1.33).contains(&size))
             .then_some(FitNote::UntrainedCellSize(size, range))
+    }
+
+    /// `landscape` as the network is to read it: with cells of the nearest size that it learned from.
+    pub(crate) fn at_known_size(&self, landscape: &Landscape) -> Result<Landscape> {
+        let [least, most] = self.cell_sizes();
+        let past = landscape.past();
+        let size = place::cell_size(past);
+        if (least..=most).contains(&size) {
+            return Ok(landscape.clone());
+        }
+        let known = size.max(least).min(most);
+        let mut history = History::new(
+            Grid::new(past.grid().rows(), past.grid().cols(), known, known)?,
+            past.legend().clone(),
+        );
+        for year in past.years() {
+            history = history.with_map(year, past.shared_map(year)?.clone())?;
+        }
+        Ok(history.landscape(landscape.year())?.with_map(landscape.map().to_owned())?)
     }
 }
 
@@ -176,7 +201,8 @@ impl SuitabilityModel for Pretrained {
         progress: Progress<'_>,
     ) -> ca_core::Result<Array2<f32>> {
         let (set, _) = self.set_for(landscape);
-        let reader = set.inputs.open(landscape)?;
+        let known = set.at_known_size(landscape)?;
+        let reader = set.inputs.open(&known)?;
         let network = set.network.on(&self.device)?;
         let readout = Readout { scope: Scope::Urban, softmax: false, stay_weight: None };
         Ok(Request { landscape, cells, progress }.by_tile(readout, self.device.tile_side(), |tile| {

@@ -6,6 +6,7 @@ mod learning;
 mod pretrained;
 mod settings;
 mod storing;
+mod transfers;
 
 use ca_core::{Cell, Fit, History, Learner, Progress, Scope, SuitabilityModel, Task, Year};
 use ca_models::{ModelSettings, Preset};

@@ -57,6 +57,14 @@ fn a_place_is_known_by_where_it_lies_or_by_its_maps() {
 }
 
 #[test]
+fn cells_beyond_the_sizes_learned_from_score_as_the_nearest_of_those() {
+    let model = trained(false, &[city(1, 30.0, None)]);
+    let [fine, known, between, widest, coarse] = [10.0, 30.0, 60.0, 90.0, 250.0]
+        .map(|size| predict(&model, &city(2, size, None), 2010, &[5, 900, 2080]));
+    assert!(fine == known && known != between && between != widest && widest == coarse);
+}
+
+#[test]
 fn a_seen_place_is_scored_by_weights_that_owe_it_nothing() {
     let [west, east] = [(1, -100.0), (2, 100.0)].map(|(seed, longitude)| city(seed, 30.0, Some(longitude)));
     let other_future = west.clone().with_map(2020, west.map(2015).unwrap().to_owned()).unwrap();

@@ -5,7 +5,7 @@ use ca_study::Benchmark;
 use crate::{Bar, Chart, Page, Table, Tone, Value};
 
 pub(crate) fn benchmark(results: &Benchmark) -> Page {
-    let mut page = Page::new("Benchmark", format!("{} cities", results.cases.len()));
+    let mut page = Page::new("Benchmark", format!("Cities scored: {}", results.cases.len()));
     let leads = results.leads();
     let sentences: Vec<_> = leads.iter().map(ToString::to_string).collect();
     if let Some((first, rest)) = sentences.split_first() {
@@ -21,21 +21,19 @@ pub(crate) fn benchmark(results: &Benchmark) -> Page {
     let products = results.products();
 
     let bars = names.iter().map(|name| {
-        let bar = Bar::new(*name, results.mean(name, None).map(|(mean, _)| mean));
+        let bar = Bar::new(*name, results.mean(name, None));
         if results.models.iter().any(|model| model == name) { bar } else { bar.reference() }
     });
-    let how =
-        "Each city counts once. Cities of one product resemble each other, so compare the products too.";
+    let how = "Over the cities on which every model ran. Cities of one product resemble each other, so compare the products too.";
     let mut means = Table::new(
         "Means by product",
         how,
         ["model", "cities", "all"].into_iter().chain(products.iter().copied()),
     );
     for name in &names {
-        let cities = results.mean(name, None).map_or(0, |(_, cities)| cities as u64);
+        let cities = results.complete(None).count() as u64;
         let groups = [None].into_iter().chain(products.iter().copied().map(Some));
-        let figures =
-            groups.map(|product| Value::number(results.mean(name, product).map(|(mean, _)| mean), 4));
+        let figures = groups.map(|product| Value::number(results.mean(name, product), 4));
         means.row([(*name).into(), cities.into()].into_iter().chain(figures));
     }
     let how = "Differences in figure of merit, city by city, with Student's 95% interval for their mean.";
@@ -67,10 +65,9 @@ pub(crate) fn benchmark(results: &Benchmark) -> Page {
             about.into_iter().chain(names.iter().map(|name| Value::number(case.fom.get(*name).copied(), 4))),
         );
     }
-    let failures = results.failures.iter().map(|failure| format!("{}: {}", failure.name, failure.reason));
     page.section("Cities")
         .table(cities)
-        .notes("Not scored", failures)
+        .notes("Warnings", results.warnings())
         .text("`benchmark.json` has each city's notes and input files.");
     page
 }

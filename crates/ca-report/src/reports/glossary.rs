@@ -9,7 +9,9 @@ pub(super) fn model(method: &Method) -> Option<String> {
         "auto" => {
             "landca's default model, which blends boosted trees and a small neural network that learn from the city's past maps"
         }
-        "pretrained" => "a model that learned from other cities, and was not fitted to this one",
+        "pretrained" => {
+            "a model that was trained beforehand on many cities' maps, and is not fitted in this run"
+        }
         "logistic" => "logistic regression",
         "forest" => "a random forest",
         "maxent" => "a maximum-entropy model",
@@ -30,7 +32,7 @@ pub(super) fn null(best: &str) -> String {
         "nearest" => "grows each class on the land nearest to it",
         "7x7 share" => "grows a class where it fills most of the 7 by 7 cells around",
         "multi-scale" => "grows a class where it fills most of the land around, near and farther",
-        "recent growth" => "grows a class at its edges, wherever it grew last",
+        "recent growth" => "grows a class at its edges, wherever it grew last if there is an earlier map",
         _ => "is the strongest here",
     };
     format!(

@@ -29,7 +29,7 @@ pub(crate) use validation::validation;
 
 /// Which of a run's two maps is for what.
 const TWO_MAPS: &str = "Use the likeliest map (`simulated.tif`) to see which cells are most at risk, and the realisation \
-    (`realisation.tif`), one random run that grows in patches as this city has, to see what the growth may look like.";
+    (`realisation.tif`), one random run that grows in patches as this city has or, with no earlier map, as most do, to see what the growth may look like.";
 
 const MOVING_MAPS: &str = "The maps move together. To zoom, double-click, pinch, or scroll with Ctrl held. Drag to pan, \
     with two fingers on a touch screen.";

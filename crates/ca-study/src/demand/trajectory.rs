@@ -42,14 +42,26 @@ impl Pattern {
         })
     }
 
-    /// What it would be over another number of `years`, by a Markov chain.
-    pub(crate) fn over(&self, years: u32) -> Result<Array2<f64>> {
-        let table = self.table.mapv(|cells| cells as f64);
-        if years == self.years {
-            return Ok(table);
+    /// What it would be between the `first` and the `last` of so many years after the start.
+    ///
+    /// Changes that others cancel, as when two classes trade cells, are largely errors of classification. They grow about
+    /// as the square root of the time. The rest follow a Markov chain.
+    pub(crate) fn between(&self, first: u32, last: u32) -> Result<Array2<f64>> {
+        if (first, last) == (0, self.years) {
+            return Ok(self.table.mapv(|cells| cells as f64));
         }
-        let sizes = table.sum_axis(ndarray::Axis(1)).insert_axis(ndarray::Axis(1));
-        Ok(Markov::fit(&[(self.table.clone(), self.years)])?.over(years as u16) * sizes)
+        let exchange = Array2::from_shape_fn(self.table.dim(), |(from, to)| {
+            if from == to { 0 } else { self.table[(from, to)].min(self.table[(to, from)]) }
+        });
+        let exchanged = Array2::from_diag(&exchange.sum_axis(ndarray::Axis(1)));
+        let sizes =
+            self.table.sum_axis(ndarray::Axis(1)).insert_axis(ndarray::Axis(1)).mapv(|cells| cells as f64);
+        let directed = Markov::fit(&[(&self.table - &exchange + &exchanged, self.years)])?
+            .over((last - first) as u16)
+            * sizes;
+        let share = (f64::from(last).sqrt() - f64::from(first).sqrt()) / f64::from(self.years).sqrt();
+        let moved = exchange.mapv(|cells| cells as f64) - exchanged.mapv(|cells| cells as f64);
+        Ok((directed + moved * share).mapv(|cells| cells.max(0.0)))
     }
 }
 
@@ -318,7 +330,24 @@ fn nothing_to_project(needs: &DemandSettings, start: &Landscape, last: Year) -> 
         _ => Error::setting(
             "demand",
             "not set",
-            format!("given as figures, for {last} or any later year, as one map shows no rate of change"),
+            format!(
+                "given as figures, for {last} or any later year, as one map shows no rate of change to project"
+            ),
         ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exchange_grows_as_the_root_of_time_and_the_rest_as_a_chain() {
+        // Of the 100 cells that go one way, 40 are matched by cells that go the other.
+        let pattern = Pattern { table: ndarray::array![[900, 100], [40, 960]], years: 1 };
+        let table = pattern.between(0, 4).unwrap();
+        assert!((table[(1, 0)] - 80.0).abs() < 1e-6, "{table}");
+        assert!((table[(0, 1)] - 80.0 - 1000.0 * (1.0 - 0.94f64.powi(4))).abs() < 1e-6, "{table}");
+        assert!((pattern.between(1, 4).unwrap()[(1, 0)] - 40.0).abs() < 1e-6);
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::verdict::student_margin;
 use super::{Evaluation, Skipped};
-use crate::{Dataset, Input};
+use crate::{Dataset, Input, Suspect};
 
 /// The figures of merit of some methods and the null models on many cities. It keeps no maps.
 ///
@@ -50,6 +50,8 @@ pub struct CaseScores {
     /// The figure of merit, 0 to 1, of each method, and of each null model after `null: `. It is that without any suspect
     /// layers.
     pub fom: BTreeMap<String, f64>,
+    /// The layers that seem to know the answer, and that the figures are therefore without.
+    pub suspects: Vec<Suspect>,
     /// The wall-clock seconds that each method took to fit and predict.
     pub seconds: BTreeMap<String, f64>,
     /// What was assumed or found doubtful, as sentences.
@@ -94,6 +96,12 @@ impl Benchmark {
             product: product.to_owned(),
             period: evaluation.trial.period(),
             fom: methods.chain(nulls).filter_map(|(name, fom)| Some((name, fom?))).collect(),
+            suspects: evaluation
+                .best()
+                .verdict
+                .suspicion
+                .as_ref()
+                .map_or(Vec::new(), |suspicion| suspicion.suspects.clone()),
             seconds: attempts()
                 .map(|attempt| (attempt.name.clone(), attempt.seconds.fit + attempt.seconds.predict))
                 .collect(),
@@ -111,6 +119,20 @@ impl Benchmark {
         self.failures.push(Skipped { name: name.to_owned(), reason: reason.to_string() });
     }
 
+    /// A sentence for each failure, and for each city that was scored without its suspect layers.
+    pub fn warnings(&self) -> Vec<String> {
+        let failures = self
+            .failures
+            .iter()
+            .map(|failure| format!("{} was not scored: {}", failure.name, failure.reason));
+        let suspects = self.cases.iter().flat_map(|case| {
+            case.suspects.iter().map(|suspect| {
+                format!("{} was scored without {suspect}, which seems to know the answer.", case.name)
+            })
+        });
+        failures.chain(suspects).collect()
+    }
+
     /// The products, in the order in which they were added.
     pub fn products(&self) -> Vec<&str> {
         let mut products = Vec::new();
@@ -125,16 +147,24 @@ impl Benchmark {
         let names =
             self.cases.iter().flat_map(|case| case.fom.keys()).filter(|name| !self.models.contains(name));
         let mut names = Vec::from_iter(std::collections::BTreeSet::from_iter(names.map(String::as_str)));
-        let mean = |name: &str| self.mean(name, None).map_or(0.0, |(mean, _)| mean);
+        let mean = |name: &str| self.mean(name, None).unwrap_or(0.0);
         names.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
         names
     }
 
-    /// The mean figure of merit of a method or null model, and the cities behind it: all, or those of one `product`.
-    pub fn mean(&self, name: &str, product: Option<&str>) -> Option<(f64, usize)> {
-        let cases = self.cases.iter().filter(|case| product.is_none_or(|product| case.product == product));
-        let foms = ndarray::Array1::from_iter(cases.filter_map(|case| case.fom.get(name).copied()));
-        Some((foms.mean()?, foms.len()))
+    /// The cities that means are taken over: those on which every method was scored, of one `product` or of all.
+    pub fn complete<'a>(&'a self, product: Option<&'a str>) -> impl Iterator<Item = &'a CaseScores> {
+        let is_complete = |case: &&CaseScores| self.models.iter().all(|model| case.fom.contains_key(model));
+        self.cases
+            .iter()
+            .filter(is_complete)
+            .filter(move |case| product.is_none_or(|product| case.product == product))
+    }
+
+    /// The mean figure of merit of a method or null model over the [complete](Benchmark::complete) cities.
+    pub fn mean(&self, name: &str, product: Option<&str>) -> Option<f64> {
+        ndarray::Array1::from_iter(self.complete(product).filter_map(|case| case.fom.get(name).copied()))
+            .mean()
     }
 
     /// How `name` stands against `rival`, if some city has both.
@@ -174,7 +204,7 @@ impl std::fmt::Display for Lead {
         let Self { name, rival, cities, wins, losses, mean, interval } = self;
         write!(
             f,
-            "{name} is ahead of {rival} in {wins} of {cities} cities and behind in {losses}. The mean difference is {mean:+.3}"
+            "{name} is ahead of {rival} in {wins} of the {cities} scored, and behind in {losses}. The mean difference is {mean:+.3}"
         )?;
         match interval {
             Some(Interval { low, high, .. }) => write!(f, " (95% interval {low:+.3} to {high:+.3})."),
@@ -197,6 +227,7 @@ mod tests {
             product: String::new(),
             period: (0, 1),
             fom: [("first".into(), first), ("second".into(), second)].into(),
+            suspects: Vec::new(),
             seconds: BTreeMap::new(),
             notes: Vec::new(),
             inputs: Vec::new(),

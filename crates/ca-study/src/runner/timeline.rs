@@ -383,7 +383,8 @@ impl<'a> Timeline<'a> {
             let totals = self
                 .totals(supply, to.into())
                 .map_err(|cause| self.outlook.settings.locate(self.scenario, (from, to), cause))?;
-            let mut pattern = self.outlook.patterns[self.number].over(to.abs_diff(from))?;
+            let [first, last] = [from, to].map(|year| year.abs_diff(self.outlook.start.year()));
+            let mut pattern = self.outlook.patterns[self.number].between(first, last)?;
             let costs = costs.iter().map(|&(from, to, cost)| (from, to, 1.0 - cost));
             for (source, target, factor) in costs.chain(self.scenario.demand.rates.iter().copied()) {
                 if transitions.allows(source, target) {

@@ -175,7 +175,7 @@ impl Choice {
             section.table.insert(new.to_owned(), value);
         }
         section.allow(&[
-            &["kind", "preset", "weights", "file", "without"],
+            &["kind", "preset", "pretrained_weights", "file", "without"],
             automaton::KEYS,
             &names.iter().map(String::as_str).collect::<Vec<_>>(),
         ])?;
@@ -211,7 +211,7 @@ impl Choice {
             (_, None) => {
                 // What has an effect depends on the preset, which the run may override.
                 let mut model = self.settings(options.preset)?;
-                if let Some(file) = self.section.text("weights")? {
+                if let Some(file) = self.section.text("pretrained_weights")? {
                     let weights = self.read(study, &file, Pretrained::from_bytes)?;
                     model = model.with_pretrained(weights).map_err(|error| self.section.invalid(error))?;
                     record_file(study, file.replace('\\', "/"))?;

@@ -51,10 +51,12 @@ impl Scorer for Fitted {
             .as_ref()
             .map(|(network, channels)| -> Result<_> { Ok((network.on(device)?, reader.only(channels)?)) });
         let network = network.transpose()?;
+        let known = self.pretrained.as_ref().map(|set| set.at_known_size(request.landscape)).transpose()?;
         let pretrained = self
             .pretrained
             .as_ref()
-            .map(|set| -> Result<_> { Ok((set.network.on(device)?, set.inputs.open(request.landscape)?)) });
+            .zip(known.as_ref())
+            .map(|(set, known)| -> Result<_> { Ok((set.network.on(device)?, set.inputs.open(known)?)) });
         let pretrained = pretrained.transpose()?;
         let transitions = Transitions::new(self.readout.scope, request.landscape.legend())?;
         let labels = transitions.groups().len();

@@ -259,6 +259,9 @@ impl Classes {
         let entries: Vec<_> = self.classes.iter().map(entry).collect();
         let width = entries.iter().map(|entry| entry.chars().count() + 2).max().unwrap_or(0);
         let line = |(entry, &[first, last, both]): (&String, &[u64; 3])| {
+            if from == to {
+                return format!("{entry:<width$}# {first} cells\n");
+            }
             let kept = 100.0 * both as f64 / first.max(1) as f64;
             format!("{entry:<width$}# {first} cells in {from}, of which {kept:.0}% stay; {last} in {to}\n")
         };
