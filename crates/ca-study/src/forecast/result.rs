@@ -97,13 +97,17 @@ impl ScenarioResult {
         let mut notes: Vec<_> = trajectory.notes.iter().cloned().map(Note::Demand).chain(run.notes).collect();
         notes.extend(unfamiliar.as_ref().map(|found| Note::Extrapolation(found.cells.clone())));
 
-        let built = summary.hectares_taken.sum();
-        if trajectory.is_projected()[1] && built > 0.0 {
-            let hectares = [-Z_90, Z_90].map(|z| built * (z * PROJECTION_ERROR).exp());
+        let before = Census::take(start, None, None)?.square_metres / HECTARE;
+        let urban = start.legend().classes_of(Role::Urban);
+        let [then, now] = [&before, &summary.hectares]
+            .map(|areas| urban.iter().map(|class| areas.column(class.into()).sum()).sum::<f64>());
+        if trajectory.is_projected()[1] && now - then > 1e-6 {
+            // The net gain is what is projected. In scope `All` more is built, as some urban land is lost.
+            let built =
+                |z: f64| summary.hectares_taken.sum() + (now - then) * (z * PROJECTION_ERROR).exp_m1();
+            let hectares = [-Z_90, Z_90].map(|z| built(z).min(before.sum() - then));
             notes.push(Note::Demand(DemandNote::Range(hectares, settings.vary_demand)));
         }
-
-        let before = Census::take(start, None, None)?.square_metres / HECTARE;
         for (index, class) in start.legend().classes().iter().enumerate() {
             let hectares = [before[(0, index)], summary.hectares.column(index).sum()];
             let is_depleted = hectares[0] >= 0.01 * before.sum() && hectares[1] < hectares[0] / 2.0;

@@ -3,9 +3,8 @@
 use ca_core::{Cell, Landscape, Result, Surface, Transitions, row_major};
 use ndarray::Array2;
 
-/// A model's log odds are multiplied by this, and its probabilities by [`CEILING`], as the next period is never quite like
-/// the last. Both were fitted on out-of-time back-tests of 16 cities; see `docs/forecasting.md`.
-const SLOPE: f32 = 0.9;
+/// A model's probabilities are multiplied by this, as even the likeliest cells often stay as they are. It was fitted on
+/// out-of-time back-tests; see `docs/back-tests.md`.
 const CEILING: f32 = 0.8;
 /// About how many cells are sampled to fit a curve.
 const SAMPLES: usize = 100_000;
@@ -83,7 +82,7 @@ impl Curve {
     fn unscaled(&self, score: f32) -> f32 {
         let Some(knots) = &self.knots else {
             let probability = score.min(0.999_999);
-            return (probability / (1.0 - probability)).powf(SLOPE);
+            return probability / (1.0 - probability);
         };
         let above = knots.partition_point(|&(known, _)| known < score);
         match (above.checked_sub(1).map(|below| knots[below]), knots.get(above)) {

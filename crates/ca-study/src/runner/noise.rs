@@ -31,8 +31,8 @@ impl Noise {
     pub(crate) fn full(seed: u64, sign: f32) -> Self {
         Self {
             draws: Stream::new(seed, "noise"),
-            cell: 0.55 * sign,
-            class: 0.15 * sign,
+            cell: 0.5 * sign,
+            class: 0.35 * sign,
             lattices: [0.6, 0.45, 0.3, 0.2].map(|deviation| deviation * sign),
         }
     }

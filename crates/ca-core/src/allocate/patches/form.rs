@@ -6,7 +6,7 @@ use super::rings::Rings;
 use crate::{ClassSet, Connectivity, NODATA, Patches, Result, row_major};
 
 /// A patch's mean size, less one cell, rises with this power of the new cells for each cell that touches older land, as
-/// patches run together. Fitted on 118 pairs of consecutive periods; see `docs/forecasting.md`.
+/// patches run together. Fitted on 118 pairs of consecutive periods; see `docs/back-tests.md`.
 const MERGING: f64 = 0.8;
 
 /// One patch of new land.
@@ -75,7 +75,7 @@ impl Form {
     /// That of many cities, for a start map that has so many older patches for each cell that touches them.
     ///
     /// The counts are medians, and the mean size is a regression, over the 27 openly licensed series of
-    /// `docs/forecasting.md`.
+    /// `docs/back-tests.md`.
     pub(super) fn typical(patches_per_frontier: f64) -> Self {
         /// Of 10,000 patches, those of 1 cell, of 2 to 3, of 4 to 7, and so on.
         const ATTACHED: [u32; 10] = [3890, 2464, 1351, 683, 288, 155, 61, 33, 5, 2];
