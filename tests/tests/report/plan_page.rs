@@ -206,6 +206,7 @@ fn new_land_by_frame(browser: &mut Browser, plan: &Plan, name: &str) -> Vec<f64>
             while (counts.length < decoder.tracks.selectedTrack.frameCount) {{
                 const {{ image }} = await decoder.decode({{ frameIndex: counts.length }});
                 counts.push(pixelsOf(image, image.displayWidth, image.displayHeight, newLand));
+                image.close();
             }}
             return counts;
         }})(new ImageDecoder({{ type: 'image/{kind}', data: new Uint8Array({bytes}) }}))"
