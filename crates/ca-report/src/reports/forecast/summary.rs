@@ -24,9 +24,10 @@ pub(super) fn summary(page: &mut Page, forecast: &Forecast) {
         &headline(forecast),
         warnings,
     );
+    let north = page.overlays.north.unwrap_or(0.0);
     let is_built_on = Land::at_end(forecast.baseline(), None).built().value() > 0.0;
     page.facts(facts(forecast)).answers([
-        ("Where", if is_built_on { location(forecast) } else { Vec::new() }),
+        ("Where", if is_built_on { location(forecast, north) } else { Vec::new() }),
         ("Scenarios", scenarios(forecast)),
         ("How sure", trust(forecast)),
     ]);
@@ -138,19 +139,23 @@ fn largest<'a>(areas: impl Iterator<Item = (&'a str, f64)>, name: impl Fn(&str) 
     }
 }
 
-fn location(forecast: &Forecast) -> Vec<String> {
+/// `north` is in degrees clockwise from the top of the map.
+fn location(forecast: &Forecast, north: f64) -> Vec<String> {
     let future = forecast.baseline();
     let mut sentences = Vec::new();
     match &forecast.outlook.settings().zones {
         Some(zones) => {
             let areas = zones.names().iter().enumerate();
-            let areas = areas.map(|(zone, name)| (name.as_str(), Land::at_end(future, Some(zone)).built().value()));
+            let areas =
+                areas.map(|(zone, name)| (name.as_str(), Land::at_end(future, Some(zone)).built().value()));
             let name = |name: &str| if name == OUTSIDE { "land in no district" } else { name }.to_owned();
             sentences.push(format!("The largest shares of the new land go to {}.", largest(areas, name)));
         }
-        None => sentences.extend(by_direction(forecast).map(|cells| {
+        None => sentences.extend(by_direction(forecast, north).map(|cells| {
             let sides = largest(DIRECTIONS.into_iter().zip(cells), str::to_owned);
-            format!("Seen from the middle of today's urban land, the largest shares of the new land lie to the {sides}.")
+            format!(
+                "Seen from the middle of the old city, the largest shares of the new land lie to the {sides}."
+            )
         })),
     }
     let (distance, outlying) = match &future.ensemble {
@@ -159,7 +164,7 @@ fn location(forecast: &Forecast) -> Vec<String> {
     };
     if distance.is_finite() {
         sentences.push(format!(
-            "On average it is {} m from today's urban land, and {} of it is in patches that stand apart.",
+            "On average it is {} m from the old city, and {} of it is in patches that stand apart.",
             roughly(distance),
             percent(outlying, 100.0)
         ));
@@ -168,7 +173,7 @@ fn location(forecast: &Forecast) -> Vec<String> {
 }
 
 /// The cells of the baseline's realisation that become urban, in each of the [`DIRECTIONS`] from the mean urban cell.
-fn by_direction(forecast: &Forecast) -> Option<[f64; 8]> {
+fn by_direction(forecast: &Forecast, north: f64) -> Option<[f64; 8]> {
     let start = forecast.outlook.start();
     let urban = start.legend().classes_of(Role::Urban);
     let mut sums = [0.0; 3];
@@ -182,9 +187,9 @@ fn by_direction(forecast: &Forecast) -> Option<[f64; 8]> {
     let mut cells = [0.0; 8];
     let changes = forecast.baseline().realisation.steps.iter().flat_map(|step| &step.changes);
     for change in changes.filter(|change| urban.contains(change.to) && !urban.contains(change.from)) {
-        let north = (sums[0] / sums[2] - (change.cell as usize / cols) as f64) * height;
-        let east = ((change.cell as usize % cols) as f64 - sums[1] / sums[2]) * width;
-        cells[(east.atan2(north).to_degrees() / 45.0).round().rem_euclid(8.0) as usize] += 1.0;
+        let up = (sums[0] / sums[2] - (change.cell as usize / cols) as f64) * height;
+        let right = ((change.cell as usize % cols) as f64 - sums[1] / sums[2]) * width;
+        cells[((right.atan2(up).to_degrees() - north) / 45.0).round().rem_euclid(8.0) as usize] += 1.0;
     }
     (sums[2] > 0.0 && cells != [0.0; 8]).then_some(cells)
 }
