@@ -186,7 +186,7 @@ impl<'a> Counts<'a> {
                 for cell in (0..start.len()).filter(|&cell| self.urban.contains(start[cell]) != is_urban) {
                     let factor: f32 =
                         areas.iter().map(|(factor, share)| 1.0 + share * (factor(cell) - 1.0)).product();
-                    odds[cell] += weight * factor.min(1e15) * layer[cell];
+                    odds[cell] += weight * factor.min(1e15) * layer[cell].max(0.0);
                 }
             }
         }
