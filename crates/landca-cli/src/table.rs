@@ -25,14 +25,15 @@ pub(crate) fn scores(out: &mut impl Write, title: &str, evaluation: &Evaluation)
         trial.scope()
     )?;
     let width = evaluation.attempts().iter().map(|attempt| attempt.name.chars().count()).fold(19, usize::max);
-    let mut row = |name: &str, [fom, range, kappa, auc, seconds]: [String; 5]| {
+    let mut row = |name: &str, [fom, range, kappa, auc, seconds, rule]: [String; 6]| {
         writeln!(
             out,
             "{}",
-            format!("{name:width$}  {fom:>15}  {range:>14}  {kappa:>6}  {auc:>6}  {seconds:>7}").trim_end()
+            format!("{name:width$}  {fom:>15}  {range:>14}  {kappa:>6}  {auc:>6}  {seconds:>7}  {rule}")
+                .trim_end()
         )
     };
-    row("", ["figure of merit", "95% interval", "Kappa", "AUC", "seconds"].map(String::from))?;
+    row("", ["figure of merit", "95% interval", "Kappa", "AUC", "seconds", "rule"].map(String::from))?;
     for attempt in evaluation.attempts() {
         let seconds =
             format!("{:.1}", attempt.seconds.fit + attempt.seconds.predict + attempt.seconds.allocate);
@@ -45,11 +46,12 @@ pub(crate) fn scores(out: &mut impl Write, title: &str, evaluation: &Evaluation)
                 figure(scores.kappa),
                 figure(attempt.toc.auc),
                 seconds,
+                attempt.method.rule_name(),
             ],
         )?;
         if let Some(without) = attempt.verdict.suspicion.as_ref().and_then(|suspicion| suspicion.fom_without)
         {
-            let mut figures = <[String; 5]>::default();
+            let mut figures = <[String; 6]>::default();
             figures[0] = figure(Some(without));
             row("  without suspects", figures)?;
         }
@@ -57,7 +59,14 @@ pub(crate) fn scores(out: &mut impl Write, title: &str, evaluation: &Evaluation)
     for null in evaluation.chief_nulls() {
         row(
             &format!("null: {}", null.name),
-            [figure(null.fom), interval(null.fom_interval), figure(null.kappa), String::new(), String::new()],
+            [
+                figure(null.fom),
+                interval(null.fom_interval),
+                figure(null.kappa),
+                String::new(),
+                String::new(),
+                String::new(),
+            ],
         )?;
     }
     Ok(())

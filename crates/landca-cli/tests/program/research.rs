@@ -247,3 +247,21 @@ fn a_paper_of_several_classes_sets_the_scope_and_its_stored_model_keeps_it() {
         .succeed(&format!("validate {PERIOD} --model bp --preset paper"));
     assert_eq!(city.json("out/metrics.json")["scope"], "urban");
 }
+
+#[test]
+fn the_study_files_of_the_papers_fit_together_and_each_comparison_has_one_rule() {
+    let city = City::new();
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/papers");
+    let texts = folder.read_dir().unwrap().map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
+    city.edit(&texts.collect::<String>()).succeed("check edited.toml");
+    let mut study = landca::Study::open(city.path("edited.toml")).unwrap();
+    for (rule, names) in [
+        ("mscnn", &["branch-1", "branch-2", "branch-3", "mscnn-ca", "mscnn-logistic", "mscnn-ann"][..]),
+        ("deep-ca", &["deep", "deep-logistic", "deep-maxent", "deep-ann"]),
+        ("ann, steps not set", &["ann-ca", "bp-ca", "ga-bp-ca", "ga-bp-select"]),
+    ] {
+        for name in names {
+            assert_eq!(study.method(Some(name), &Default::default()).unwrap().rule_name(), rule, "{name}");
+        }
+    }
+}
