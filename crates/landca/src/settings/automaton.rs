@@ -84,22 +84,25 @@ pub(super) fn adjust(
     Ok(adjusted)
 }
 
+/// Numbers as `(from, to, number)`, by class index.
+type ByTransition = Vec<(u8, u8, f64)>;
+
 pub(super) fn weights(section: &Section, legend: &Legend) -> Result<Option<Vec<(u8, f64)>>, StudyError> {
     let named = section.parse("weights", "a table such as { urban = 1, forest = 0.2 }", by_name)?;
     named.map(|named| by_index(&named, section, legend)).transpose()
 }
 
-pub(super) fn costs(section: &Section, legend: &Legend) -> Result<Option<Vec<(u8, u8, f64)>>, StudyError> {
+pub(super) fn costs(section: &Section, legend: &Legend) -> Result<Option<ByTransition>, StudyError> {
     by_transition(section, "costs", "a table such as { forest = { urban = 0.8 } }", legend)
 }
 
-/// The numbers of a table of tables by class, as `(from, to, number)` by class index.
+/// The numbers of a table of tables by class.
 pub(super) fn by_transition(
     section: &Section,
     key: &str,
     expected: &str,
     legend: &Legend,
-) -> Result<Option<Vec<(u8, u8, f64)>>, StudyError> {
+) -> Result<Option<ByTransition>, StudyError> {
     let by_pair = |value: &Value| {
         value
             .as_table()?
