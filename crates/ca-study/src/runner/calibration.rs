@@ -3,11 +3,15 @@
 use ca_core::{Cell, Landscape, Result, Surface, Transitions, row_major};
 use ndarray::Array2;
 
-/// A model's probabilities are multiplied by this, as even the likeliest cells often stay as they are. It was fitted on
-/// out-of-time back-tests; see `docs/back-tests.md`.
-const CEILING: f32 = 0.8;
 /// About how many cells are sampled to fit a curve.
 const SAMPLES: usize = 100_000;
+
+/// What a model's probabilities over so many `years` are multiplied by, as even the likeliest cells often stay as they are.
+/// It was fitted on out-of-time back-tests of 2 to 14 years; see `docs/back-tests.md`.
+fn ceiling(years: u32) -> f32 {
+    let years = years.clamp(2, 14) as f32;
+    years / (years + 1.5)
+}
 
 /// For each target, a rising curve from score to odds, under which the probabilities add up to the demand.
 pub(crate) struct Calibration(Vec<Curve>);
@@ -16,16 +20,18 @@ struct Curve {
     /// For scores that are not probabilities, some rising scores with the odds that go with their rank.
     knots: Option<Vec<(f32, f32)>>,
     factor: f32,
+    ceiling: f32,
 }
 
 impl Calibration {
-    /// For the `cells` of `start` that may change, of which `gains` are to become each target.
+    /// For the `cells` of `start` that may change, of which `gains` are to become each target in so many `years`.
     pub(crate) fn fit(
         surface: &Surface,
         is_probability: bool,
         (start, cells): (&Landscape, &[Cell]),
         transitions: &Transitions,
         gains: &[u64],
+        years: u32,
     ) -> Self {
         let map = row_major(start.map());
         let stride = (cells.len() / SAMPLES) | 1;
@@ -37,6 +43,7 @@ impl Calibration {
                 sample.map(|cell| layer[cell].max(0.0)).collect(),
                 gain.max(1) as f64 / stride as f64,
                 is_probability,
+                ceiling(years),
             )
         });
         Self(curves.collect())
@@ -60,16 +67,16 @@ impl Calibration {
 }
 
 impl Curve {
-    fn fit(mut scores: Vec<f32>, gain: f64, is_probability: bool) -> Self {
+    fn fit(mut scores: Vec<f32>, gain: f64, is_probability: bool, ceiling: f32) -> Self {
         let knots = (!is_probability).then(|| knots(&mut scores, gain));
-        let mut curve = Self { knots, factor: 1.0 };
+        let mut curve = Self { knots, factor: 1.0, ceiling };
         scores.iter_mut().for_each(|score| *score = curve.unscaled(*score));
         let (mut low, mut high) = (-20.0f32, 20.0);
         for _ in 0..20 {
             let middle = (low + high) / 2.0;
             let factor = middle.exp();
             let expected: f64 =
-                scores.iter().map(|odds| f64::from(CEILING * factor * odds / (1.0 + factor * odds))).sum();
+                scores.iter().map(|odds| f64::from(ceiling * factor * odds / (1.0 + factor * odds))).sum();
             (low, high) = if expected < gain { (middle, high) } else { (low, middle) };
         }
         // Past this the ceiling would level all scores, where the demand takes most of the land.
@@ -95,7 +102,7 @@ impl Curve {
     /// A score of 0, or none, stays 0.
     fn odds(&self, score: f32) -> f32 {
         let odds = if score > 0.0 { self.factor * self.unscaled(score) } else { 0.0 };
-        CEILING * odds / (1.0 + (1.0 - CEILING) * odds)
+        self.ceiling * odds / (1.0 + (1.0 - self.ceiling) * odds)
     }
 }
 
@@ -124,10 +131,10 @@ mod tests {
     fn probabilities_rise_with_the_score_stay_under_the_ceiling_and_add_up_to_the_gain() {
         for (is_probability, scale) in [(true, 1.0), (false, 500.0)] {
             let scores: Vec<f32> = (1..=2000).map(|i| scale * (i as f32 / 2000.0).powi(6)).collect();
-            let curve = Curve::fit(scores.clone(), 150.0, is_probability);
+            let curve = Curve::fit(scores.clone(), 150.0, is_probability, 0.8);
             let found: Vec<_> =
                 scores.iter().map(|&score| curve.odds(score)).map(|odds| odds / (1.0 + odds)).collect();
-            assert!(found.is_sorted() && found[1999] <= CEILING && found[1999] > 10.0 * found[1000]);
+            assert!(found.is_sorted() && found[1999] <= 0.8 && found[1999] > 10.0 * found[1000]);
             assert!((found.iter().sum::<f32>() - 150.0).abs() < 0.1);
         }
     }

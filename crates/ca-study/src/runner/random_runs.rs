@@ -52,12 +52,13 @@ impl<'a> RandomRuns<'a> {
         let mut gains = vec![0; transitions.targets().len()];
         let changes = likeliest.steps.iter().flat_map(|step| &step.changes);
         changes.filter_map(|change| transitions.target_of(change.to)).for_each(|target| gains[target] += 1);
+        let years = outlook.settings.to.abs_diff(outlook.start.year());
         let open = (&outlook.start, timeline.first_supply.cells());
         let (method, automaton) = runner.automaton_of(timeline.scenario)?;
         // With no cap the rule decides how much changes, so it runs as it is.
         let is_capped = automaton.allocator.is_capped();
         let calibration = (!method.has_own_rule() && !method.has_own_allocator() && is_capped).then(|| {
-            Calibration::fit(&surfaces[0], runner.model.is_probability(), open, transitions, &gains)
+            Calibration::fit(&surfaces[0], runner.model.is_probability(), open, transitions, &gains, years)
         });
         let odds = |surface: &Arc<Surface>| {
             calibration
