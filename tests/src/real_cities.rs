@@ -40,7 +40,8 @@ fn the_null_models_score_as_an_independent_script_does() {
 
 #[test]
 fn default_demand_is_that_of_past_rates_on_land_and_none_where_the_city_shrank() {
-    for (name, to, hectares) in [("dongguan", 2011, 16_422.0), ("envigado", 2035, 0.0)] {
+    // Dongguan built on 21,726 ha of land in five years, 5.43% of its 80,016 ha a year: 21,726 * (3 / 5.43)^0.4.
+    for (name, to, hectares) in [("dongguan", 2011, 17_135.0), ("envigado", 2035, 0.0)] {
         let Some(folder) = city(name) else { return };
         let (mut study, options) = (Study::open(folder).unwrap(), Options::default());
         let (method, settings) = (

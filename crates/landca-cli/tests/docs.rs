@@ -70,7 +70,10 @@ fn every_piece_of_a_study_file_lacks_nothing_but_its_layers() {
         {
             let lacking =
                 tables.iter().filter(|(name, _)| !text.contains(name)).map(|(_, table)| table.unwrap());
-            let study: Vec<_> = [text.as_str()].into_iter().chain(lacking).collect();
+            // A variant can leave out only drivers that are there.
+            let drivers =
+                demo.split("\n\n").filter(|own| own.starts_with("[[drivers]]") && text.contains("without"));
+            let study: Vec<_> = [text.as_str()].into_iter().chain(lacking).chain(drivers).collect();
             // Maps of its own must not be taken for the demo's.
             let path =
                 folder.path().join(if text.contains("[maps]") { "plans/piece.toml" } else { "piece.toml" });

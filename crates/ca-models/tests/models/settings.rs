@@ -57,7 +57,9 @@ fn every_setting_of_every_kind_changes_the_predictions_or_is_refused() {
         let mut refused = Vec::new();
         for name in base.names() {
             // Patience shows only where the validation loss rises.
-            let unsteady = json!({ "epochs": 12, "activation": "tanh", "batch": 8, "anneal": false, "optimiser": "adam", "learning_rate": 0.1 });
+            // At the higher rate, MSCNN's branches of the paper's size learn nothing at all.
+            let rate = if (kind, preset) == ("mscnn", Preset::Paper) { 0.01 } else { 0.1 };
+            let unsteady = json!({ "epochs": 12, "activation": "tanh", "batch": 8, "anneal": false, "optimiser": "adam", "learning_rate": rate });
             let mut base = if name == "patience" { changed(base.clone(), unsteady) } else { base.clone() };
             if name == "patience" && base.values()["design"] == "random" {
                 base = base.with("design", "plain").unwrap();

@@ -1,6 +1,33 @@
 //! Rates of transitions in scope `Urban`, where all open classes compete for one demand.
 
 use ca_core::{Cell, Landscape, Progress, Result, SuitabilityModel, row_major};
+use ndarray::{ArcArray2, Array2};
+
+/// What makes a run keep to the rates.
+#[derive(Default)]
+pub(super) struct Rationing {
+    /// The factor of suitability for cells of each class.
+    pub(super) factors: Vec<f32>,
+    /// Where the changes with a rate below 1 are barred. A patch takes its neighbours even if they score low, so
+    /// factors alone do not hold it back.
+    pub(super) barred: Option<(ArcArray2<bool>, Vec<(u8, u8)>)>,
+}
+
+/// The whole grid but for the best `gain` of `cells`.
+pub(super) fn beyond_ranking(
+    model: &dyn SuitabilityModel,
+    (land, cells): (&Landscape, &[Cell]),
+    gain: u64,
+) -> Result<ArcArray2<bool>> {
+    let scores = model.predict(land, cells, Progress::NONE)?;
+    let mut ranked: Vec<_> = scores.iter().zip(cells).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(a.0));
+    let (mut beyond, cols) = (Array2::from_elem(land.map().dim(), true), land.grid().cols());
+    for (_, &cell) in ranked.into_iter().take(gain as usize) {
+        beyond[(cell as usize / cols, cell as usize % cols)] = false;
+    }
+    Ok(beyond.into())
+}
 
 /// For each class, the factor of suitability under which a ranking builds on it at its rate.
 ///

@@ -9,7 +9,7 @@ use ca_core::{
 };
 use ndarray::{ArcArray2, Array2, Zip};
 
-use super::class_factors::class_factors;
+use super::class_factors::{Rationing, beyond_ranking, class_factors};
 use super::noise::Noise;
 use super::weighted::WeightedModel;
 use super::{DemandGap, RandomRuns, Run, Step};
@@ -241,7 +241,7 @@ impl<'a> Timeline<'a> {
             notes: Vec::new(),
         };
         let is_stepwise = matches!(self.steps, Steps::Yearly | Steps::Equal(_));
-        let class_factors = self.class_factors(simulation)?;
+        let rationing = self.rationing(simulation)?;
         let is_capped = simulation.automaton.allocator.is_capped();
         let mut from = first;
         while from < last {
@@ -257,6 +257,7 @@ impl<'a> Timeline<'a> {
                 let land = self.landscape(self.epochs[epoch])?.with_map(std::mem::take(&mut run.map))?;
                 supply(self.outlook, self.number, &land, from)?
             };
+            let supply = self.rationed(supply, &rationing, from)?;
             let (mut plan, to) = if is_capped {
                 self.plan(&supply, from, simulation.costs)?
             } else {
@@ -291,7 +292,7 @@ impl<'a> Timeline<'a> {
                     .map(Arc::as_ref)
                     .filter(|area| overlaps(area.from, area.until, (from, to)))
                     .collect(),
-                class_factors: &class_factors,
+                class_factors: &rationing.factors,
                 noise: simulation.growth.and_then(|growth| growth.noise),
                 origin: (from > first).then(|| self.outlook.start.map()),
                 first: later.filter_map(|&year| self.scenario.protected_within((year, year + 1))).collect(),
@@ -345,11 +346,11 @@ impl<'a> Timeline<'a> {
         Ok(Arc::new(grower.with_outlying_of(&self.outlook.start, map.view())?))
     }
 
-    /// With one target, the factors by which the rates of transitions are met. With several, the plan meets them.
-    fn class_factors(&self, simulation: Simulation<'_>) -> Result<Vec<f32>> {
+    /// With one target, how the rates of transitions are met. With several, the plan meets them.
+    fn rationing(&self, simulation: Simulation<'_>) -> Result<Rationing> {
         let (rates, supply) = (&self.scenario.demand.rates, &self.first_supply);
         if rates.is_empty() || supply.transitions().targets().len() > 1 {
-            return Ok(Vec::new());
+            return Ok(Rationing::default());
         }
         let urban: u64 =
             self.goals_at(self.outlook.settings.to.into()).iter().map(|goals| goals[1].cells()).sum();
@@ -358,13 +359,38 @@ impl<'a> Timeline<'a> {
         let model = WeightedModel {
             model: simulation.models[0],
             transitions: supply.transitions(),
-            incentives: Vec::new(),
+            incentives: self
+                .incentives
+                .iter()
+                .map(Arc::as_ref)
+                .filter(|area| overlaps(area.from, area.until, self.outlook.period()))
+                .collect(),
             class_factors: &[],
             noise: simulation.growth.and_then(|growth| growth.noise),
             origin: None,
             first: Vec::new(),
         };
-        class_factors(&model, (&self.landscape(self.epochs[0])?, supply.cells()), rates, [usual as u64, gain])
+        let open = (&self.landscape(self.epochs[0])?, supply.cells());
+        let factors = class_factors(&model, open, rates, [usual as u64, gain])?;
+        let slowed: Vec<_> =
+            rates.iter().filter(|(.., rate)| *rate < 1.0).map(|&(from, to, _)| (from, to)).collect();
+        let grows_patches = simulation.growth.is_some_and(|growth| growth.grower.is_some());
+        let barred = if grows_patches && !slowed.is_empty() {
+            Some((beyond_ranking(&WeightedModel { class_factors: &factors, ..model }, open, gain)?, slowed))
+        } else {
+            None
+        };
+        Ok(Rationing { factors, barred })
+    }
+
+    /// The supply of the interval that starts in `from`, less what `rationing` bars, if the demand can be met without that.
+    fn rationed(&self, supply: Supply, rationing: &Rationing, from: Year) -> Result<Supply> {
+        let Some((cells, slowed)) = &rationing.barred else { return Ok(supply) };
+        let bars = self.scenario.barred_within((from, from + 1)).chain([(cells.clone(), slowed.as_slice())]);
+        let rationed = supply.clone().barring(bars)?;
+        let [before, after] =
+            [&supply, &rationed].map(|supply| self.totals(supply, self.outlook.settings.to.into()).ok());
+        Ok(if after.is_some() && after == before { rationed } else { supply })
     }
 
     /// A plan of no change, for an allocator that ignores demand, and the next break.

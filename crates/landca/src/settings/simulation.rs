@@ -52,7 +52,7 @@ pub(super) fn class_pairs(
         .transpose()
 }
 
-/// The indices of the classes with this name, or else of the one with this code.
+/// The indices of the classes with this name, or else of all urban classes for `urban`, or else of the one with this code.
 pub(crate) fn classes(label: &str, legend: &Legend, section: &Section) -> Result<Vec<u8>, StudyError> {
     let names = || legend.classes().iter().map(|class| class.name.as_str());
     let named: Vec<u8> = (0..=u8::MAX)
@@ -60,6 +60,11 @@ pub(crate) fn classes(label: &str, legend: &Legend, section: &Section) -> Result
         .filter(|(_, name)| ca_io::label(name).to_lowercase() == label.to_lowercase())
         .map(|(index, _)| index)
         .collect();
+    let named = if named.is_empty() && label.eq_ignore_ascii_case("urban") {
+        legend.classes_of(ca_core::Role::Urban).iter().collect()
+    } else {
+        named
+    };
     let found = if named.is_empty() {
         label.parse().ok().and_then(|code| legend.index_of(code)).map(|index| vec![index])
     } else {
