@@ -8,9 +8,11 @@ use ndarray::{ArcArray2, Array2};
 pub(super) struct Rationing {
     /// The factor of suitability for cells of each class.
     pub(super) factors: Vec<f32>,
-    /// Where the changes with a rate below 1 are barred. A patch takes its neighbours even if they score low, so
+    /// The changes with a rate below 1, as `(from, to)`.
+    pub(super) slowed: Vec<(u8, u8)>,
+    /// Where those changes are barred. A patch takes its neighbours even if they score low, so
     /// factors alone do not hold it back.
-    pub(super) barred: Option<(ArcArray2<bool>, Vec<(u8, u8)>)>,
+    pub(super) barred: Option<ArcArray2<bool>>,
 }
 
 /// The whole grid but for the best `gain` of `cells`.

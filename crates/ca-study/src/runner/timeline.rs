@@ -376,16 +376,16 @@ impl<'a> Timeline<'a> {
             rates.iter().filter(|(.., rate)| *rate < 1.0).map(|&(from, to, _)| (from, to)).collect();
         let grows_patches = simulation.growth.is_some_and(|growth| growth.grower.is_some());
         let barred = if grows_patches && !slowed.is_empty() {
-            Some((beyond_ranking(&WeightedModel { class_factors: &factors, ..model }, open, gain)?, slowed))
+            Some(beyond_ranking(&WeightedModel { class_factors: &factors, ..model }, open, gain)?)
         } else {
             None
         };
-        Ok(Rationing { factors, barred })
+        Ok(Rationing { factors, slowed, barred })
     }
 
     /// The supply of the interval that starts in `from`, less what `rationing` bars, if the demand can be met without that.
     fn rationed(&self, supply: Supply, rationing: &Rationing, from: Year) -> Result<Supply> {
-        let Some((cells, slowed)) = &rationing.barred else { return Ok(supply) };
+        let Rationing { barred: Some(cells), slowed, .. } = rationing else { return Ok(supply) };
         let bars = self.scenario.barred_within((from, from + 1)).chain([(cells.clone(), slowed.as_slice())]);
         let rationed = supply.clone().barring(bars)?;
         let [before, after] =
