@@ -6,7 +6,7 @@ use crate::nn::{Convolution, Initialiser, Maps};
 use crate::{Activation, Channels, Field, Network};
 
 /// The network of [`Pretrained`](crate::Pretrained). It is small because its inputs already describe the land up to about
-/// 64 cells away: a U-Net of 14 times its size was no more accurate.
+/// 64 cells away: a U-Net of 12 times its size was no more accurate.
 ///
 /// # Shapes
 /// No layer is padded or strided, so it scores a crop of any size, less 4 cells along each edge. For one window:
