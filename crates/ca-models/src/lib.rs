@@ -43,6 +43,7 @@
 //! | see what it must beat | [`Null`] |
 //! | read or reuse a published network | [`networks`] |
 //! | fit, run and store a network of one's own | [`Network`], [`NetworkLearner`], the layers of [`nn`] |
+//! | use another library's classifier | [`ClassifierLearner`] |
 //! | use the training loop alone | [`Sampling`], [`Training`], [`Loss`], [`Objective`] |
 //!
 //! # Cargo features
@@ -50,6 +51,7 @@
 //! The CPU backend, `burn-flex`, is always there. `gpu` adds `burn-wgpu` for [`Device::gpu`], and `ndarray` adds
 //! `burn-ndarray` for [`Device::ndarray`].
 
+mod classifier;
 mod config;
 mod device;
 mod error;
@@ -77,6 +79,7 @@ mod version_1;
 pub use burn;
 pub use ca_core::{AllocatorKind, AutomatonSettings, Rule};
 pub use ca_features::{Design, Influence, Null, ResponsePoint, Samples, Sampling, influences};
+pub use classifier::{ClassifierLearner, TrainingTable};
 pub use device::{Device, Transfers};
 pub use error::{Error, Result};
 pub use fitted::FittedModel;
