@@ -65,8 +65,8 @@ pub use evaluate::{
 pub use evaluate::{RunScores, TrainingSummary};
 pub use extrapolation::Unfamiliar;
 pub use forecast::{
-    Chances, Ensemble, Estimate, Forecast, LandSummary, NewLand, Outlook, OutlookSettings, Realisation,
-    ScenarioResult,
+    Chances, Ensemble, EnsemblePart, Estimate, Forecast, LandSummary, NewLand, Outlook, OutlookSettings,
+    Realisation, ScenarioResult,
 };
 pub use forecast::{LandAccount, LandFigures};
 pub use impact::{ClassValues, ExposureLayer};

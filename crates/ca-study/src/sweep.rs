@@ -163,6 +163,30 @@ impl Sweep {
         Vec::from_iter(words).join(", ")
     }
 
+    /// A sweep for each fit, which can be run elsewhere.
+    pub fn parts(&self) -> impl Iterator<Item = Self> {
+        self.cases.iter().flat_map(move |case| {
+            self.seeds.iter().map(move |&seed| Self {
+                variations: self.variations.clone(),
+                cases: vec![case.clone()],
+                seeds: vec![seed],
+            })
+        })
+    }
+
+    /// The hash by which [`Sweep::run`] knows each run, in the order in which they are made.
+    pub fn keys(&self) -> impl Iterator<Item = u64> {
+        let fits = self.cases.iter().flat_map(|case| self.seeds.iter().map(move |&seed| (case, seed)));
+        fits.flat_map(move |(case, seed)| {
+            case.points.iter().map(move |(point, automaton)| self.key(case, point, automaton, seed))
+        })
+    }
+
+    fn key(&self, case: &SweepCase, point: &[usize], automaton: &AutomatonSettings, seed: u64) -> u64 {
+        let settings = json!([case.trial.fingerprint(), case.method, automaton, self.describe(point)]);
+        Stream::new(seed, &settings.to_string()).bits(0)
+    }
+
     fn run_count(&self) -> usize {
         self.cases.iter().map(|case| case.points.len()).sum::<usize>().saturating_mul(self.seeds.len())
     }
@@ -183,7 +207,7 @@ impl Sweep {
             SweepResult { sweep: self.clone(), runs: Vec::new(), resumed: 0, fits: 0, notes: Vec::new() };
         let mut nulls = HashMap::new();
         let mut first_failure = None;
-        for SweepCase { trial, method, points } in &self.cases {
+        for case @ SweepCase { trial, method, points } in &self.cases {
             let null = match nulls.get(&Arc::as_ptr(trial)) {
                 Some(known) => NullScore::clone(known),
                 None => {
@@ -198,8 +222,7 @@ impl Sweep {
                 let mut fitted = None;
                 for (point, automaton) in points {
                     progress.report(Stage::Runs, result.runs.len(), self.run_count())?;
-                    let settings = json!([trial.fingerprint(), method, automaton, self.describe(point)]);
-                    let hash = Stream::new(seed, &settings.to_string()).bits(0);
+                    let hash = self.key(case, point, automaton, seed);
                     let outcome = if let Some(scores) = finished.get(&hash) {
                         result.resumed += 1;
                         Ok(scores.clone())

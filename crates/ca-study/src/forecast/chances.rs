@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use ca_core::{ClassSet, NODATA, Role, Year, row_major};
 use ndarray::Array2;
 
-use crate::runner::{RandomRuns, Run, Timeline};
+use super::part::Member;
+use crate::runner::{RandomRuns, Timeline};
 
 /// At most this many dates before the last get a map.
 const MOST_DATES: usize = 5;
@@ -85,13 +86,11 @@ impl<'a> Counts<'a> {
         }
     }
 
-    pub(super) fn add(&mut self, run: &Run) {
+    pub(super) fn add(&mut self, run: &Member) {
         let start = row_major(self.timeline.outlook.start.map());
-        for (mut counts, step) in self.by_step.outer_iter_mut().zip(&run.steps) {
-            for change in step
-                .changes
-                .iter()
-                .filter(|change| self.urban.contains(change.from) != self.urban.contains(change.to))
+        for (mut counts, step) in self.by_step.outer_iter_mut().zip(run.steps()) {
+            for change in
+                step.filter(|change| self.urban.contains(change.from) != self.urban.contains(change.to))
             {
                 let cell = change.cell as usize;
                 let sign =

@@ -1,5 +1,7 @@
 //! Many random runs, summed as they finish.
 
+use std::ops::Range;
+
 use ca_core::{Progress, Result, Role, Stage};
 use ndarray::{Array1, Array2};
 use rayon::prelude::*;
@@ -8,8 +10,9 @@ use super::account::{Accountant, LandAccount};
 use super::chances::{Chances, Counts};
 use super::estimate::{Estimate, Moments};
 use super::new_land::{NewLand, Surroundings};
+use super::part::{Member, Parts};
 use crate::demand::PROJECTION_ERROR;
-use crate::runner::{RandomRuns, Run};
+use crate::runner::RandomRuns;
 
 /// Runs go side by side only while their scores number this many between them, at about 25 bytes each.
 const SCORES_AT_ONCE: usize = 16_000_000;
@@ -46,50 +49,65 @@ pub struct Ensemble {
     pub accounts: Vec<LandAccount<Estimate>>,
 }
 
-/// What is kept of a run until it is added up.
-struct Member {
-    run: Run,
-    accounts: Vec<LandAccount>,
-    new_land: NewLand,
-}
-
 /// The outlook's ensemble of one scenario, if it asks for one, and its probabilities, if some class is urban.
 pub(super) fn run(
     runs: &RandomRuns<'_>,
     surroundings: &Surroundings<'_>,
+    parts: Parts<'_>,
     progress: Progress<'_>,
 ) -> Result<Option<(Ensemble, Option<Chances>)>> {
     let outlook = runs.timeline.outlook;
-    let (start, settings) = (&outlook.start, &outlook.settings);
-    if settings.runs < 2 {
+    let count = outlook.settings.runs;
+    if count < 2 {
         return Ok(None);
     }
     let timeline = runs.ensemble_timeline()?;
+    let has_urban = !outlook.start.legend().classes_of(Role::Urban).is_empty();
+    let mut counts = has_urban.then(|| Counts::new(&timeline));
+    let mut sums = Sums::new(&Accountant::new(runs.timeline)?.accounts(&[]));
+    let mut done = 0;
+    while done < count {
+        let members = match parts(done)? {
+            Some(part) => part.into_runs(&timeline, count - done)?,
+            None => next_members(runs, surroundings, done..count, progress)?,
+        };
+        // They are added in their own order, so that the sums do not depend on the threads.
+        for member in members {
+            counts.iter_mut().for_each(|counts| counts.add(&member));
+            sums.add(&member);
+            done += 1;
+        }
+    }
+    Ok(Some((sums.ensemble(), counts.map(|counts| counts.chances(runs)))))
+}
+
+/// The first of the runs of these `numbers`: as many as can be made side by side.
+pub(super) fn next_members(
+    runs: &RandomRuns<'_>,
+    surroundings: &Surroundings<'_>,
+    numbers: Range<u16>,
+    progress: Progress<'_>,
+) -> Result<Vec<Member>> {
+    let outlook = runs.timeline.outlook;
+    let (start, settings) = (&outlook.start, &outlook.settings);
+    let timeline = runs.ensemble_timeline()?;
     let accountant = Accountant::new(runs.timeline)?;
-    let member = |&number: &u16| {
+    let member = |number: u16| {
         let varied = settings
             .vary_demand
             .then(|| timeline.clone().at_pace(pace(number, settings.runs)))
             .transpose()?;
         let run = runs.member(varied.as_ref().unwrap_or(&timeline), number)?;
-        let new_land = surroundings.measure(run.map.view(), &run.changed(start.map()))?;
-        Ok(Member { accounts: accountant.accounts(&run.steps), run, new_land })
+        let mut new_land = surroundings.measure(run.map.view(), &run.changed(start.map()))?;
+        let mut accounts = accountant.accounts(&run.steps);
+        let figures = accounts.iter_mut().flat_map(LandAccount::each_mut).chain(new_land.each_mut());
+        Ok(Member::new(&run.steps, figures.map(|figure| *figure).collect()))
     };
-    let has_urban = !start.legend().classes_of(Role::Urban).is_empty();
-    let mut counts = has_urban.then(|| Counts::new(&timeline));
-    let mut sums = Sums::new(&accountant.accounts(&[]));
+    progress.report(Stage::Ensemble(&timeline.scenario.name), numbers.start.into(), settings.runs.into())?;
     let scores = start.grid().cell_count() * outlook.transitions.targets().len();
     let at_once = rayon::current_num_threads().min(SCORES_AT_ONCE / scores).max(1);
-    for batch in Vec::from_iter(0..settings.runs).chunks(at_once) {
-        progress.report(Stage::Ensemble(&timeline.scenario.name), batch[0].into(), settings.runs.into())?;
-        // They are added in their own order, so that the sums do not depend on the threads.
-        for member in batch.par_iter().map(member).collect::<Vec<Result<_>>>() {
-            let member = member?;
-            counts.iter_mut().for_each(|counts| counts.add(&member.run));
-            sums.add(member);
-        }
-    }
-    Ok(Some((sums.ensemble(), counts.map(|counts| counts.chances(runs)))))
+    let members: Vec<Result<_>> = numbers.into_par_iter().take(at_once).map(member).collect();
+    members.into_iter().collect()
 }
 
 /// The factor of projected demand in one of so many `runs`: even quantiles of a log-normal distribution, with the normal
@@ -114,11 +132,9 @@ impl Sums {
         }
     }
 
-    fn add(&mut self, mut member: Member) {
+    fn add(&mut self, member: &Member) {
         let sums = self.accounts.iter_mut().flat_map(LandAccount::each_mut).chain(self.new_land.each_mut());
-        let values =
-            member.accounts.iter_mut().flat_map(LandAccount::each_mut).chain(member.new_land.each_mut());
-        sums.zip(values).for_each(|(moments, value)| moments.add(*value));
+        sums.zip(&member.figures).for_each(|(moments, &figure)| moments.add(figure));
     }
 
     fn ensemble(&self) -> Ensemble {

@@ -7,6 +7,7 @@ mod ensemble;
 mod estimate;
 mod new_land;
 mod outlook;
+mod part;
 mod result;
 
 pub use account::{LandAccount, LandFigures};
@@ -18,6 +19,7 @@ use ndarray::Array2;
 pub use new_land::NewLand;
 use new_land::Surroundings;
 pub use outlook::{Outlook, OutlookSettings};
+pub use part::EnsemblePart;
 use result::Runs;
 pub use result::{LandSummary, Realisation, ScenarioResult};
 use serde::{Serialize, Serializer};
@@ -91,6 +93,29 @@ impl Outlook {
     /// # Errors
     /// As [`Outlook::check`], or if the model cannot be fitted or run, or `progress` cancels.
     pub fn forecast(self, method: &Method, progress: Progress<'_>) -> Result<Forecast> {
+        self.forecast_with_parts(method, &|_| Ok(None), progress)
+    }
+
+    fn fit(&self, method: &Method, progress: Progress<'_>) -> Result<Fit> {
+        match method.source() {
+            ModelSource::Learned(learner) => {
+                learner.fit(self.task.as_ref().expect("a learner with no task was refused"), progress)
+            }
+            ModelSource::Ready(model) => Ok(Fit::new(model.clone())),
+        }
+    }
+
+    /// The same forecast, with runs that [`Outlook::ensemble_part`] made. `parts` gives the part that starts with the run of
+    /// a number, if there is one, and the other runs are made here.
+    ///
+    /// # Errors
+    /// As [`Outlook::forecast`], or if `parts` fails or gives one that does not fit.
+    pub fn forecast_with_parts(
+        self,
+        method: &Method,
+        parts: &dyn Fn(u16) -> Result<Option<EnsemblePart>>,
+        progress: Progress<'_>,
+    ) -> Result<Forecast> {
         self.check(method)?;
         let mut seconds = Seconds::default();
         let mut notes = Note::on_drivers(&self.history, self.start.year());
@@ -100,19 +125,13 @@ impl Outlook {
         if let Some(period) = self.trajectories[0].notes.iter().find_map(projected) {
             notes.extend(barred_growth(&self.history, period, self.trajectories[0].constraints())?);
         }
-        let fit = match (method.source(), &self.task) {
-            (ModelSource::Learned(learner), task) => {
-                let task = task.as_ref().expect("a learner with no task was refused");
-                let suspects = Growth::of(&self.history, task.period())?
-                    .map(|growth| growth.suspect_drivers())
-                    .transpose()?;
-                notes.extend(
-                    suspects.into_iter().flatten().map(|suspect| Note::Suspect(suspect, task.period())),
-                );
-                timed(&mut seconds.fit, || learner.fit(task, progress))?
-            }
-            (ModelSource::Ready(model), _) => Fit::new(model.clone()),
-        };
+        if let (ModelSource::Learned(_), Some(task)) = (method.source(), &self.task)
+            && let Some(growth) = Growth::of(&self.history, task.period())?
+        {
+            let suspects = growth.suspect_drivers()?.into_iter();
+            notes.extend(suspects.map(|suspect| Note::Suspect(suspect, task.period())));
+        }
+        let fit = timed(&mut seconds.fit, || self.fit(method, progress))?;
         let range = TrainingRange::of(method, self.task.as_ref(), &self)?;
         let mut runner = Runner::new(&self, method, fit.model.as_ref(), self.task.as_ref(), progress)?;
         let mut results = Vec::<ScenarioResult>::new();
@@ -125,7 +144,7 @@ impl Outlook {
             let (first_surface, _) = baseline.get_or_insert_with(|| (surfaces[0].clone(), run.gap.demanded));
             let (realisation, ensemble) = timed(&mut seconds.allocate, || -> Result<_> {
                 let random = RandomRuns::new(&runner, &timeline, &surfaces, &run, self.settings.seed)?;
-                Ok((random.realisation(progress)?, ensemble::run(&random, &surroundings, progress)?))
+                Ok((random.realisation(progress)?, ensemble::run(&random, &surroundings, parts, progress)?))
             })?;
             let runs = Runs { likeliest: run, realisation, ensemble };
             let mut result = timed(&mut seconds.score, || {

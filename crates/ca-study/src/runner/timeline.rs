@@ -78,7 +78,7 @@ pub(crate) struct Timeline<'a> {
     pub(crate) outlook: &'a Outlook,
     pub(crate) scenario: &'a Scenario,
     /// The scenario's place among the outlook's.
-    pub(super) number: usize,
+    pub(crate) number: usize,
     drivers: Vec<Driver>,
     /// The start, and each later year in which a driver that was known then has a new version.
     pub(crate) epochs: Vec<Year>,
