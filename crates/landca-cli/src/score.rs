@@ -3,9 +3,9 @@
 use std::io::{Write, stderr, stdout};
 use std::path::PathBuf;
 
-use landca::core::{ClassSet, Error, Year};
+use landca::core::{Error, Year};
 use landca::io::{MapSet, Raster, YearCoding};
-use landca::metrics::{Comparison, LandscapeIndices, Scores};
+use landca::metrics::{LandscapeIndices, Scores};
 
 use crate::Outcome;
 use crate::table::figure;
@@ -80,22 +80,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     for adjustment in &set.adjustments {
         writeln!(stderr(), "{adjustment}")?;
     }
-    let mut maps =
-        Comparison::new(set.maps[0].view(), set.maps[1].view(), set.maps[2].view())?.with_legend(&set.legend);
-    if !args.urban.is_empty() {
-        let urban: ClassSet = args.urban.iter().filter_map(|&code| set.legend.index_of(code)).collect();
-        if urban.is_empty() {
-            let codes: Vec<_> = set.legend.classes().iter().map(|class| class.code).collect();
-            return Err(Error::setting(
-                "--urban",
-                format!("{:?}", args.urban),
-                format!("among the maps' codes, {codes:?}"),
-            )
-            .into());
-        }
-        maps = maps.urban_gain(&urban);
-    }
-    let scores = maps.scores(&set.georeference.grid()?)?;
+    let scores = landca::score(&set, &args.urban)?;
     let mut out = stdout().lock();
     Ok(if args.json {
         writeln!(out, "{:#}", serde_json::to_value(&scores)?)

@@ -16,8 +16,7 @@ pub struct Case {
     pub name: String,
     /// The source of its maps. By default, its name up to the first hyphen, as in `wsf-saltillo`.
     pub product: String,
-    /// The years of the start map and of the scored one. By default the last map is scored, from the map nearest
-    /// [`Case::YEARS`] earlier among those that have one before them.
+    /// The years of the start map and of the scored one. By default, [`Study::last_period`].
     pub period: Option<(Year, Year)>,
 }
 
@@ -71,10 +70,7 @@ impl Case {
         let mut study = Study::open(&self.study)?;
         let methods =
             models.iter().map(|name| study.method(Some(name), options)).collect::<Result<Vec<_>>>()?;
-        let (from, to) = self
-            .period
-            .or_else(|| last_period(&study.history.years()))
-            .ok_or_else(|| StudyError::invalid("[maps]", "one map leaves nothing to score"))?;
+        let (from, to) = self.period.map_or_else(|| study.last_period(), Ok)?;
         let trial = study.trial(from, to, options)?.for_methods(&methods);
         if trial.protocol() == Protocol::SpatialBlocks {
             let problem = format!(
@@ -92,10 +88,19 @@ impl Case {
     }
 }
 
-fn last_period(years: &[Year]) -> Option<(Year, Year)> {
-    let (&to, earlier) = years.split_last()?;
-    let with_past = earlier.iter().skip(1).min_by_key(|from| from.abs_diff(to).abs_diff(Case::YEARS));
-    Some((*with_past.or(earlier.first())?, to))
+impl Study {
+    /// The period that ends with the last map, and starts from the map nearest [`Case::YEARS`] earlier. That is among those
+    /// that have one before them, if any has.
+    ///
+    /// # Errors
+    /// If there is only one map.
+    pub fn last_period(&self) -> Result<(Year, Year), StudyError> {
+        let [first, ref between @ .., to] = self.history.years()[..] else {
+            return Err(StudyError::invalid("[maps]", "one map leaves nothing to score"));
+        };
+        let with_past = between.iter().copied().min_by_key(|from| from.abs_diff(to).abs_diff(Case::YEARS));
+        Ok((with_past.unwrap_or(first), to))
+    }
 }
 
 /// Scores `models`, named as for [`Study::method`], and the null models on each case, out of time. One study is in memory

@@ -26,6 +26,7 @@
 //! | see what the drivers are, and what they do for a model | [`DriverAnalysis`] |
 //! | try many settings, or search for the automaton's | [`Sweep`], [`Calibrator`] |
 //! | test it on many cities | [`benchmark()`], [`Case`], [`Benchmark`] |
+//! | score a map from any tool | [`score()`] |
 //! | simulate the future, under scenarios | [`Outlook`], [`Scenario`], [`Forecast`] |
 //! | write maps and the report | [`OutputFolder`]; for arrays, [`Dataset`] and [`report::ResultFolder`] |
 //!
@@ -52,10 +53,9 @@
 mod benchmark;
 mod demo;
 mod error;
-
 mod output;
 mod repeat;
-
+mod score;
 mod settings;
 mod study;
 
@@ -73,12 +73,12 @@ pub use ca_models as models;
 pub use ca_report as report;
 pub use ca_study::{
     Amount, Attempt, Benchmark, CaseScores, Chances, ClassValues, Dataset, Decay, DemandGap, DemandNote,
-    DemandSettings, DemandSource, Detail, DriverDoubt, DriverRange, Ensemble, Estimate, Evaluation,
-    ExposureLayer, Findings, Forecast, Incentive, Input, Invocation, LandAccount, LandFigures, LandSummary,
-    Lead, MapChange, MapDoubt, MeanScore, NewLand, Note, NullScore, Outlook, OutlookSettings, Projection,
-    Protected, Protocol, Realisation, Roughly, Scenario, ScenarioResult, Seconds, Skipped, Sources, Standing,
-    Step, Suspect, Suspicion, Total, Trial, TrialSettings, Unfamiliar, Verdict, Workload, compare_over,
-    mean_scores,
+    DemandSettings, DemandSource, Detail, DriverDoubt, DriverRange, Ensemble, EnsemblePart, Estimate,
+    Evaluation, ExposureLayer, Findings, Forecast, Incentive, Input, Invocation, LandAccount, LandFigures,
+    LandSummary, Lead, MapChange, MapDoubt, MeanScore, NewLand, Note, NullScore, Outlook, OutlookSettings,
+    Projection, Protected, Protocol, Realisation, Roughly, Scenario, ScenarioResult, Seconds, Skipped,
+    Sources, Standing, Step, Suspect, Suspicion, Total, Trial, TrialSettings, Unfamiliar, Verdict, Workload,
+    compare_over, mean_scores,
 };
 pub use ca_study::{
     Calibration, CalibrationTest, Calibrator, Candidate, ChangeAnalysis, ChangeSettings, DriverAnalysis,
@@ -90,6 +90,6 @@ pub use error::{Error, Result};
 pub use ndarray;
 pub use output::OutputFolder;
 pub use repeat::PastRun;
-
+pub use score::score;
 pub use settings::{Options, variation};
 pub use study::{Checkup, Draft, Study, StudyError, check, init};

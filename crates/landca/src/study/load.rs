@@ -33,7 +33,7 @@ const KEYS: &[&str] = &[
     "exposure",
 ];
 /// The keys that say how to run a study, and not what is in it.
-const SETTINGS: &[&str] =
+pub(super) const SETTINGS: &[&str] =
     &["model", "models", "simulation", "demand", "zones", "incentives", "scenarios", "forecast"];
 
 /// As much of the study as can be read, without checksums, and the files it came from. If there is none, or it

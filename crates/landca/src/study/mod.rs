@@ -106,6 +106,19 @@ impl Study {
         Ok(Self { inputs, seconds_to_read: began.elapsed().as_secs_f64(), ..study })
     }
 
+    /// The same study, with the tables of this study-file `text` in place of its own. They may be `model`, `models`,
+    /// `simulation`, `demand`, `zones`, `incentives`, `scenarios` and `forecast`. No layer is read again.
+    ///
+    /// # Errors
+    /// If the text is not TOML, or has another key. The tables themselves are checked when they are used.
+    pub fn with_settings(mut self, text: &str) -> Result<Self, StudyError> {
+        let table = document::parse(text, Path::new("the settings"))?.table;
+        let settings = section::Section { name: "the settings".to_owned(), table };
+        settings.allow(&[load::SETTINGS])?;
+        self.settings.extend(settings.table);
+        Ok(self)
+    }
+
     /// The same study, read again onto cells of another size.
     pub(crate) fn with_cell_size(&self, metres: toml::Value) -> Result<Self, StudyError> {
         let mut table = self.contents.clone();
