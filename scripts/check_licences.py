@@ -31,9 +31,9 @@ def is_permitted(expression: str) -> bool:
 
 
 def main() -> None:
-    command = "cargo tree -p landca-cli --all-features -e normal,build --prefix none --format {p}|{l}|"
+    command = "cargo tree -p landca-cli -p landca-py --all-features -e normal,build --prefix none -f {p}|{l}|"
     lines = subprocess.run(command.split(), check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-    licences = {name: licence for name, licence, _ in (line.split("|") for line in lines)}
+    licences = {name: licence for name, licence, _ in (line.split("|") for line in lines if line)}
     others = {name: licence for name, licence in licences.items() if not is_permitted(licence)}
     refused = [
         f"{name}: {own}"

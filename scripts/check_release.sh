@@ -8,7 +8,7 @@ export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$root/target}"
 export CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-crates=$(ls crates)
+crates=$(ls crates | grep -v landca-py)
 
 # The builds below verify the packages.
 cargo package --no-verify $(printf -- '-p %s ' $crates)
