@@ -1,8 +1,15 @@
 //! Land counted by zone and class.
 
-use ndarray::{Array2, ArrayView2};
+use std::ops::Range;
 
-use crate::{Landscape, NODATA, Result, Zones, row_major};
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
+
+use crate::demand::count_classes;
+use crate::{Landscape, Result, Zones, row_major};
+
+/// The bands of rows that are counted side by side.
+const BANDS: usize = 16;
 
 /// Land counted by zone and class. Both tables are `[zones, classes]`, with one zone if there are none.
 ///
@@ -35,25 +42,59 @@ impl Census {
         zones.map(|zones| grid.check("the zones", zones.cells().dim())).transpose()?;
         within.map(|mask| grid.check("the protected area", mask.dim())).transpose()?;
         let shape = (zones.map_or(1, |zones| zones.names().len()), land.legend().classes().len());
-        let mut census = Self { cells: Array2::zeros(shape), square_metres: Array2::zeros(shape) };
-
         let map = row_major(land.map());
         let zones = zones.map(|zones| row_major(zones.cells()));
         let within = within.map(row_major);
-        for (row, classes) in map.chunks(grid.cols()).enumerate() {
-            for (span, shape) in grid.spans(row, 0..grid.cols()) {
-                let area = shape.area();
-                for (cell, &class) in (row * grid.cols() + span.start..).zip(&classes[span]) {
-                    if class != NODATA && within.as_ref().is_none_or(|within| within[cell]) {
-                        let place = (zones.as_ref().map_or(0, |zones| zones[cell].into()), class.into());
-                        census.cells[place] += 1;
-                        census.square_metres[place] += area;
+        let count_rows = |rows: Range<usize>| {
+            let mut census = Self::empty(shape);
+            for row in rows {
+                for (span, cell) in grid.spans(row, 0..grid.cols()) {
+                    let mut cells = row * grid.cols() + span.start..row * grid.cols() + span.end;
+                    while !cells.is_empty() {
+                        let (length, zone) = leading_run(zones.as_deref(), cells.clone(), 0);
+                        let mut part = cells.start..cells.start + length;
+                        cells.start = part.end;
+                        while !part.is_empty() {
+                            let (length, is_within) = leading_run(within.as_deref(), part.clone(), true);
+                            if is_within {
+                                census.add(zone.into(), &map[part.start..][..length], cell.area());
+                            }
+                            part.start += length;
+                        }
                     }
                 }
             }
-        }
-        Ok(census)
+            census
+        };
+        let rows = grid.rows().div_ceil(BANDS);
+        let bands = (0..BANDS)
+            .into_par_iter()
+            .map(|band| count_rows(band * rows..grid.rows().min((band + 1) * rows)));
+        // They are added in their own order, so that the sums do not depend on the threads.
+        Ok(bands.collect::<Vec<_>>().into_iter().fold(Self::empty(shape), |sum, band| Self {
+            cells: sum.cells + band.cells,
+            square_metres: sum.square_metres + band.square_metres,
+        }))
     }
+
+    fn empty(shape: (usize, usize)) -> Self {
+        Self { cells: Array2::zeros(shape), square_metres: Array2::zeros(shape) }
+    }
+
+    /// Counts cells of these `classes`, which each have this `area`.
+    fn add(&mut self, zone: usize, classes: &[u8], area: f64) {
+        count_classes(classes, self.cells.ncols(), |class, cells| {
+            self.cells[(zone, class)] += cells;
+            self.square_metres[(zone, class)] += cells as f64 * area;
+        });
+    }
+}
+
+/// How many of `cells`, from the first, have one value in `layer`, and that value. With no layer all have the `usual` one.
+fn leading_run<T: Copy + PartialEq>(layer: Option<&[T]>, cells: Range<usize>, usual: T) -> (usize, T) {
+    let Some(layer) = layer else { return (cells.len(), usual) };
+    let first = layer[cells.start];
+    (layer[cells].iter().take_while(|&&value| value == first).count(), first)
 }
 
 #[cfg(test)]
@@ -62,6 +103,19 @@ mod tests {
 
     use super::*;
     use crate::{CellShape, Class, Grid, History, Legend, Role};
+
+    #[test]
+    fn equals_a_count_of_each_cell() {
+        let land = crate::synthetic_city(300, 1).unwrap().landscape(2000).unwrap();
+        let layer = Array2::from_shape_fn((300, 300), |(row, col)| u16::from(row > col));
+        let zones = Zones::new(vec!["a".into(), "b".into()], layer.clone()).unwrap();
+        let within = Array2::from_shape_fn((300, 300), |(row, col)| (row * col) % 290 > row / 10);
+        let mut slow = Array2::<u64>::zeros((2, 4));
+        for (place, &class) in land.map().indexed_iter().filter(|(place, _)| within[*place]) {
+            slow[(usize::from(layer[place]), usize::from(class))] += 1;
+        }
+        assert_eq!(Census::take(&land, Some(&zones), Some(within.view())).unwrap().cells, slow);
+    }
 
     #[test]
     fn each_cell_counts_with_its_own_area() {

@@ -50,7 +50,10 @@ impl Zones {
     /// # Errors
     /// If a cell's zone has no name.
     pub fn new(names: Vec<String>, cells: impl Into<ArcArray2<u16>>) -> Result<Self> {
-        let cells = cells.into();
+        let mut cells = cells.into();
+        if !cells.is_standard_layout() {
+            cells = cells.as_standard_layout().to_shared();
+        }
         match cells.iter().copied().max().filter(|&zone| usize::from(zone) >= names.len()) {
             Some(zone) => {
                 Err(Error::setting("zone", zone, format!("below {}, the number of names", names.len())))
@@ -72,7 +75,6 @@ impl Zones {
     /// The zone of a cell, or 0 if it is off the grid.
     #[inline]
     pub(crate) fn zone_of(&self, cell: crate::Cell) -> usize {
-        let cols = self.cells.ncols().max(1);
-        self.cells.get((cell as usize / cols, cell as usize % cols)).map_or(0, |&zone| zone.into())
+        self.cells.as_slice().and_then(|zones| zones.get(cell as usize)).map_or(0, |&zone| zone.into())
     }
 }

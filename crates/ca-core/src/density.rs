@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::{Error, Grid, Result};
 
 /// Rows that share one table of running sums.
-const ROWS_PER_TASK: usize = 128;
+const ROWS_PER_TASK: usize = 64;
 
 /// The mean of `layer` over the cells whose centres lie within `radius` metres of each cell's.
 ///
@@ -33,17 +33,21 @@ pub fn density(layer: ArrayView2<'_, f32>, grid: &Grid, radius: f64) -> Result<A
     let tasks = means.axis_chunks_iter_mut(Axis(0), ROWS_PER_TASK).into_par_iter().enumerate();
     tasks.for_each(|(task, mut means)| {
         let own = task * ROWS_PER_TASK..task * ROWS_PER_TASK + means.nrows();
-        let mut totals = Array2::from_elem(means.dim(), [0.0; 2]);
-        let mut running = vec![[0.0; 2]; cols + 1];
+        let mut totals = vec![[0.0; 2]; means.len()];
+        // Sums and counts from the west edge, with a row's width more on each side, so that no offset leaves them.
+        let mut running = vec![[0.0; 2]; 3 * cols + 2];
         for source in own.start.saturating_sub(reach)..(own.end + reach).min(rows) {
-            for (col, &value) in layer.row(source).iter().enumerate() {
-                let [sum, count] = running[col];
-                running[col + 1] =
-                    if value.is_finite() { [sum + f64::from(value), count + 1.0] } else { [sum, count] };
+            let mut total = [0.0; 2];
+            for (running, &value) in running[cols + 1..].iter_mut().zip(layer.row(source)) {
+                if value.is_finite() {
+                    total = [total[0] + f64::from(value), total[1] + 1.0];
+                }
+                *running = total;
             }
+            running[2 * cols + 1..].fill(total);
             for row in own.clone().filter(|row| row.abs_diff(source) <= reach) {
                 let down = source as f64 - row as f64;
-                let mut totals = totals.row_mut(row - own.start);
+                let totals = &mut totals[(row - own.start) * cols..][..cols];
                 for (span, cell) in grid.spans(row, 0..cols) {
                     let half_chord = (radius.powi(2) - (down * cell.height).powi(2)).sqrt();
                     if half_chord.is_nan() {
@@ -54,16 +58,18 @@ pub fn density(layer: ArrayView2<'_, f32>, grid: &Grid, radius: f64) -> Result<A
                     };
                     let first = in_columns(-half_chord).ceil() as isize;
                     let end = in_columns(half_chord).floor() as isize + 1;
-                    for col in span {
-                        let [west, east] =
-                            [first, end].map(|offset| running[col.saturating_add_signed(offset).min(cols)]);
-                        let total = &mut totals[col];
-                        *total = [total[0] + (east[0] - west[0]), total[1] + (east[1] - west[1])];
+                    let [west, east] = [first, end].map(|offset| {
+                        running[(cols + span.start).wrapping_add_signed(offset)..].as_flattened()
+                    });
+                    for (total, (west, east)) in
+                        totals[span].as_flattened_mut().iter_mut().zip(west.iter().zip(east))
+                    {
+                        *total += east - west;
                     }
                 }
             }
         }
-        means.zip_mut_with(&totals, |mean, [sum, count]| *mean = (sum / count) as f32);
+        means.iter_mut().zip(totals).for_each(|(mean, [sum, count])| *mean = (sum / count) as f32);
     });
     Ok(means)
 }

@@ -1,18 +1,22 @@
 //! Exact Euclidean distance to the nearest marked cell.
 
-use ndarray::{Array2, ArrayView2, Axis, Zip};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, Zip};
 use rayon::prelude::*;
 
-use crate::{Grid, Result};
+use crate::{CellShape, Grid, Result};
 
 /// Cells count as alike if their sides differ by at most this share, and their shear is at most this share of
 /// their height. Distances measured with any one of them are then within half of it.
 const ALIKE: f64 = 0.01;
+/// Columns that one thread sweeps together.
+const STRIP: usize = 512;
+/// Cells of a row that are worked out together.
+const LANES: usize = 16;
 
 /// Metres from the centre of each cell to the centre of the nearest cell for which `is_source` holds.
 ///
-/// Sources are at 0; with no source every cell is infinitely far. The transform is Felzenszwalb and
-/// Huttenlocher's (2012), linear in the cells and exact for cells that are not square. Where cells are sheared, or
+/// Sources are at 0; with no source every cell is infinitely far. The transform goes down the columns and then
+/// along the rows, and is exact, to the rounding of `f32`, for cells that are not square. Where cells are sheared, or
 /// vary by over 1%, the nearest source is found among cells like the middle one of each row, and its distance is
 /// [`Grid::distance`].
 ///
@@ -46,37 +50,127 @@ pub fn distance_to<T: Sync>(
         return Ok(from_north);
     }
     let mut distance = Array2::zeros(grid.shape());
-    Zip::from(&mut distance).and(layer).par_for_each(|rows_away, value| {
-        *rows_away = if is_source(value) { 0.0 } else { f32::INFINITY };
+    let strips = distance
+        .axis_chunks_iter_mut(Axis(1), STRIP)
+        .into_par_iter()
+        .zip(layer.axis_chunks_iter(Axis(1), STRIP));
+    strips.for_each(|(strip, layer)| rows_to_source(strip, layer, &is_source));
+    distance.outer_iter_mut().into_par_iter().enumerate().for_each(|(row, line)| {
+        let line = line.into_slice().expect("a new array is in row-major order");
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || along_row(line, grid.row_shape(row)),
+        );
     });
-    distance.axis_chunks_iter_mut(Axis(1), 1024).into_par_iter().for_each(|mut strip| {
-        for _ in 0..2 {
-            strip.accumulate_axis_inplace(Axis(0), |previous, here| *here = here.min(previous + 1.0));
-            strip.invert_axis(Axis(0));
-        }
-    });
-    distance.outer_iter_mut().into_par_iter().enumerate().for_each_init(
-        Vec::new,
-        |envelope, (row, mut line)| {
-            let cell = grid.row_shape(row);
-            let aspect = cell.height / cell.width;
-            let columns = line.iter().enumerate().filter(|(_, rows_away)| rows_away.is_finite());
-            let parabolas =
-                columns.map(|(col, &rows_away)| Parabola::new(col as f64, f64::from(rows_away) * aspect, ()));
-            lower_envelope(parabolas, envelope);
-            for ((col, metres), lowest) in line.iter_mut().enumerate().zip(lowest_by_column(envelope)) {
-                *metres =
-                    (((col as f64 - lowest.vertex).powi(2) + lowest.minimum).sqrt() * cell.width) as f32;
-            }
-        },
-    );
     Ok(distance)
+}
+
+/// Writes how many rows each cell of `strip` is from the nearest source in its own column.
+fn rows_to_source<T>(
+    mut strip: ArrayViewMut2<'_, f32>,
+    layer: ArrayView2<'_, T>,
+    is_source: impl Fn(&T) -> bool,
+) {
+    let mut away = Array1::from_elem(strip.ncols(), f32::INFINITY);
+    for (line, values) in strip.outer_iter_mut().zip(layer.outer_iter()) {
+        Zip::from(line).and(values).and(&mut away).for_each(|own, value, away| {
+            *away = std::hint::select_unpredictable(is_source(value), 0.0, *away + 1.0);
+            *own = *away;
+        });
+    }
+    for line in strip.outer_iter_mut().rev() {
+        Zip::from(line).and(&mut away).for_each(|own, away| {
+            *away = lesser(*away + 1.0, *own);
+            *own = *away;
+        });
+    }
+}
+
+/// Turns a row of [`rows_to_source`] into metres, among cells of this shape.
+///
+/// The column of the nearest source never falls from west to east. So it is found for every `LANES`th cell by bisection,
+/// and the cells between two of those try only the columns between theirs.
+#[inline(always)]
+fn along_row(line: &mut [f32], cell: CellShape) {
+    let (cols, aspect) = (line.len(), (cell.height / cell.width) as f32);
+    // Squared distances from the row, in cell widths.
+    let mut squares = vec![f32::INFINITY; cols + LANES];
+    for (square, &rows) in squares.iter_mut().zip(&*line) {
+        *square = (rows * aspect) * (rows * aspect);
+    }
+    let parts = cols.div_ceil(LANES);
+    let mut nearest = vec![0; parts + 1];
+    nearest[0] = nearest_column(&squares, 0, 0, cols - 1);
+    nearest[parts] = nearest_column(&squares, parts * LANES, nearest[0], cols - 1);
+    for level in (0..parts.next_power_of_two().ilog2()).rev() {
+        let step = 1 << level;
+        for part in (step..parts).step_by(2 * step) {
+            nearest[part] =
+                nearest_column(&squares, part * LANES, nearest[part - step], nearest[parts.min(part + step)]);
+        }
+    }
+    for (part, metres) in line.chunks_mut(LANES).enumerate() {
+        let mut least = [f32::INFINITY; LANES];
+        let mut across = lanes_from((part * LANES) as f32 - nearest[part] as f32);
+        for &square in &squares[nearest[part]..=nearest[part + 1]] {
+            for lane in 0..LANES {
+                least[lane] = lesser(across[lane] * across[lane] + square, least[lane]);
+                across[lane] -= 1.0;
+            }
+        }
+        for least in &mut least {
+            *least = least.sqrt() * cell.width as f32;
+        }
+        metres.copy_from_slice(&least[..metres.len()]);
+    }
+}
+
+/// The column from `first` to `last` whose source is nearest to the cell in `col`.
+#[inline(always)]
+fn nearest_column(squares: &[f32], col: usize, first: usize, last: usize) -> usize {
+    // No nearer source is further along the row than that of the cell's own column is from it.
+    let reach = squares[col].sqrt() as usize;
+    let first = col.saturating_sub(reach).clamp(first, last);
+    let last = col.saturating_add(reach).clamp(first, last);
+    let mut least = [f32::INFINITY; LANES];
+    let mut across = lanes_from(first as f32 - col as f32);
+    let mut offsets = across;
+    for squares in squares[first..].as_chunks::<LANES>().0.iter().take((last - first) / LANES + 1) {
+        for lane in 0..LANES {
+            let square = across[lane] * across[lane] + squares[lane];
+            offsets[lane] = if square < least[lane] { across[lane] } else { offsets[lane] };
+            least[lane] = lesser(square, least[lane]);
+            across[lane] += LANES as f32;
+        }
+    }
+    // The bits of a square order as it does.
+    let mut best = u64::MAX;
+    for lane in 0..LANES {
+        best = best.min(u64::from(least[lane].to_bits()) << 32 | u64::from(offsets[lane].to_bits()));
+    }
+    ((col as f32 + f32::from_bits(best as u32)) as usize).min(last)
+}
+
+#[inline(always)]
+fn lanes_from(first: f32) -> [f32; LANES] {
+    let mut lanes = [first; LANES];
+    for (lane, value) in (0u8..).zip(&mut lanes) {
+        *value += f32::from(lane);
+    }
+    lanes
+}
+
+/// Unlike `f32::min`, it is one vector instruction.
+#[inline(always)]
+fn lesser(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
 }
 
 /// Metres to the nearest source in a cell's own row or in one that comes before it in `rows`.
 ///
 /// Shear makes the transform inseparable, so the sources on one row's envelope are carried to the next. A source
-/// that leaves the envelope cannot return, since its Voronoi region is convex.
+/// that leaves the envelope cannot return, since its Voronoi region is convex. The envelope is Felzenszwalb and
+/// Huttenlocher's (2012).
 fn sweep<T>(
     layer: ArrayView2<'_, T>,
     grid: &Grid,
@@ -84,7 +178,7 @@ fn sweep<T>(
     is_source: impl Fn(&T) -> bool,
 ) -> Array2<f32> {
     let mut distance = Array2::from_elem(grid.shape(), f32::INFINITY);
-    let mut envelope: Vec<Parabola<(usize, usize)>> = Vec::new();
+    let mut envelope: Vec<Parabola> = Vec::new();
     let mut candidates = Vec::new();
     for row in rows {
         let cell = grid.row_shape(row);
@@ -107,23 +201,23 @@ fn sweep<T>(
 }
 
 /// The squared distance to one source, in cell widths, along a row: `(column - vertex)² + minimum`.
-struct Parabola<S> {
+struct Parabola {
     vertex: f64,
     minimum: f64,
     /// The column from which it is the lowest.
     lowest_from: f64,
-    source: S,
+    source: (usize, usize),
 }
 
-impl<S> Parabola<S> {
+impl Parabola {
     /// For a source that is `offset` cell widths from the row.
-    fn new(vertex: f64, offset: f64, source: S) -> Self {
+    fn new(vertex: f64, offset: f64, source: (usize, usize)) -> Self {
         Self { vertex, minimum: offset.powi(2), lowest_from: f64::NEG_INFINITY, source }
     }
 }
 
 /// Keeps those of `parabolas`, whose vertices rise, that are the lowest somewhere.
-fn lower_envelope<S>(parabolas: impl Iterator<Item = Parabola<S>>, envelope: &mut Vec<Parabola<S>>) {
+fn lower_envelope(parabolas: impl Iterator<Item = Parabola>, envelope: &mut Vec<Parabola>) {
     envelope.clear();
     for mut next in parabolas {
         while let Some(last) = envelope.last() {
@@ -140,7 +234,7 @@ fn lower_envelope<S>(parabolas: impl Iterator<Item = Parabola<S>>, envelope: &mu
 }
 
 /// The lowest parabola at column 0, 1, 2 and so on. It yields nothing if there is none.
-fn lowest_by_column<S>(mut envelope: &[Parabola<S>]) -> impl Iterator<Item = &Parabola<S>> {
+fn lowest_by_column(mut envelope: &[Parabola]) -> impl Iterator<Item = &Parabola> {
     (0_u32..).map_while(move |col| {
         while envelope.get(1).is_some_and(|next| next.lowest_from < f64::from(col)) {
             envelope = &envelope[1..];
@@ -152,14 +246,14 @@ fn lowest_by_column<S>(mut envelope: &[Parabola<S>]) -> impl Iterator<Item = &Pa
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{CellShape, Stream};
+    use crate::Stream;
 
     #[test]
     fn equals_a_search_of_every_source() {
         for seed in 0..120 {
             let draw = Stream::new(seed, "sources");
-            let (rows, cols) = (1 + seed as usize % 17, 1 + seed as usize * 7 % 23);
-            let density = [0.0, 0.02, 0.3, 1.0][seed as usize % 4];
+            let (rows, cols) = (1 + seed as usize % 17, 1 + seed as usize * 7 % 151);
+            let density = [0.0, 0.003, 0.02, 0.3, 1.0][seed as usize % 5];
             let shear = [0.0, 25.0, -61.3][seed as usize % 3];
             let sources =
                 Array2::from_shape_fn((rows, cols), |(r, c)| draw.uniform((r * cols + c) as u64) <= density);
@@ -173,7 +267,7 @@ mod tests {
                     .map(|((r, c), _)| (r as f32 - row as f32, c as f32 - col as f32))
                     .map(|(down, across)| (down * 40.0).hypot(across * 25.0 + down * shear))
                     .fold(f32::INFINITY, f32::min);
-                assert!(metres == slow || (metres - slow).abs() < 1e-3, "{metres} against {slow}");
+                assert!(metres == slow || (metres - slow).abs() < 1e-6 * slow, "{metres} against {slow}");
             }
         }
     }

@@ -1,7 +1,8 @@
 //! What a model may look at when it scores cells.
 
-use ndarray::{ArcArray2, ArrayView2};
+use ndarray::{ArcArray2, Array2, ArrayView2, ArrayViewMut2};
 
+use crate::cache::Cache;
 use crate::{Driver, Error, Grid, History, Legend, Result, Year};
 
 /// The land at one date: a map, the drivers then, and the observed maps up to that date.
@@ -11,12 +12,57 @@ use crate::{Driver, Error, Grid, History, Legend, Result, Year};
 pub struct Landscape {
     past: History,
     year: Year,
-    pub(crate) map: ArcArray2<u8>,
+    map: ArcArray2<u8>,
+    cache: Option<Cache>,
 }
 
 impl Landscape {
     pub(crate) fn new(past: History, year: Year, map: ArcArray2<u8>) -> Self {
-        Self { past, year, map }
+        Self { past, year, map, cache: None }
+    }
+
+    /// The same landscape, which keeps what is [worked out from its maps](Landscape::cached) until it and its clones are
+    /// dropped. Asking a model about it again, even with other values of the drivers, is then cheaper.
+    #[must_use]
+    pub fn with_cache(self) -> Self {
+        Self { cache: self.cache.clone().or_else(|| Some(Cache::default())), ..self }
+    }
+
+    /// The result of `make`, which a landscape [with a cache](Landscape::with_cache) calls once for each `key`. It may
+    /// depend on the maps and on which drivers there are, but not on the drivers' values.
+    ///
+    /// # Errors
+    /// Those of `make`.
+    ///
+    /// ```
+    /// let land = ca_core::synthetic_city(64, 1)?.landscape(2000)?.with_cache();
+    /// assert_eq!([1, 2].map(|value| land.clone().cached("key", || Ok(value)).ok()), [Some(1), Some(1)]);
+    /// let other = land.clone().with_map(land.map().to_owned())?;
+    /// assert_eq!(other.cached("key", || Ok(3))?, 3);
+    /// # Ok::<(), ca_core::Error>(())
+    /// ```
+    pub fn cached<K, V>(&self, key: K, make: impl FnOnce() -> Result<V>) -> Result<V>
+    where
+        K: PartialEq + Send + 'static,
+        V: Clone + Send + 'static,
+    {
+        match &self.cache {
+            Some(cache) => cache.get_or_make((key, self.driver_names()), make),
+            None => make(),
+        }
+    }
+
+    fn driver_names(&self) -> Vec<String> {
+        self.past.drivers().iter().map(|driver| driver.name().to_owned()).collect()
+    }
+
+    pub(crate) fn map_mut(&mut self) -> ArrayViewMut2<'_, u8> {
+        self.cache = None;
+        self.map.view_mut()
+    }
+
+    pub(crate) fn into_map(self) -> Array2<u8> {
+        self.map.into_owned()
     }
 
     /// The same landscape with another map, such as a simulated one.
@@ -25,6 +71,7 @@ impl Landscape {
     /// If the map does not fit the grid or the legend.
     pub fn with_map(mut self, map: impl Into<ArcArray2<u8>>) -> Result<Self> {
         self.map = map.into();
+        self.cache = None;
         self.grid().check("the map", self.map.dim())?;
         self.legend().check("the map", self.map.view())?;
         Ok(self)

@@ -164,6 +164,15 @@ impl ClassSet {
         self.0[usize::from(index)]
     }
 
+    /// For each of `indices`, 1 if it is in the set and else 0.
+    pub(crate) fn marks(&self, indices: &[u8]) -> Vec<u8> {
+        // One class is usual, and unlike a look-up, a comparison vectorises.
+        match self.iter().collect::<Vec<_>>()[..] {
+            [only] => indices.iter().map(|&index| (index == only).into()).collect(),
+            _ => indices.iter().map(|&index| self.contains(index).into()).collect(),
+        }
+    }
+
     /// The indices, rising.
     pub fn iter(&self) -> impl Iterator<Item = u8> + '_ {
         (0..NODATA).filter(|&index| self.contains(index))

@@ -105,7 +105,9 @@ impl<M: SuitabilityModel + ?Sized> SuitabilityModel for Arc<M> {
 /// If they do not.
 pub fn check_cells(landscape: &Landscape, cells: &[Cell]) -> Result<()> {
     let limit = landscape.grid().cell_count();
-    if cells.is_sorted_by(|a, b| a < b) && cells.last().is_none_or(|&last| (last as usize) < limit) {
+    // Unlike `is_sorted_by`, this vectorises.
+    let rises = cells.iter().zip(cells.iter().skip(1)).fold(true, |all, (cell, next)| all & (cell < next));
+    if rises && cells.last().is_none_or(|&last| (last as usize) < limit) {
         return Ok(());
     }
     Err(Error::setting("cells", "out of order or off the grid", format!("rising and below {limit}")))

@@ -7,11 +7,13 @@ use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::bits::BitSet;
+use crate::members::Members;
 use crate::neighbourhood::Counts;
 use crate::surface::check_scores;
 use crate::urban_class::UrbanClass;
 use crate::{
-    Automaton, Candidates, Cell, Error, Landscape, Pick, Plan, Pool, Progress, Reach, Result, Stage, Stream,
+    Automaton, Candidates, Cell, Error, Landscape, Plan, Pool, Progress, Reach, Result, Stage, Stream,
     SuitabilityModel, row_major,
 };
 
@@ -55,8 +57,8 @@ pub struct Stepper<'a> {
     suitability: Array2<f32>,
     neighbours: Vec<Counts>,
     urban_class: UrbanClass,
-    /// For each pool, the positions among the plan's cells of those still unchanged in this round.
-    pools: Vec<Vec<u32>>,
+    /// For each pool, its cells that are still unchanged in this round.
+    pools: Vec<Members>,
     /// `[pools, labels]`, in this round.
     placed: Array2<u64>,
     step: usize,
@@ -118,7 +120,7 @@ impl<'a> Stepper<'a> {
 
     /// Ends the simulation, and keeps its map.
     pub fn into_map(self) -> Array2<u8> {
-        self.landscape.map.into_owned()
+        self.landscape.into_map()
     }
 
     fn advance(&mut self) -> Result<Vec<Change>> {
@@ -147,9 +149,10 @@ impl<'a> Stepper<'a> {
             let mut own = Array2::zeros(quotas.dim());
             own.column_mut(target).assign(&quotas.column(target));
             quotas.column_mut(target).fill(0);
-            let offer = |pool| Some(self.open_to(pool, first_target + target));
+            let offer = |pool| Some(Members::Listed(self.open_to(pool, first_target + target)));
             let offered = (0..own.nrows()).map(offer).collect();
-            self.allocate(offered, own, done == length, &mut changes)?;
+            let taken = self.allocate(offered, own, done == length, &mut changes)?;
+            self.remove(&taken);
         }
         let later = if is_capped { demand - &self.placed } else { Array2::zeros(demand.dim()) };
         let offer = |pool| {
@@ -157,9 +160,12 @@ impl<'a> Stepper<'a> {
             self.spare(pool, needs, quotas.row(pool).sum() as usize)
         };
         let offered = (0..quotas.nrows()).map(offer).collect();
-        self.allocate(offered, quotas, done == length, &mut changes)?;
+        let taken = self.allocate(offered, quotas, done == length, &mut changes)?;
+        if done < length {
+            self.remove(&taken);
+        }
         let cols = self.landscape.grid().cols();
-        let mut map = self.landscape.map.view_mut();
+        let mut map = self.landscape.map_mut();
         changes
             .iter()
             .for_each(|change| map[(change.cell as usize / cols, change.cell as usize % cols)] = change.to);
@@ -186,14 +192,25 @@ impl<'a> Stepper<'a> {
         let sizes: Vec<_> = (0..demand.nrows() / demand.ncols())
             .flat_map(|zone| self.plan.supply.free_and_held(zone).0)
             .collect();
-        self.pools = sizes.iter().map(|&cells| Vec::with_capacity(cells as usize)).collect();
         let cells = self.plan.cells().len();
-        if let Some(only) = sizes.iter().position(|&size| size == cells as u64).filter(|_| self.step == 0) {
-            return self.pools[only].extend(0..cells as u32);
+        if self.step == 0 && sizes.contains(&(cells as u64)) {
+            self.pools = sizes.iter().map(|&size| Members::All(size as usize)).collect();
+            return;
         }
+        let mut pools: Vec<_> = sizes.iter().map(|&cells| Vec::with_capacity(cells as usize)).collect();
         for (position, &cell) in (0..).zip(self.plan.cells()) {
-            self.pools[self.plan.pool_of(cell, map[cell as usize])].push(position);
+            pools[self.plan.pool_of(cell, map[cell as usize])].push(position);
         }
+        self.pools = pools.into_iter().map(Members::Listed).collect();
+    }
+
+    /// Takes these positions out of their pools.
+    fn remove(&mut self, taken: &BitSet) {
+        let rest = |pool: &mut Members| match pool {
+            Members::Listed(positions) => positions.retain(|&position| !taken.contains(position as usize)),
+            Members::All(_) => *pool = Members::Listed(pool.filtered(|position| !taken.contains(position))),
+        };
+        self.pools.par_iter_mut().for_each(rest);
     }
 
     fn draws(&self, purpose: &str) -> Stream {
@@ -201,44 +218,40 @@ impl<'a> Stepper<'a> {
     }
 
     /// The rule's potentials of `members` for one target.
-    fn potentials(&self, members: &[u32], target: usize) -> Result<Vec<f32>> {
+    fn potentials(&self, members: &Members, target: usize) -> Result<Vec<f32>> {
         let map = row_major(self.landscape.map());
         let mut potentials = vec![0.0; members.len()];
-        potentials.par_chunks_mut(BATCH).zip(members.par_chunks(BATCH)).try_for_each(
-            |(potentials, members)| {
-                let cells: Vec<_> =
-                    members.iter().map(|&position| self.plan.cells()[position as usize]).collect();
-                let share =
-                    |&cell: &Cell| self.neighbours.get(target).map_or(0.0, |counts| counts.share(cell));
-                let candidates = Candidates {
-                    cells: &cells,
-                    from: &Vec::from_iter(cells.iter().map(|&cell| map[cell as usize])),
-                    suitability: &Vec::from_iter(
-                        members.iter().map(|&row| self.suitability[(row as usize, target)]),
-                    ),
-                    share: &Vec::from_iter(cells.iter().map(share)),
-                    target,
-                    to: &self.plan.supply.transitions().targets()[target],
-                    step: self.first_step + self.step,
-                    landscape: &self.landscape,
-                    draws: self.draws("random term"),
-                };
-                let outcome = self.automaton.rule.potentials(&candidates, potentials);
-                potentials.iter_mut().for_each(|potential| *potential = potential.max(0.0));
-                outcome
-            },
-        )?;
+        let all = self.plan.cells();
+        potentials.par_chunks_mut(BATCH).enumerate().try_for_each(|(batch, potentials)| {
+            let positions =
+                (batch * BATCH..batch * BATCH + potentials.len()).map(|member| members.position(member));
+            let cells: Vec<_> = positions.clone().map(|position| all[position]).collect();
+            let share = |&cell: &Cell| self.neighbours.get(target).map_or(0.0, |counts| counts.share(cell));
+            let candidates = Candidates {
+                cells: &cells,
+                from: &Vec::from_iter(cells.iter().map(|&cell| map[cell as usize])),
+                suitability: &Vec::from_iter(positions.map(|position| self.suitability[(position, target)])),
+                share: &Vec::from_iter(cells.iter().map(share)),
+                target,
+                to: &self.plan.supply.transitions().targets()[target],
+                step: self.first_step + self.step,
+                landscape: &self.landscape,
+                draws: self.draws("random term"),
+            };
+            let outcome = self.automaton.rule.potentials(&candidates, potentials);
+            potentials.iter_mut().for_each(|potential| *potential = potential.max(0.0));
+            outcome
+        })?;
         Ok(potentials)
     }
 
     /// The members of a pool that no area bars from `label`.
     fn open_to(&self, pool: usize, label: usize) -> Vec<u32> {
         let map = row_major(self.landscape.map());
-        let is_open = |&position: &u32| {
-            let cell = self.plan.cells()[position as usize];
+        self.pools[pool].filtered(|position| {
+            let cell = self.plan.cells()[position];
             !self.plan.supply.bars.bar(cell, map[cell as usize], label)
-        };
-        self.pools[pool].iter().copied().filter(is_open).collect()
+        })
     }
 
     /// The members of a pool without those that barred targets will need in later steps, if `others` cells for other
@@ -248,7 +261,7 @@ impl<'a> Stepper<'a> {
         pool: usize,
         needs: impl Iterator<Item = (usize, usize)> + Clone,
         others: usize,
-    ) -> Option<Vec<u32>> {
+    ) -> Option<Members> {
         let first_target = usize::from(self.plan.supply.transitions().target_labels().start);
         let wanted = others + needs.clone().map(|(_, cells)| cells).sum::<usize>();
         let mut kept = BTreeSet::new();
@@ -262,18 +275,20 @@ impl<'a> Stepper<'a> {
                 kept.extend(open.into_iter().take(cells));
             }
         }
-        (!kept.is_empty())
-            .then(|| self.pools[pool].iter().copied().filter(|position| !kept.contains(position)).collect())
+        (!kept.is_empty()).then(|| {
+            Members::Listed(self.pools[pool].filtered(|position| !kept.contains(&(position as u32))))
+        })
     }
 
-    /// Fills `quotas`, `[pools, targets]`, from the members `offered` for each pool, or else from all of them.
+    /// Fills `quotas`, `[pools, targets]`, from the members `offered` for each pool, or else from all of them. Gives the
+    /// positions that were taken.
     fn allocate(
         &mut self,
-        offered: Vec<Option<Vec<u32>>>,
+        offered: Vec<Option<Members>>,
         mut quotas: Array2<u64>,
         is_last_step: bool,
         changes: &mut Vec<Change>,
-    ) -> Result<()> {
+    ) -> Result<BitSet> {
         let transitions = self.plan.supply.transitions();
         let active: Vec<_> = (0..quotas.nrows()).filter(|&pool| quotas.row(pool).sum() > 0).collect();
         let members = |pool: usize| offered[pool].as_ref().unwrap_or(&self.pools[pool]);
@@ -285,7 +300,7 @@ impl<'a> Stepper<'a> {
         let inputs = active.iter().map(inputs).collect::<Result<Vec<_>>>()?;
         let suitability = row_major(self.suitability.view());
         let pools = active.iter().zip(&inputs).map(|(&pool, (quotas, potentials))| Pool {
-            members: members(pool),
+            members: members(pool).listed(),
             cells: self.plan.cells(),
             suitability: &suitability,
             potentials,
@@ -306,30 +321,36 @@ impl<'a> Stepper<'a> {
         let only_class =
             |classes: &crate::ClassSet| classes.iter().next().filter(|_| classes.iter().count() == 1);
         let classes: Vec<_> = transitions.targets().iter().map(only_class).collect();
-        let mut taken = vec![false; self.plan.cells().len()];
+        let cells = self.plan.cells();
+        let classes_now = row_major(map);
+        let mut taken = BitSet::new(cells.len());
+        changes.reserve(picks.iter().map(Vec::len).sum());
         for (&pool, picks) in active.iter().zip(picks) {
-            for pick @ Pick { member, target } in picks {
-                let position = members(pool)
-                    .get(member)
-                    .map(|&position| position as usize)
-                    .filter(|&position| !taken[position]);
-                let Some((position, left)) =
-                    position.zip(quotas.get_mut((pool, target)).filter(|left| **left > 0))
-                else {
-                    return broken(format!(
-                        "{pick:?} repeats a member, is out of range or exceeds its quota"
-                    ));
-                };
-                (*left, taken[position]) = (*left - 1, true);
-                let cell = self.plan.cells()[position];
-                let to = classes[target].unwrap_or_else(|| self.urban_class.choose(map, cell));
-                self.placed[(pool, transitions.label(to).into())] += 1;
-                changes.push(Change {
-                    cell,
-                    from: map[(cell as usize / map.ncols(), cell as usize % map.ncols())],
-                    to,
-                });
+            // Picks lie all over the map. Each look-up has a short loop of its own, so that cache misses overlap.
+            let own = members(pool);
+            let positions = gather(&picks, |pick| {
+                if pick.member < own.len() { own.position(pick.member) as u32 } else { u32::MAX }
+            });
+            for (pick, &position) in picks.iter().zip(&positions) {
+                match quotas.get_mut((pool, pick.target)) {
+                    Some(left) if *left > 0 && position < u32::MAX && taken.insert(position as usize) => {
+                        *left -= 1
+                    }
+                    _ => {
+                        return broken(format!(
+                            "{pick:?} repeats a member, is out of range or exceeds its quota"
+                        ));
+                    }
+                }
+                self.placed[(pool, usize::from(transitions.target_labels().start) + pick.target)] += 1;
             }
+            let picked = gather(&positions, |&position| cells[position as usize]);
+            let from = gather(&picked, |&cell| classes_now[cell as usize]);
+            changes.extend(picks.iter().zip(picked).zip(from).map(|((pick, cell), from)| Change {
+                cell,
+                from,
+                to: classes[pick.target].unwrap_or_else(|| self.urban_class.choose(map, cell)),
+            }));
         }
         let unmet = quotas.sum();
         if is_last_step && unmet > 0 && self.automaton.allocator.meets_demand() {
@@ -337,8 +358,7 @@ impl<'a> Stepper<'a> {
                 "it left {unmet} cells of demand unmet; if it may, `meets_demand` must say so"
             ));
         }
-        active.iter().for_each(|&pool| self.pools[pool].retain(|&position| !taken[position as usize]));
-        Ok(())
+        Ok(taken)
     }
 
     fn predict_again(&mut self, changes: &[Change]) -> Result<()> {
@@ -369,6 +389,10 @@ impl<'a> Stepper<'a> {
         }
         Ok(())
     }
+}
+
+fn gather<T: Sync, U: Send>(items: &[T], look_up: impl Fn(&T) -> U + Send + Sync) -> Vec<U> {
+    items.par_iter().with_min_len(BATCH).map(look_up).collect()
 }
 
 impl Iterator for Stepper<'_> {

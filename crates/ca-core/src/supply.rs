@@ -6,7 +6,10 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::bars::Bars;
 use crate::demand::{flows, nearest};
-use crate::{Cell, Census, Constraints, Error, Goal, Landscape, Result, Role, Scope, Transitions, row_major};
+use crate::{
+    Cell, Census, Constraints, Error, Goal, Landscape, Result, Role, Scope, Transitions, cells_where,
+    row_major,
+};
 
 /// The land that is free to change under some constraints, by zone and [label](Transitions::label). It says what
 /// demand can be met, and [`Plan::for_totals`](crate::Plan::for_totals) makes a plan from it.
@@ -78,12 +81,9 @@ impl Supply {
             let map = row_major(self.start.map());
             let sources = self.transitions.sources();
             let mask = self.constraints.protected.as_ref().map(|cells| row_major(cells.view()));
-            let count: u64 = sources.iter().map(|class| self.unprotected.column(class.into()).sum()).sum();
-            let is_free =
-                |&cell: &usize| sources.contains(map[cell]) && mask.as_ref().is_none_or(|mask| !mask[cell]);
-            let mut cells = Vec::with_capacity(count as usize);
-            cells.extend((0..map.len()).filter(is_free).map(|cell| cell as Cell));
-            cells
+            cells_where(map.len(), |cell| {
+                sources.contains(map[cell]) & mask.as_ref().is_none_or(|mask| !mask[cell])
+            })
         })
     }
 

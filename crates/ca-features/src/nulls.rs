@@ -3,7 +3,7 @@
 use ca_core::{
     Cell, Landscape, Progress, Provenance, Result, Scope, Stage, SuitabilityModel, Transitions, check_cells,
 };
-use ndarray::{Array2, ArrayView1, Axis, Zip};
+use ndarray::{Array2, ArrayView2, ArrayViewMut1, Axis, Zip};
 use rayon::prelude::*;
 
 use crate::{Cover, Feature, FeatureMaps, Mask};
@@ -54,27 +54,31 @@ impl Null {
         }
     }
 
-    fn score(self, features: ArrayView1<'_, f32>) -> f32 {
+    /// Writes the `scores` of some cells from their `features`, `[cells, features]`.
+    fn score(self, features: ArrayView2<'_, f32>, mut scores: ArrayViewMut1<'_, f32>) {
+        let column = |feature: usize| features.column(feature);
         // A Gaussian of one cell, by rings: the cell, its four sides, its four corners, and the sixteen cells beyond.
         let nearby = || {
-            let [cell, sides, within_1, within_2] = [0, 1, 2, 3].map(|column| features[column]);
-            0.162 * cell + 0.098 * sides + 0.0596 * (within_1 - sides) + 0.0129 * (within_2 - within_1)
+            let rings = Zip::from(column(0)).and(column(1)).and(column(2)).and(column(3));
+            rings.map_collect(|cell, sides, within_1, within_2| {
+                0.162 * cell + 0.098 * sides + 0.0596 * (within_1 - sides) + 0.0129 * (within_2 - within_1)
+            })
         };
-        match self {
-            Self::Constant(_) => 1.0,
-            Self::Nearest(_) => 1000.0 / (1000.0 + features[0]),
-            Self::Share(_) => features[0] / 48.0,
-            Self::MultiScale(_) => (nearby() + features[4] + features[5] + features[6]).max(0.0) / 4.0,
+        scores.assign(&match self {
+            Self::Constant(_) => ndarray::array![1.0],
+            Self::Nearest(_) => column(0).mapv(|metres| 1000.0 / (1000.0 + metres)),
+            Self::Share(_) => &column(0) / 48.0,
+            Self::MultiScale(_) => {
+                (nearby() + column(4) + column(5) + column(6)).mapv_into(|sum| sum.max(0.0) / 4.0)
+            }
             // `max` also turns the NaN of a missing past into the floor.
-            Self::RecentGrowth(_) => nearby() * features[4].max(1e-12).sqrt(),
-        }
+            Self::RecentGrowth(_) => nearby() * column(4).mapv(|gain| gain.max(1e-12).sqrt()),
+        });
     }
 }
 
 impl SuitabilityModel for Null {
     fn predict(&self, landscape: &Landscape, cells: &[Cell], progress: Progress<'_>) -> Result<Array2<f32>> {
-        /// Cells whose features are held at once.
-        const BATCH: usize = 1 << 14;
         check_cells(landscape, cells)?;
         let (Self::Constant(scope)
         | Self::Nearest(scope)
@@ -82,16 +86,19 @@ impl SuitabilityModel for Null {
         | Self::MultiScale(scope)
         | Self::RecentGrowth(scope)) = *self;
         let targets = Cover::targets(&Transitions::new(scope, landscape.legend())?);
+        if matches!(self, Self::Constant(_)) {
+            return Ok(Array2::ones((cells.len(), targets.len())));
+        }
+        // The cells whose features are held at once span many rows, as those beyond them are read too.
+        let batch = (32 * landscape.grid().cols()).max(1 << 15);
         let mut scores = Array2::zeros((cells.len(), targets.len()));
         for (done, (&target, mut column)) in targets.iter().zip(scores.columns_mut()).enumerate() {
             progress.report(Stage::NullModels, done, targets.len())?;
             let maps = FeatureMaps::new(landscape, &self.features(target), 0)?;
             let batches =
-                column.axis_chunks_iter_mut(Axis(0), BATCH).into_par_iter().zip(cells.par_chunks(BATCH));
+                column.axis_chunks_iter_mut(Axis(0), batch).into_par_iter().zip(cells.par_chunks(batch));
             batches.try_for_each(|(scores, cells)| -> Result<()> {
-                Zip::from(scores)
-                    .and(maps.at(cells)?.rows())
-                    .for_each(|score, features| *score = self.score(features));
+                self.score(maps.at(cells)?.view(), scores);
                 Ok(())
             })?;
         }

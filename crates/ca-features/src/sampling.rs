@@ -308,6 +308,11 @@ impl HoldoutBlocks {
         self.draws.uniform(self.number(cell) as u64)
     }
 
+    /// The side of a block, in cells.
+    pub(crate) fn side(&self) -> usize {
+        self.blocks.size().0
+    }
+
     /// A number that only the cells of the same block share.
     pub fn number(&self, cell: Cell) -> usize {
         let (row, col) = self.blocks.block_of(cell);

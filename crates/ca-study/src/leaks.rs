@@ -5,10 +5,11 @@ use std::fmt::{self, Display, Formatter};
 
 use ca_core::{
     Cell, Driver, DriverKind, History, Landscape, NODATA, Progress, Result, Role, Scope, Stream,
-    SuitabilityModel, Transitions, Year, class_totals, row_major,
+    SuitabilityModel, Transitions, Year, cells_where, class_totals, cross_table, row_major,
 };
 use ca_features::{Cover, Feature, FeatureMaps, Margin, Mask, Null, explained_variance, fit_classifier};
 use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
+use rayon::prelude::*;
 use serde::Serialize;
 
 /// About this many cells that grew are sampled, and twice as many that did not.
@@ -85,21 +86,22 @@ impl Growth {
         let transitions = Transitions::new(scope, legend)?;
         let (sources, classes) = (transitions.sources(), &transitions.targets()[target]);
         let (before, after) = (row_major(start.map()), row_major(end.map()));
-        let outcomes = || {
-            let pairs = (0..).zip(before.iter().zip(&*after));
-            let open = pairs.filter(|(_, (from, to))| {
-                sources.contains(**from) && !classes.contains(**from) && **to != NODATA
-            });
-            open.map(|(cell, (_, &to)): (Cell, _)| (cell, classes.contains(to)))
-        };
+        let is_open = |from: u8, to: u8| sources.contains(from) & !classes.contains(from) & (to != NODATA);
         let mut counts = [0u64; 2];
-        outcomes().for_each(|(_, grew)| counts[usize::from(grew)] += 1);
+        for ((from, to), cells) in cross_table(start.map(), end.map(), legend)?.indexed_iter() {
+            counts[usize::from(classes.contains(to as u8))] +=
+                cells * u64::from(is_open(from as u8, to as u8));
+        }
         let weights = [counts[0] as f64 / (2 * SAMPLES) as f64, counts[1] as f64 / SAMPLES as f64]
             .map(|weight| weight.max(1.0));
         let draws = Stream::new(0, "leak test");
         let shares = weights.map(|weight| (1.0 / weight) as f32);
-        let is_drawn = |&(cell, grew): &(Cell, bool)| draws.uniform(cell.into()) <= shares[usize::from(grew)];
-        let (cells, grew) = outcomes().filter(is_drawn).unzip();
+        let has_grown = |cell: usize| classes.contains(after[cell]);
+        let cells = cells_where(before.len(), |cell| {
+            is_open(before[cell], after[cell])
+                & (draws.uniform(cell as u64) <= shares[usize::from(has_grown(cell))])
+        });
+        let grew = cells.iter().map(|&cell| has_grown(cell as usize)).collect();
         drop((before, after));
         Ok(counts.iter().all(|&count| count >= FEWEST as u64).then_some(Self {
             start,
@@ -137,10 +139,13 @@ impl Growth {
         let before = self.shares(&self.start)?;
         let known = before.mapv(f32::sqrt);
         let errors = self.ranking_errors(known.view());
-        let mut suspects = Vec::new();
-        for (suspect, layer, kind) in layers {
+        let with_layer = |&(_, layer, kind): &(_, ArrayView2<'_, f32>, _)| {
             let columns = self.encode(layer, kind);
-            let left = self.ranking_errors(beside(&known, &columns).view()) / errors;
+            (self.ranking_errors(beside(&known, &columns).view()) / errors, columns)
+        };
+        let tried: Vec<_> = layers.par_iter().map(with_layer).collect();
+        let mut suspects = Vec::new();
+        for ((suspect, ..), (left, columns)) in layers.into_iter().zip(tried) {
             // A start map that leaves hardly an error gives no measure of what a layer adds.
             if errors < 1e-3 || left >= LIKE_THE_END.0 {
                 continue;

@@ -69,7 +69,7 @@ pub struct Ranked;
 
 impl Allocator for Ranked {
     fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
-        pool.best(|member, target| Some(pool.potential(member, target)))
+        select::best(pool, |counts| select::top_own(pool, counts, |_| true))
     }
 }
 
@@ -131,13 +131,16 @@ impl Threshold {
 impl Allocator for Threshold {
     fn allocate(&self, pool: &Pool<'_>) -> Vec<Pick> {
         let top_up = self.top_up && pool.is_last_step();
-        select::best(pool, |member, target| {
+        let merit = |member, target| {
             let potential = pool.potential(member, target);
             let mut others = (0..pool.quotas().len()).filter(|&other| other != target);
             let passes =
                 potential > self.threshold && others.all(|other| pool.potential(member, other) <= potential);
-            (passes || top_up).then(|| u64::from(passes) << 63 | pool.rank(member, target, potential) >> 1)
-        })
+            let merit = pool.merit(member, target, potential);
+            // The merit of a cell that passes has its top bit set.
+            if passes { Some(merit) } else { top_up.then_some(merit >> 1) }
+        };
+        select::best(pool, |counts| select::top_by(pool, counts, merit))
     }
 
     fn meets_demand(&self) -> bool {

@@ -1,8 +1,13 @@
 //! What an allocator sees of one step.
 
+use std::ops::Range;
+
 use super::select;
 use crate::rule::draw_key;
 use crate::{Cell, Landscape, Stream};
+
+/// Set in the merit of a positive potential. The bits of such a float order as it does, and leave this one free.
+const POSITIVE: u32 = 1 << 31;
 
 /// Cells that compete for the same quotas in one step: those of one zone and, in scope `All`, of one class.
 ///
@@ -13,8 +18,8 @@ use crate::{Cell, Landscape, Stream};
 ///
 /// [`Scope::targets`]: crate::Scope::targets
 pub struct Pool<'a> {
-    /// Positions in `cells`, which are also the rows of `suitability`.
-    pub(crate) members: &'a [u32],
+    /// Positions in `cells`, which are also the rows of `suitability`. `None` stands for all.
+    pub(crate) members: Option<&'a [u32]>,
     pub(crate) cells: &'a [Cell],
     pub(crate) suitability: &'a [f32],
     pub(crate) quotas: &'a [u64],
@@ -41,11 +46,13 @@ pub struct Pick {
 
 impl Pool<'_> {
     /// How many members it has: at least the sum of its quotas, if the allocator is capped.
+    #[inline(always)]
     pub fn size(&self) -> usize {
-        self.members.len()
+        self.members.map_or(self.cells.len(), <[u32]>::len)
     }
 
     /// For each target, how many members are to become it in this step.
+    #[inline(always)]
     pub fn quotas(&self) -> &[u64] {
         self.quotas
     }
@@ -71,24 +78,25 @@ impl Pool<'_> {
     }
 
     /// Where a member lies.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, member: usize) -> Cell {
-        self.cells[self.members[member] as usize]
+        self.cells[self.position(member)]
     }
 
     /// The member at `cell`, if there is one.
     pub fn member_at(&self, cell: Cell) -> Option<usize> {
-        self.members.binary_search_by_key(&cell, |&position| self.cells[position as usize]).ok()
+        let position = self.cells.binary_search(&cell).ok()?;
+        self.members.map_or(Some(position), |members| members.binary_search(&(position as u32)).ok())
     }
 
     /// The model's score.
-    #[inline]
+    #[inline(always)]
     pub fn suitability(&self, member: usize, target: usize) -> f32 {
-        self.suitability[self.members[member] as usize * self.quotas.len() + target]
+        self.suitability[self.position(member) * self.quotas.len() + target]
     }
 
     /// The rule's result: zero or more, and the same each time it is asked within a step.
-    #[inline]
+    #[inline(always)]
     pub fn potential(&self, member: usize, target: usize) -> f32 {
         self.potentials
             .get(target)
@@ -99,30 +107,62 @@ impl Pool<'_> {
     /// targets want goes to the higher score, and `None` is never taken. Members that score zero follow in order of
     /// suitability, and ties break by seeded draws. [`Ranked`](super::Ranked) is this with the potential as the score.
     pub fn best(&self, score: impl Fn(usize, usize) -> Option<f32> + Sync) -> Vec<Pick> {
-        select::best(self, |member, target| Some(self.rank(member, target, score(member, target)?)))
+        let merit = |member, target| Some(self.merit(member, target, score(member, target)?));
+        select::best(self, |counts| select::top_by(self, counts, merit))
     }
 
-    #[inline]
+    /// Of every `stride`th of `members`, at least those whose own merit for `target` reaches `floor`.
+    pub(super) fn reaching(
+        &self,
+        members: Range<usize>,
+        stride: usize,
+        target: usize,
+        floor: u32,
+    ) -> Vec<u32> {
+        let least = f32::from_bits(floor.saturating_sub(POSITIVE));
+        let (width, scores) = (self.quotas.len(), self.suitability);
+        match (self.potentials.get(target), self.members) {
+            (Some(potentials), _) => select::passing(members, stride, |member| potentials[member] >= least),
+            (None, Some(rows)) => select::passing(members, stride, |member| {
+                scores[rows[member] as usize * width + target] >= least
+            }),
+            (None, None) => {
+                select::passing(members, stride, |member| scores[member * width + target] >= least)
+            }
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn key(&self, member: usize, target: usize) -> u64 {
         draw_key(self.cell(member), target)
     }
 
-    /// The [`Pool::rank`] of a member's potential as the rule gives it.
-    #[inline]
-    pub(crate) fn own_rank(&self, member: usize, target: usize) -> u64 {
-        self.rank(member, target, self.potential(member, target))
+    #[inline(always)]
+    fn position(&self, member: usize) -> usize {
+        self.members.map_or(member, |members| members[member] as usize)
     }
 
-    /// A number that orders by `potential`, by suitability where that is zero, and then by a random draw.
-    #[inline]
-    pub(crate) fn rank(&self, member: usize, target: usize, potential: f32) -> u64 {
-        // The bits of a float that is not negative order as the float does, and leave the top bit free.
-        let merit = if potential > 0.0 {
-            potential.to_bits() | 1 << 31
-        } else {
-            self.suitability(member, target).abs().to_bits()
-        };
-        u64::from(merit) << 32 | self.ties.bits(self.key(member, target)) >> 32
+    /// The [`Pool::merit`] of a member's potential as the rule gives it.
+    #[inline(always)]
+    pub(crate) fn own_merit(&self, member: usize, target: usize) -> u32 {
+        self.merit(member, target, self.potential(member, target))
+    }
+
+    /// A number that orders by `potential`, and by suitability where that is zero.
+    #[inline(always)]
+    pub(crate) fn merit(&self, member: usize, target: usize, potential: f32) -> u32 {
+        let positive = potential.to_bits() | POSITIVE;
+        std::hint::select_unpredictable(
+            potential > 0.0,
+            positive,
+            self.suitability(member, target).abs().to_bits(),
+        )
+    }
+
+    /// The random draw that orders cells of equal merit.
+    #[inline(always)]
+    pub(crate) fn tie_break(&self, cell: Cell, target: usize) -> u32 {
+        (self.ties.bits(draw_key(cell, target)) >> 32) as u32
     }
 }
 

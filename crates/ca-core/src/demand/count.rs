@@ -1,14 +1,35 @@
 //! Counting cells by class.
 
-use ndarray::{Array2, ArrayView2, Zip};
+use ndarray::{Array2, ArrayView2};
+use rayon::prelude::*;
 
-use crate::{Error, Legend, Result};
+use crate::{Error, Legend, Result, row_major};
 
 /// Cells of each class, in legend order. Nodata is not counted.
 pub fn class_totals(map: ArrayView2<'_, u8>, legend: &Legend) -> Vec<u64> {
-    let mut totals = [0; 256];
-    map.for_each(|&class| totals[usize::from(class)] += 1);
-    totals[..legend.classes().len()].to_vec()
+    let mut totals = vec![0; legend.classes().len()];
+    for cells in row_major(map).chunks(1 << 14) {
+        count_classes(cells, totals.len(), |class, cells| totals[class] += cells);
+    }
+    totals
+}
+
+/// Calls `add(class, count)` until all `cells` whose index is below `classes` are counted.
+#[inline]
+pub(crate) fn count_classes(cells: &[u8], classes: usize, mut add: impl FnMut(usize, u64)) {
+    // A comparison with each class vectorises, and a histogram does not.
+    if classes <= 32 && cells.len() >= 4 * classes {
+        for class in 0..classes as u8 {
+            let count = |cells: &[u8]| cells.iter().map(|&own| u8::from(own == class)).sum::<u8>();
+            add(class.into(), cells.chunks(224).map(|cells| u64::from(count(cells))).sum());
+        }
+    } else {
+        cells
+            .iter()
+            .map(|&class| usize::from(class))
+            .filter(|&class| class < classes)
+            .for_each(|class| add(class, 1));
+    }
 }
 
 /// Cells that went `[from, to]` between two maps, by class index, over cells with data in both.
@@ -37,10 +58,25 @@ pub fn cross_table(
             expected: before.dim(),
         });
     }
-    let mut table = vec![0; 1 << 16];
-    Zip::from(before).and(after).for_each(|&from, &to| table[usize::from(from) << 8 | usize::from(to)] += 1);
+    const BATCH: usize = 1 << 18;
+    // Neighbours count in different lanes, so that one increment need not wait for the last.
+    const LANES: usize = 4;
     let classes = legend.classes().len();
-    Ok(Array2::from_shape_fn((classes, classes), |(from, to)| table[from << 8 | to]))
+    let [before, after] = [before.view(), after.view()].map(row_major);
+    let count = |(before, after): (&[u8], &[u8])| {
+        // The last row and column are for nodata.
+        let index = |class: u8| u16::from(class.min(classes as u8));
+        let pairs =
+            before.iter().zip(after).map(|(&from, &to)| index(from) * (classes as u16 + 1) + index(to));
+        let mut counts = vec![[0u32; LANES]; (classes + 1).pow(2)];
+        for (cell, pair) in Vec::from_iter(pairs).into_iter().enumerate() {
+            counts[usize::from(pair)][cell % LANES] += 1;
+        }
+        let sum = |(from, to): (usize, usize)| counts[from * (classes + 1) + to].iter().sum::<u32>().into();
+        Array2::from_shape_fn((classes, classes), sum)
+    };
+    let tables = before.par_chunks(BATCH).zip(after.par_chunks(BATCH)).map(count);
+    Ok(tables.reduce(|| Array2::zeros((classes, classes)), |sum, table| sum + table))
 }
 
 /// Whole numbers in proportion to `shares` that add up to `total`, by largest remainder.

@@ -8,6 +8,7 @@ pub(crate) mod milestones;
 pub(crate) mod nearest;
 mod network;
 
+pub(crate) use count::count_classes;
 pub use count::{apportion, class_totals, cross_table};
 pub use markov::Markov;
 use ndarray::Array2;

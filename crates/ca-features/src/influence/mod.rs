@@ -4,10 +4,10 @@ mod estimates;
 
 use ca_core::{
     Cell, Driver, DriverKind, Landscape, Progress, Result, Scope, Stage, Stream, SuitabilityModel,
-    Transitions, Year, row_major,
+    Transitions, Year, cross_table, row_major,
 };
 
-use estimates::{Placements, response};
+use estimates::{Blocks, Placements, response, rising};
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -83,11 +83,12 @@ struct Subset {
     /// Positions among the evaluated cells.
     members: Vec<usize>,
     changed: Vec<bool>,
+    blocks: Blocks,
 }
 
 impl Subset {
     /// That of any change, then those of each target and transition. `classes` has each cell's two classes.
-    fn all(classes: &[(u8, u8)], transitions: &Transitions) -> Vec<Self> {
+    fn all(classes: &[(u8, u8)], blocks: &Blocks, transitions: &Transitions) -> Vec<Self> {
         let subset = |from: Option<u8>, target: Option<usize>| {
             let can_change = |start: u8| {
                 let to = target.and_then(|target| transitions.targets()[target].iter().next());
@@ -100,11 +101,16 @@ impl Subset {
                 (None, (start, end)) => transitions.outcome(start, end) == Some(true),
                 (_, (_, end)) => transitions.target_of(end) == target,
             };
-            Self { from, target, changed: members.iter().map(has_changed).collect(), members }
+            let changed = members.iter().map(has_changed).collect();
+            Self { from, target, changed, blocks: blocks.select(&members), members }
         };
         let mut counts = Array2::<usize>::zeros((transitions.targets().len(), 256));
-        for &(start, end) in classes.iter().filter(|&&(start, end)| transitions.allows(start, end)) {
+        for &(start, end) in classes {
             transitions.target_of(end).into_iter().for_each(|target| counts[(target, start.into())] += 1);
+        }
+        for ((target, start), count) in counts.indexed_iter_mut().filter(|(_, count)| **count > 0) {
+            let to = transitions.targets()[target].iter().next().expect("a target has a class");
+            *count *= usize::from(transitions.allows(start as u8, to));
         }
         let mut subsets = vec![subset(None, None)];
         for (target, counts) in
@@ -124,6 +130,13 @@ impl Subset {
     /// The members' entries in a list for all evaluated cells.
     fn select<T: Copy>(&self, all: &[T]) -> Vec<T> {
         self.members.iter().map(|&i| all[i]).collect()
+    }
+
+    /// The members, by their numbers in the subset, in the `order` of some of so many evaluated `cells`.
+    fn in_order(&self, order: &[u32], cells: usize) -> Vec<u32> {
+        let mut numbers = vec![u32::MAX; cells];
+        (0..).zip(&self.members).for_each(|(number, &i)| numbers[i] = number);
+        order.iter().map(|&i| numbers[i as usize]).filter(|&number| number != u32::MAX).collect()
     }
 }
 
@@ -163,16 +176,12 @@ pub fn influences(
     }
     let (before, after) = (row_major(start.map()), row_major(end));
     let transitions = Transitions::new(scope, start.legend())?;
-    let outcome = |cell: usize| transitions.outcome(before[cell], after[cell]);
-    let open = || (0..before.len()).filter(|&cell| outcome(cell).is_some());
-    let count = open().count();
+    let cells = evaluated_cells(start, end, &transitions, seed)?;
     let blocks = HoldoutBlocks::new(start.grid().shape(), seed);
-    let share = (EVALUATED_CELLS / count as f32).min(0.15);
-    let cells: Vec<Cell> =
-        open().map(|cell| cell as Cell).filter(|&cell| blocks.order(cell) <= share).collect();
+    let start = &start.clone().with_cache();
     let classes: Vec<_> = cells.iter().map(|&cell| (before[cell as usize], after[cell as usize])).collect();
-    let block_of: Vec<_> = cells.iter().map(|&cell| blocks.number(cell)).collect();
-    let subsets = Subset::all(&classes, &transitions);
+    let subsets =
+        Subset::all(&classes, &Blocks::new(cells.iter().map(|&cell| blocks.number(cell))), &transitions);
     let predict = |landscape: &Landscape| {
         let scores = model.predict(landscape, &cells, progress)?;
         let expected = (cells.len(), transitions.targets().len());
@@ -212,13 +221,16 @@ pub fn influences(
                 .with_drivers_of(&[Driver::timeless(driver.name(), driver.kind(), layer)], Year::MAX)?,
         )?;
         let is_category = driver.kind() == DriverKind::Category;
+        let mut order = rising(&values);
+        order.retain(|&i| values[i as usize].is_finite());
         let measure = |(subset, (placements, usual)): (&Subset, &(Option<Placements>, Vec<f32>))| {
             let shuffled = scores_of(subset, &shuffled);
-            let blocks = subset.select(&block_of);
+            let blocks = &subset.blocks;
             let both = placements.as_ref().zip(Placements::new(&shuffled, &subset.changed));
             let fall =
-                both.map(|(usual, shuffled)| (usual.auc, usual.fall_to(&shuffled, &subset.changed, &blocks)));
-            (fall, response(&subset.select(&values), [usual, &shuffled], &blocks, is_category))
+                both.map(|(usual, shuffled)| (usual.auc, usual.fall_to(&shuffled, &subset.changed, blocks)));
+            let order = subset.in_order(&order, cells.len());
+            (fall, response(&subset.select(&values), &order, [usual, &shuffled], blocks, is_category))
         };
         let mut measures: Vec<_> = subsets.par_iter().zip(&usual).map(measure).collect();
         let by_change =
@@ -243,12 +255,38 @@ pub fn influences(
     drivers.iter().enumerate().map(influence).collect()
 }
 
+/// The cells that could change, in the first of the held-out blocks.
+fn evaluated_cells(
+    start: &Landscape,
+    end: ArrayView2<'_, u8>,
+    transitions: &Transitions,
+    seed: u64,
+) -> Result<Vec<Cell>> {
+    let (before, after) = (row_major(start.map()), row_major(end));
+    let table = cross_table(start.map(), end, start.legend())?;
+    let count: u64 = transitions.sources().iter().map(|class| table.row(class.into()).sum()).sum();
+    let share = (EVALUATED_CELLS / count as f32).min(0.15);
+    let (rows, cols) = start.grid().shape();
+    let blocks = HoldoutBlocks::new((rows, cols), seed);
+    let side = blocks.side();
+    let mut cells = Vec::new();
+    for top in (0..rows).step_by(side) {
+        let lefts = (0..cols).step_by(side).filter(|left| blocks.order((top * cols + left) as Cell) <= share);
+        let chosen: Vec<_> = lefts.flat_map(|left| left..cols.min(left + side)).collect();
+        let all = (top..rows.min(top + side)).flat_map(|row| chosen.iter().map(move |col| row * cols + col));
+        let open = all.filter(|&cell| transitions.outcome(before[cell], after[cell]).is_some());
+        cells.extend(open.map(|cell| cell as Cell));
+    }
+    Ok(cells)
+}
+
 /// A copy in which each square that holds one of `cells` is replaced by the square around another, at random.
 fn shuffle(layer: ArrayView2<'_, f32>, cells: &[Cell], stream: Stream) -> Array2<f32> {
     let (rows, cols) = layer.dim();
     let mut shuffled = layer.to_owned();
     let mut squares: Vec<_> =
         cells.iter().map(|&cell| (cell as usize / cols / SQUARE, cell as usize % cols / SQUARE)).collect();
+    squares.dedup();
     squares.sort_unstable();
     squares.dedup();
     for (number, (down, across)) in squares.into_iter().enumerate() {

@@ -2,10 +2,14 @@
 
 use std::time::Instant;
 
-use ca_core::{AllocatorKind, Fit, Legend, Method, ModelSource, Progress, Provenance, Result, Stage};
+use ca_core::{
+    AllocatorKind, Fit, Landscape, Legend, Method, ModelSource, Progress, Provenance, Result, Stage,
+    row_major,
+};
 use ca_features::{Influence, influences};
 use ca_metrics::{Interval, Reliability, Scores, Toc};
 use ndarray::{Array2, CowArray, Ix2};
+use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -135,11 +139,14 @@ impl Trial {
         let model = fit.model.as_ref();
         let is_trained = matches!(method.source(), ModelSource::Learned(_));
         let has_learned = is_trained || matches!(model.provenance(), Provenance::Trained(_));
-        let influences = timed(&mut seconds.score, || match conditions.is_detailed && has_learned {
-            true => influences(model, start, self.observed(), self.scope(), seed, progress),
+        let has_influences = conditions.is_detailed && has_learned && !start.past().drivers().is_empty();
+        let cached = if has_influences { start.clone().with_cache() } else { start.clone() };
+        let influences = timed(&mut seconds.score, || match has_influences {
+            true => influences(model, &cached, self.observed(), self.scope(), seed, progress),
             false => Ok(Vec::new()),
         })?;
-        let (run, suitability, realisation) = self.simulate(method, &fit, seed, &mut seconds, conditions)?;
+        let (run, suitability, realisation) =
+            self.simulate(method, &fit, (cached, seed), &mut seconds, conditions)?;
 
         let scoring = Instant::now();
         progress.report(Stage::Scoring, 0, 1)?;
@@ -178,7 +185,7 @@ impl Trial {
             let (run, ..) = self.simulate(
                 method,
                 &fit,
-                seed,
+                (start.clone(), seed),
                 &mut seconds,
                 Conditions { is_detailed: false, ..conditions },
             )?;
@@ -228,14 +235,14 @@ impl Trial {
         &self,
         method: &Method,
         fit: &Fit,
-        seed: u64,
+        (start, seed): (Landscape, u64),
         seconds: &mut Seconds,
         Conditions { progress, is_detailed, .. }: Conditions<'_>,
     ) -> Result<Simulated> {
         let task = self.automaton_task(seed)?;
         let mut runner = Runner::new(&self.outlook, method, fit.model.as_ref(), task.as_ref(), progress)?;
         let timeline = Timeline::new(&self.outlook, 0, runner.steps().unwrap_or(Steps::Undated))?;
-        let mut surfaces = runner.surfaces(&timeline)?;
+        let mut surfaces = runner.surfaces(&timeline, start)?;
         let run = runner.run(&timeline, &surfaces, seed)?;
         let realise = || RandomRuns::new(&runner, &timeline, &surfaces, &run, seed)?.realisation(progress);
         let realisation = timed(&mut seconds.allocate, || is_detailed.then(realise).transpose())?;
@@ -249,11 +256,15 @@ impl Trial {
         if let [layer] = layers {
             return layer.view().into();
         }
-        let share = ndarray::Zip::indexed(self.start_map()).par_map_collect(|place, &class| {
-            let all: f32 = layers.iter().map(|layer| layer[place]).sum();
-            let share = |own: usize| (all - layers[own][place]) / all.max(f32::MIN_POSITIVE);
+        let layers: Vec<_> = layers.iter().map(|layer| row_major(layer.view())).collect();
+        let map = row_major(self.start_map());
+        let share = map.par_iter().enumerate().map(|(cell, &class)| {
+            let all: f32 = layers.iter().map(|layer| layer[cell]).sum();
+            let share = |own: usize| (all - layers[own][cell]) / all.max(f32::MIN_POSITIVE);
             self.transitions().target_of(class).map_or(f32::NAN, share)
         });
+        let share =
+            Array2::from_shape_vec(self.start_map().dim(), share.collect()).expect("each cell has a share");
         share.into()
     }
 }

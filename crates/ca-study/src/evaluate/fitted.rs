@@ -137,7 +137,8 @@ impl FittedTrial<'_> {
             Runner::new(outlook, &method, self.fit.model.as_ref(), self.task.as_ref(), progress)?;
         let timeline = Timeline::new(outlook, 0, runner.steps().unwrap_or(Steps::Undated))?;
         if self.surfaces.is_empty() {
-            self.surfaces = timed(&mut self.predict_seconds, || runner.surfaces(&timeline))?;
+            self.surfaces =
+                timed(&mut self.predict_seconds, || runner.surfaces(&timeline, outlook.start.clone()))?;
         }
         let run = runner.run(&timeline, &self.surfaces, seed)?;
 

@@ -3,6 +3,7 @@
 use ca_core::{Automaton, Progress, Result, Stage, SuitabilityModel};
 use ca_features::Null;
 use ca_metrics::Interval;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Trial;
@@ -64,7 +65,9 @@ impl Trial {
                 tally,
             })
         };
-        nulls.into_iter().enumerate().map(score).collect()
+        let numbered = Vec::from_iter(nulls.into_iter().enumerate());
+        let batches = numbered.chunks(self.outlook.runs_at_once());
+        batches.flat_map(|batch| batch.par_iter().copied().map(score).collect::<Vec<_>>()).collect()
     }
 }
 

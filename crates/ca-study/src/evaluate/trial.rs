@@ -227,10 +227,10 @@ impl Trial {
                 // Cells that cannot be scored are held still.
                 let gaps = Zip::from(start.map())
                     .and(&observed)
-                    .map_collect(|&then, &now| then != NODATA && now == NODATA);
-                scenario
-                    .protected
-                    .extend(gaps.iter().any(|&gap| gap).then(|| Arc::new(Protected::new("nodata", gaps))));
+                    .map_collect(|&then, &now| (then != NODATA) & (now == NODATA));
+                scenario.protected.extend(
+                    gaps.fold(false, |any, &gap| any | gap).then(|| Arc::new(Protected::new("nodata", gaps))),
+                );
                 if protocol != Protocol::OutOfTime && transitions.targets().len() > 1 {
                     pattern = Some(Pattern::of(&known, Some(period), &transitions)?);
                     notes.extend(
@@ -418,12 +418,14 @@ fn reachable_totals(
     rules: &Constraints,
 ) -> Result<Array2<u64>> {
     let classes = start.legend().classes().len();
-    let allowed =
-        Array2::from_shape_fn((classes, classes), |(from, to)| transitions.allows(from as u8, to as u8));
-    let is_allowed = |from: u8, to: u8| allowed.get((from.into(), to.into())) == Some(&true);
+    // The class that a cell ends as, by its start and its observed class.
+    let mut ends: Vec<_> = (0..=u8::MAX).map(|from| [from; 256]).collect();
+    for (from, to) in ndarray::indices((classes, classes)) {
+        ends[from][to] = if transitions.allows(from as u8, to as u8) { to } else { from } as u8;
+    }
     let mut reached = Zip::from(start.map())
         .and(observed)
-        .par_map_collect(|&from, &to| if is_allowed(from, to) { to } else { from });
+        .par_map_collect(|&from, &to| ends[usize::from(from)][usize::from(to)]);
     if let Some(protected) = &rules.protected {
         Zip::from(&mut reached)
             .and(protected)

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use ca_core::{ClassSet, NODATA, Role, Year, row_major};
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use super::part::Member;
 use crate::runner::{RandomRuns, Timeline};
@@ -12,6 +13,8 @@ use crate::runner::{RandomRuns, Timeline};
 const MOST_DATES: usize = 5;
 /// Earlier maps are kept in whole parts of this, and one more marks nodata.
 const PARTS: u16 = u16::MAX - 1;
+/// The fewest cells that a thread takes at a time.
+const BATCH: usize = 1 << 16;
 
 /// Each cell's probability of being urban, from 0 to 1. Rasters are indexed `(row, column)`, with NaN where the map has no
 /// data.
@@ -179,14 +182,17 @@ impl<'a> Counts<'a> {
                 share(area.from.map_or(first, |year| year.saturating_sub(1)), area.until.unwrap_or(year))
             };
             let areas: Vec<_> = areas.map(|area| (area.factors(), years(area))).collect();
-            for (epoch, surface) in runs.odds.iter().enumerate() {
+            for (epoch, surface) in runs.surfaces.iter().enumerate() {
                 let weight = share(epochs[epoch], epochs.get(epoch + 1).copied().unwrap_or(year));
                 let layer = row_major(surface.layers()[target].view());
-                for cell in (0..start.len()).filter(|&cell| self.urban.contains(start[cell]) != is_urban) {
-                    let factor: f32 =
-                        areas.iter().map(|(factor, share)| 1.0 + share * (factor(cell) - 1.0)).product();
-                    odds[cell] += weight * factor.min(1e15) * layer[cell].max(0.0);
-                }
+                let cells = odds.par_iter_mut().enumerate().with_min_len(BATCH);
+                cells.filter(|&(cell, _)| self.urban.contains(start[cell]) != is_urban).for_each(
+                    |(cell, odds)| {
+                        let factor: f32 =
+                            areas.iter().map(|(factor, share)| 1.0 + share * (factor(cell) - 1.0)).product();
+                        *odds += weight * factor.min(1e15) * runs.odds(target, layer[cell]);
+                    },
+                );
             }
         }
         odds
@@ -198,12 +204,12 @@ impl<'a> Counts<'a> {
 fn scale_to(odds: &mut [f32], strata: &[u32], sums: &[f64]) {
     let mut factors: Vec<f64> = sums.iter().map(|&sum| f64::from(sum > 0.0)).collect();
     let probability = |odds: f32, factor: f64| factor * f64::from(odds) / (1.0 + factor * f64::from(odds));
-    for _ in 0..40 {
+    // The sum of the probabilities in each stratum, and its derivative.
+    let sums_of = |mut odds: &[f32], strata: &[u32], factors: &[f64]| {
         let mut found = vec![[0.0; 2]; sums.len()];
-        let mut rest = &odds[..];
         for alike in strata.chunk_by(|a, b| a == b) {
-            let (own, stratum) =
-                (rest.split_off(..alike.len()).expect("each cell has a stratum"), alike[0] as usize);
+            let own = odds.split_off(..alike.len()).expect("each cell has a stratum");
+            let stratum = alike[0] as usize;
             let each = own
                 .iter()
                 .take_while(|_| factors[stratum] > 0.0)
@@ -211,6 +217,14 @@ fn scale_to(odds: &mut [f32], strata: &[u32], sums: &[f64]) {
             found[stratum] =
                 each.fold(found[stratum], |[sum, slope], own| [sum + own, slope + own * (1.0 - own)]);
         }
+        Array2::from(found)
+    };
+    let batch = odds.len().div_ceil(32).max(BATCH);
+    for _ in 0..40 {
+        let parts = odds.par_chunks(batch).zip(strata.par_chunks(batch));
+        let parts: Vec<_> = parts.map(|(odds, strata)| sums_of(odds, strata, &factors)).collect();
+        let found = parts.into_iter().fold(Array2::<f64>::zeros((sums.len(), 2)), |sum, part| sum + part);
+        let found: Vec<_> = found.outer_iter().map(|own| [own[0], own[1]]).collect();
         if found.iter().zip(sums).all(|([found, _], sum)| (found - sum).abs() <= 1e-3 + 1e-5 * sum) {
             break;
         }
@@ -220,7 +234,7 @@ fn scale_to(odds: &mut [f32], strata: &[u32], sums: &[f64]) {
             *factor *= ((sum / found).ln() * found / slope).clamp(-3.0, 3.0).exp();
         }
     }
-    odds.iter_mut()
+    odds.par_iter_mut()
         .zip(strata)
         .for_each(|(odds, &stratum)| *odds = probability(*odds, factors[stratum as usize]) as f32);
 }

@@ -14,9 +14,6 @@ use super::part::{Member, Parts};
 use crate::demand::PROJECTION_ERROR;
 use crate::runner::RandomRuns;
 
-/// Runs go side by side only while their scores number this many between them, at about 25 bytes each.
-const SCORES_AT_ONCE: usize = 16_000_000;
-
 /// The figures of a scenario's random runs, each with its 80% range. Tables are `[zones, classes]`, with one zone if there
 /// are none.
 ///
@@ -104,9 +101,7 @@ pub(super) fn next_members(
         Ok(Member::new(&run.steps, figures.map(|figure| *figure).collect()))
     };
     progress.report(Stage::Ensemble(&timeline.scenario.name), numbers.start.into(), settings.runs.into())?;
-    let scores = start.grid().cell_count() * outlook.transitions.targets().len();
-    let at_once = rayon::current_num_threads().min(SCORES_AT_ONCE / scores).max(1);
-    let members: Vec<Result<_>> = numbers.into_par_iter().take(at_once).map(member).collect();
+    let members: Vec<Result<_>> = numbers.into_par_iter().take(outlook.runs_at_once()).map(member).collect();
     members.into_iter().collect()
 }
 

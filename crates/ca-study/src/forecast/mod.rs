@@ -139,7 +139,7 @@ impl Outlook {
         let mut baseline = None;
         for number in 0..self.settings.scenarios.len() {
             let timeline = Timeline::new(&self, number, runner.steps().unwrap_or(Steps::DatedYearly))?;
-            let surfaces = runner.surfaces(&timeline)?;
+            let surfaces = runner.surfaces(&timeline, self.start.clone())?;
             let run = runner.run(&timeline, &surfaces, self.settings.seed)?;
             let (first_surface, _) = baseline.get_or_insert_with(|| (surfaces[0].clone(), run.gap.demanded));
             let (realisation, ensemble) = timed(&mut seconds.allocate, || -> Result<_> {

@@ -240,6 +240,14 @@ impl Outlook {
         self.task.as_ref().map(Task::period)
     }
 
+    /// How many simulations may go side by side.
+    pub(crate) fn runs_at_once(&self) -> usize {
+        /// The most scores that they may have between them, at about 12 bytes each.
+        const SCORES: usize = 40_000_000;
+        let scores = self.start.grid().cell_count() * self.transitions.targets().len();
+        rayon::current_num_threads().min(SCORES / scores).max(1)
+    }
+
     pub(crate) fn period(&self) -> (Year, Year) {
         (self.start.year(), self.settings.to)
     }

@@ -84,7 +84,7 @@ impl Outlook {
         let surroundings = Surroundings::of(&self.start)?;
         let of_scenario = |number| {
             let timeline = Timeline::new(self, number, runner.steps().unwrap_or(Steps::DatedYearly))?;
-            let surfaces = runner.surfaces(&timeline)?;
+            let surfaces = runner.surfaces(&timeline, timeline.outlook.start.clone())?;
             let likeliest = runner.run(&timeline, &surfaces, self.settings.seed)?;
             let runs = RandomRuns::new(&runner, &timeline, &surfaces, &likeliest, self.settings.seed)?;
             let mut members = Vec::new();

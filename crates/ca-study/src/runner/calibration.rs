@@ -1,7 +1,8 @@
 //! From a model's scores to odds of change that hold out of time.
 
-use ca_core::{Cell, Landscape, Result, Surface, Transitions, row_major};
-use ndarray::Array2;
+use ca_core::{Cell, Landscape, Progress, Reach, Result, SuitabilityModel, Surface, Transitions, row_major};
+use ndarray::{Array2, Axis};
+use rayon::prelude::*;
 
 /// About how many cells are sampled to fit a curve.
 const SAMPLES: usize = 100_000;
@@ -35,7 +36,7 @@ impl Calibration {
     ) -> Self {
         let map = row_major(start.map());
         let stride = (cells.len() / SAMPLES) | 1;
-        let curves = surface.layers().iter().zip(gains).enumerate().map(|(target, (layer, &gain))| {
+        let curves = surface.layers().par_iter().zip(gains).enumerate().map(|(target, (layer, &gain))| {
             let layer = row_major(layer.view());
             let sample = cells.iter().step_by(stride).map(|&cell| cell as usize);
             let sample = sample.filter(|&cell| transitions.target_of(map[cell]) != Some(target));
@@ -49,20 +50,31 @@ impl Calibration {
         Self(curves.collect())
     }
 
-    /// Turns `scores`, `[cells, targets]`, into odds.
-    pub(crate) fn apply_to_scores(&self, scores: &mut Array2<f32>) {
-        for (mut column, curve) in scores.columns_mut().into_iter().zip(&self.0) {
-            column.par_mapv_inplace(|score| curve.odds(score));
+    /// The odds that go with a `score` for one target.
+    #[inline]
+    pub(crate) fn odds(&self, target: usize, score: f32) -> f32 {
+        self.0[target].odds(score)
+    }
+}
+
+/// A model whose scores are turned into odds, if there is a calibration.
+pub(super) struct Calibrated<'a, M>(pub(super) M, pub(super) Option<&'a Calibration>);
+
+impl<M: SuitabilityModel> SuitabilityModel for Calibrated<'_, M> {
+    fn predict(&self, land: &Landscape, cells: &[Cell], progress: Progress<'_>) -> Result<Array2<f32>> {
+        let mut scores = self.0.predict(land, cells, progress)?;
+        if let Some(Calibration(curves)) = self.1 {
+            scores.axis_chunks_iter_mut(Axis(0), 1 << 12).into_par_iter().for_each(|mut rows| {
+                for (mut column, curve) in rows.columns_mut().into_iter().zip(curves) {
+                    column.mapv_inplace(|score| curve.odds(score));
+                }
+            });
         }
+        Ok(scores)
     }
 
-    /// The odds of each cell of `surface`.
-    pub(crate) fn apply(&self, surface: &Surface) -> Result<Surface> {
-        let mut layers = surface.layers().to_vec();
-        for (layer, curve) in layers.iter_mut().zip(&self.0) {
-            layer.par_mapv_inplace(|score| curve.odds(score));
-        }
-        Surface::new(layers)
+    fn reach(&self) -> Reach {
+        self.0.reach()
     }
 }
 
@@ -80,17 +92,20 @@ impl Curve {
             (low, high) = if expected < gain { (middle, high) } else { (low, middle) };
         }
         // Past this the ceiling would level all scores, where the demand takes most of the land.
-        scores.sort_unstable_by(f32::total_cmp);
-        let median = scores.get(scores.len() / 2).copied().unwrap_or(0.0);
+        let middle = scores.len() / 2;
+        let median =
+            if scores.is_empty() { 0.0 } else { *scores.select_nth_unstable_by(middle, f32::total_cmp).1 };
         curve.factor = low.exp().min(3.0 / median);
         curve
     }
 
+    #[inline]
     fn unscaled(&self, score: f32) -> f32 {
-        let Some(knots) = &self.knots else {
-            let probability = score.min(0.999_999);
-            return probability / (1.0 - probability);
-        };
+        let probability = score.min(0.999_999);
+        self.knots.as_ref().map_or(probability / (1.0 - probability), |knots| Self::between(knots, score))
+    }
+
+    fn between(knots: &[(f32, f32)], score: f32) -> f32 {
         let above = knots.partition_point(|&(known, _)| known < score);
         match (above.checked_sub(1).map(|below| knots[below]), knots.get(above)) {
             (Some((from, low)), Some(&(to, high))) => low + (high - low) * (score - from) / (to - from),
@@ -100,6 +115,7 @@ impl Curve {
     }
 
     /// A score of 0, or none, stays 0.
+    #[inline]
     fn odds(&self, score: f32) -> f32 {
         let odds = if score > 0.0 { self.factor * self.unscaled(score) } else { 0.0 };
         self.ceiling * odds / (1.0 + (1.0 - self.ceiling) * odds)

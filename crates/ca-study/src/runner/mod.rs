@@ -1,9 +1,9 @@
 //! The one way in which validations, null models and forecasts are simulated.
 
 mod calibration;
-mod class_factors;
 mod noise;
 mod random_runs;
+mod rationing;
 mod run;
 mod timeline;
 mod weighted;
@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ca_core::{
-    Automaton, Cell, Constraints, Error, Fit, History, Method, ModelSource, NODATA, Progress, Provenance,
-    Reach, Result, SuitabilityModel, Supply, Surface, Task, Transitions, Year,
+    Automaton, Cell, Constraints, Error, Fit, History, Landscape, Method, ModelSource, NODATA, Progress,
+    Provenance, Reach, Result, SuitabilityModel, Surface, Task, Transitions, Year, cells_where, row_major,
 };
 use ndarray::{Array2, Zip};
 pub(crate) use random_runs::RandomRuns;
@@ -75,7 +75,7 @@ pub(crate) fn workload(
 }
 
 /// The notes of a method and of its `fit`, for a run from `start`.
-pub(crate) fn notes(method: &Method, fit: &Fit, start: &ca_core::Landscape) -> Vec<Note> {
+pub(crate) fn notes(method: &Method, fit: &Fit, start: &Landscape) -> Vec<Note> {
     let mut notes = [&fit.notes, method.notes(), &fit.model.notes(start)].concat();
     if let Provenance::Trained(record) = fit.model.provenance() {
         notes.extend(record.notes(start.past()));
@@ -126,8 +126,13 @@ impl<'a> Runner<'a> {
         equal.or(is_yearly.then_some(Steps::Yearly))
     }
 
-    /// Suitability from the start map, for each epoch of `timeline`.
-    pub(crate) fn surfaces(&mut self, timeline: &Timeline<'_>) -> Result<Vec<Arc<Surface>>> {
+    /// Suitability for each epoch of `timeline`, from the outlook's `start`, which may have a cache already.
+    pub(crate) fn surfaces(
+        &mut self,
+        timeline: &Timeline<'_>,
+        start: Landscape,
+    ) -> Result<Vec<Arc<Surface>>> {
+        let start = if timeline.epochs.len() > 1 { start.with_cache() } else { start };
         let surface = |&year: &Year| {
             let is_shared = !timeline.has_own_drivers(year);
             if let Some(known) = self.surfaces.get(&year).filter(|_| is_shared) {
@@ -136,7 +141,7 @@ impl<'a> Runner<'a> {
             let predict = || {
                 Surface::predict_from(
                     self.model,
-                    &timeline.landscape(year)?,
+                    &timeline.with_drivers(start.clone(), year)?,
                     &scored_cells(self.outlook)?,
                     self.progress,
                 )
@@ -202,18 +207,18 @@ impl<'a> Runner<'a> {
 /// that have data, since each also has a score for staying as it is.
 fn scored_cells(outlook: &Outlook) -> Result<Vec<Cell>> {
     let settings = &outlook.settings;
+    let map = row_major(outlook.start.map());
     if outlook.transitions.targets().len() > 1 {
-        return Ok((0..)
-            .zip(outlook.start.map())
-            .filter(|(_, class)| **class != NODATA)
-            .map(|(cell, _)| cell)
-            .collect());
+        return Ok(cells_where(map.len(), |cell| map[cell] != NODATA));
     }
     let protected = settings.scenarios.iter().map(|scenario| scenario.protected_throughout(outlook.period()));
     let protected = protected.reduce(|all, own| Some(all? & own?)).flatten();
     let allowed =
         settings.scenarios.iter().map(|scenario| scenario.allow.clone().or_else(|| settings.allow.clone()));
     let allow = allowed.collect::<Option<Vec<_>>>().map(|lists| lists.concat());
-    let constraints = Constraints { protected, allow, zones: None };
-    Ok(Supply::new(&outlook.start, settings.scope, &constraints)?.cells().to_vec())
+    let transitions = Transitions::new(settings.scope, outlook.start.legend())?
+        .restricted(&Constraints { allow, ..Constraints::default() })?;
+    let protected = protected.as_ref().map(|cells| row_major(cells.view()));
+    let is_protected = |cell: usize| protected.as_ref().is_some_and(|protected| protected[cell]);
+    Ok(cells_where(map.len(), |cell| transitions.sources().contains(map[cell]) & !is_protected(cell)))
 }

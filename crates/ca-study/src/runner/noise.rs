@@ -1,11 +1,14 @@
 //! The random field by which one run departs from the model's odds.
 
 use ca_core::{Cell, Landscape, Stream, row_major};
-use ndarray::{ArrayViewMut1, Axis};
+use ca_features::vectorised;
+use ndarray::{Array2, Axis, aview1, s};
 use rayon::prelude::*;
 
 /// The cells between the nodes of each lattice that the field is a sum of.
 const SPACINGS: [usize; 4] = [4, 16, 64, 256];
+/// Columns before and after a row, into which the shifted lattices run.
+const MARGIN: usize = 256;
 
 /// Multiplies odds by `exp(L)`, where `L` is a smooth random field.
 ///
@@ -37,50 +40,86 @@ impl Noise {
         }
     }
 
-    /// Perturbs the `odds` that `cells` become one `target`.
-    pub(super) fn apply(
-        &self,
-        mut odds: ArrayViewMut1<'_, f32>,
-        cells: &[Cell],
-        land: &Landscape,
-        target: usize,
-    ) {
-        const BATCH: usize = 1 << 16;
-        let draws = self.draws.split(target as u64);
-        let (own, map, cols) = (draws.split(0), row_major(land.map()), land.grid().cols());
-        let by_class: [f32; 256] =
-            std::array::from_fn(|class| self.class * normal(draws.split(1), class as u64));
-        let lattices = (2..).zip(SPACINGS).zip(self.lattices).filter(|(_, deviation)| *deviation != 0.0);
-        let lattices: Vec<_> = lattices
-            .map(|((key, spacing), deviation)| Lattice::new(draws.split(key), spacing, deviation))
-            .collect();
-        odds.axis_chunks_iter_mut(Axis(0), BATCH).into_par_iter().zip(cells.par_chunks(BATCH)).for_each(
-            |(mut odds, cells)| {
-                let (mut line, mut span) = (vec![0.0; cols], 0..0);
-                for (odds, cell) in odds.iter_mut().zip(cells.iter().map(|&cell| cell as usize)) {
-                    if !span.contains(&cell) {
-                        span = cell / cols * cols..(cell / cols + 1) * cols;
-                        line.fill(0.0);
-                        lattices.iter().for_each(|lattice| lattice.add(cell / cols, &mut line));
-                    }
-                    let z = line[cell - span.start]
-                        + self.cell * normal(own, cell as u64)
-                        + by_class[usize::from(map[cell])];
+    /// Perturbs the `odds`, `[cells, targets]`.
+    pub(super) fn apply(&self, odds: &mut Array2<f32>, cells: &[Cell], land: &Landscape) {
+        let (map, cols) = (row_major(land.map()), land.grid().cols());
+        let fields: Vec<_> = (0..odds.ncols()).map(|target| Field::new(self, target)).collect();
+        let batch = (8 * cols).max(1 << 14);
+        let batches = odds.axis_chunks_iter_mut(Axis(0), batch).into_par_iter().zip(cells.par_chunks(batch));
+        batches.for_each(|(mut odds, cells)| {
+            let mut start = 0;
+            while let Some(row) = cells.get(start).map(|&cell| cell as usize / cols) {
+                let end = cells.partition_point(|&cell| (cell as usize) < (row + 1) * cols);
+                for (target, field) in fields.iter().enumerate() {
+                    let factors = field.factors(row, &map[row * cols..][..cols]);
+                    odds.slice_mut(s![start..end, target]).zip_mut_with(
+                        &aview1(&cells[start..end]),
+                        |odds, &cell| {
+                            *odds *= factors[cell as usize - row * cols];
+                        },
+                    );
+                }
+                start = end;
+            }
+        });
+    }
+}
+
+/// The noise of one target.
+struct Field {
+    draws: Stream,
+    /// The standard deviation of each cell's own draw.
+    deviation: f32,
+    by_class: [f32; 256],
+    lattices: Vec<Lattice>,
+}
+
+impl Field {
+    fn new(noise: &Noise, target: usize) -> Self {
+        let draws = noise.draws.split(target as u64);
+        let lattices = (2..).zip(SPACINGS).zip(noise.lattices).filter(|(_, deviation)| *deviation != 0.0);
+        Self {
+            draws: draws.split(0),
+            deviation: noise.cell,
+            by_class: std::array::from_fn(|class| noise.class * normal(draws.split(1), class as u64)),
+            lattices: lattices
+                .map(|((key, spacing), deviation)| Lattice::new(draws.split(key), spacing, deviation))
+                .collect(),
+        }
+    }
+
+    /// The factor of the odds for each cell of a `row`, which has these `classes`.
+    fn factors(&self, row: usize, classes: &[u8]) -> Vec<f32> {
+        let mut line = vec![0.0; classes.len() + 2 * MARGIN];
+        let mut factors: Vec<_> = classes.iter().map(|&class| self.by_class[usize::from(class)]).collect();
+        vectorised(
+            #[inline(always)]
+            || {
+                for lattice in &self.lattices {
+                    lattice.add(row, &mut line);
+                }
+                let (draws, deviation, first) = (self.draws, self.deviation, row * classes.len());
+                for (col, (factor, smooth)) in factors.iter_mut().zip(&line[MARGIN..]).enumerate() {
+                    let z = smooth + deviation * normal(draws, (first + col) as u64) + *factor;
                     // Page's (1977) approximation of the logit of the normal distribution function.
-                    *odds *= rough_exp(1.5958 * z + 0.0714 * z * z * z);
+                    *factor = rough_exp(1.5958 * z + 0.0714 * z * z * z);
                 }
             },
         );
+        factors
     }
 }
 
 /// `exp(x)` to within 4% (Schraudolph 1999), for `x` held to 30 either way.
+#[inline(always)]
 fn rough_exp(x: f32) -> f32 {
-    f32::from_bits(((12_102_203.0 * x.clamp(-30.0, 30.0)) as i32 + 1_064_866_805) as u32)
+    // Adding 1.5 * 2^52 leaves the whole part in the low bits. Unlike a cast, that vectorises.
+    let scaled = f64::from(12_102_203.0 * x.clamp(-30.0, 30.0)) + 6_755_399_441_055_744.0;
+    f32::from_bits((scaled.to_bits() as u32).wrapping_add(1_064_866_805))
 }
 
 /// A nearly normal draw: the sum of four uniform ones, with a mean of 0 and a variance of 1.
-#[inline]
+#[inline(always)]
 pub(super) fn normal(draws: Stream, key: u64) -> f32 {
     let bits = draws.bits(key);
     let sum = (bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff) + (bits >> 48);
@@ -92,8 +131,8 @@ struct Lattice {
     draws: Stream,
     /// The lattice's shift, in rows and columns, so that no cell is a node in every run.
     shift: [usize; 2],
-    /// For each step from one node to the next, the weights of both.
-    weights: Vec<(f32, f32)>,
+    /// The weights of a node and of the next, at each step between them.
+    weights: [Vec<f32>; 2],
     deviation: f32,
 }
 
@@ -103,28 +142,30 @@ impl Lattice {
         Self {
             draws,
             shift: [1, 2].map(|key| draws.bits(u64::MAX - key) as u32 as usize % spacing),
-            weights: (0..spacing).map(|step| (angle(step).cos(), angle(step).sin())).collect(),
+            weights: [f32::cos, f32::sin].map(|weight| (0..spacing).map(angle).map(weight).collect()),
             deviation,
         }
     }
 
+    /// Adds its values along a `row` to `line`, which has a margin at each end.
+    #[inline(always)]
     fn add(&self, row: usize, line: &mut [f32]) {
-        let (spacing, row) = (self.weights.len(), row + self.shift[0]);
-        let (upper, lower) = self.weights[row % spacing];
-        let node = |col: usize| {
-            let draw = |row: usize| normal(self.draws, (row as u64) << 32 | col as u64);
-            self.deviation * (upper * draw(row / spacing) + lower * draw(row / spacing + 1))
-        };
-        let (first, rest) = line.split_at_mut((spacing - self.shift[1]).min(line.len()));
-        let mut left = node(0);
-        for (col, values) in [first].into_iter().chain(rest.chunks_mut(spacing)).enumerate() {
-            let right = node(col + 1);
-            let weights = &self.weights[if col == 0 { self.shift[1] } else { 0 }..];
-            values
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(value, (own, next))| *value += own * left + next * right);
-            left = right;
+        let [own, next] = &self.weights;
+        let (spacing, row) = (own.len(), row + self.shift[0]);
+        let (upper, lower) = (own[row % spacing], next[row % spacing]);
+        let key = ((row / spacing) as u64) << 32;
+        let mut nodes = vec![0.0; (line.len() - 2 * MARGIN) / spacing + 3];
+        for (col, node) in nodes.iter_mut().enumerate() {
+            let draw = |key: u64| normal(self.draws, key | col as u64);
+            *node = self.deviation * (upper * draw(key) + lower * draw(key + (1 << 32)));
+        }
+        for (values, [left, right]) in
+            line[MARGIN - self.shift[1]..].chunks_exact_mut(spacing).zip(nodes.array_windows())
+        {
+            let weights = own.as_chunks::<4>().0.iter().zip(next.as_chunks::<4>().0);
+            for (values, (own, next)) in values.as_chunks_mut::<4>().0.iter_mut().zip(weights) {
+                *values = std::array::from_fn(|i| values[i] + (own[i] * left + next[i] * right));
+            }
         }
     }
 }
@@ -142,8 +183,9 @@ mod tests {
             for seed in 0..200 {
                 let noise =
                     Noise { cell: 0.6, class: 0.0, lattices: [0.8, 0.0, 0.0, 0.0], ..Noise::slight(seed) };
-                let mut odds = ndarray::Array1::from_elem(cells.len(), probability / (1.0 - probability));
-                noise.apply(odds.view_mut(), &cells, &land, 0);
+                let mut odds = Array2::from_elem((cells.len(), 1), probability / (1.0 - probability));
+                noise.apply(&mut odds, &cells, &land);
+                let odds = odds.column(0);
                 passed += odds.iter().filter(|&&odds| odds > 1.0).count();
                 neighbours +=
                     odds.windows(2).into_iter().filter(|pair| pair[0] > 1.0 && pair[1] > 1.0).count();

@@ -8,7 +8,7 @@ use ca_core::{
 };
 use ndarray::Array2;
 
-use super::calibration::Calibration;
+use super::calibration::{Calibrated, Calibration};
 use super::noise::{Noise, normal};
 use super::timeline::Growth;
 use super::{Run, Runner, Simulation, Steps, Timeline};
@@ -29,8 +29,8 @@ pub(crate) struct RandomRuns<'a> {
     follows_map: bool,
     /// `None` if the method has a rule or allocator of its own, which gets the scores as they are.
     calibration: Option<Calibration>,
-    /// The calibrated odds from the start map, for each epoch.
-    pub(crate) odds: Vec<Arc<Surface>>,
+    /// Suitability from the start map, for each epoch.
+    pub(crate) surfaces: Vec<Arc<Surface>>,
     /// Whether a rule or allocator of the user's is random, so that the method runs as it is.
     is_random: bool,
     /// `None` then, and if the method has any allocator of its own.
@@ -60,11 +60,6 @@ impl<'a> RandomRuns<'a> {
         let calibration = (!method.has_own_rule() && !method.has_own_allocator() && is_capped).then(|| {
             Calibration::fit(&surfaces[0], runner.model.is_probability(), open, transitions, &gains, years)
         });
-        let odds = |surface: &Arc<Surface>| {
-            calibration
-                .as_ref()
-                .map_or(Ok(surface.clone()), |calibration| calibration.apply(surface).map(Arc::new))
-        };
         let grower = || {
             let grower = method.recipe().patch_grower(outlook.task.as_ref())?;
             grower.scaled(1.0, 10f64.powf(-timeline.scenario.compactness))
@@ -76,7 +71,7 @@ impl<'a> RandomRuns<'a> {
             timeline,
             is_random,
             grower: (!is_random && !method.has_own_allocator()).then(grower).transpose()?,
-            odds: surfaces.iter().map(odds).collect::<Result<_>>()?,
+            surfaces: surfaces.to_vec(),
             model: runner.model,
             follows_map: runner.follows_map(),
             method,
@@ -92,19 +87,25 @@ impl<'a> RandomRuns<'a> {
         self.calibration.is_none()
     }
 
+    /// The calibrated odds that go with a `score` for one target. NaN gives 0.
+    #[inline]
+    pub(crate) fn odds(&self, target: usize, score: f32) -> f32 {
+        self.calibration.as_ref().map_or(score.max(0.0), |calibration| calibration.odds(target, score))
+    }
+
     /// Whether the rule weighs a cell's neighbours.
     pub(crate) fn has_neighbourhood(&self) -> bool {
         self.automaton.rule.neighbourhood().is_some()
     }
 
-    /// The run that keeps near the model. It takes suitability again from its own map half-way, and at least once a
-    /// calibration interval.
+    /// The run that keeps near the model. It takes suitability again from its own map once a calibration
+    /// interval. A model's scores already allow for the growth that draws more within one.
     pub(crate) fn realisation(&self, progress: Progress<'_>) -> Result<Run> {
         let outlook = self.timeline.outlook;
         let (first, last) = outlook.period();
         let interval = outlook.calibration().map_or(USUAL_INTERVAL, |(from, to)| to.abs_diff(from));
         let stages = if self.automaton.allocator.is_capped() {
-            last.abs_diff(first).div_ceil(interval).max(2) as Year
+            last.abs_diff(first).div_ceil(interval) as Year
         } else {
             1
         };
@@ -144,8 +145,9 @@ impl<'a> RandomRuns<'a> {
         self.run(timeline, growth, draws.bits(u64::from(number) << 32), Progress::NONE)
     }
 
-    pub(super) fn model_from(&self, year: Year) -> Refreshed<'_> {
-        Refreshed { runs: self, year }
+    pub(super) fn model_from(&self, year: Year) -> Calibrated<'_, Refreshed<'_>> {
+        let reach = if self.follows_map { self.model.reach() } else { Reach::Nowhere };
+        Calibrated(Refreshed { model: self.model, reach, year }, self.calibration.as_ref())
     }
 
     fn run(
@@ -155,7 +157,9 @@ impl<'a> RandomRuns<'a> {
         seed: u64,
         progress: Progress<'_>,
     ) -> Result<Run> {
-        let models: Vec<_> = self.odds.iter().map(|odds| odds as &dyn SuitabilityModel).collect();
+        let odds = self.surfaces.iter().map(|surface| Calibrated(surface.clone(), self.calibration.as_ref()));
+        let odds: Vec<_> = odds.collect();
+        let models: Vec<_> = odds.iter().map(|odds| odds as &dyn SuitabilityModel).collect();
         let costs = &self.method.recipe().costs;
         timeline.run(
             Simulation { automaton: &self.automaton, models: &models, costs, seed, growth: Some(growth) },
@@ -164,21 +168,20 @@ impl<'a> RandomRuns<'a> {
     }
 }
 
-/// The model's calibrated odds on a simulated map, which it reads as if that had been observed in `year`.
+/// The model's scores on a simulated map, which it reads as if that had been observed in `year`.
 pub(super) struct Refreshed<'a> {
-    runs: &'a RandomRuns<'a>,
+    model: &'a dyn SuitabilityModel,
+    reach: Reach,
     year: Year,
 }
 
 impl SuitabilityModel for Refreshed<'_> {
     fn predict(&self, land: &Landscape, cells: &[Cell], progress: Progress<'_>) -> Result<Array2<f32>> {
         let later = land.past().clone().with_map(self.year, land.map().to_owned())?.landscape(self.year)?;
-        let mut scores = self.runs.model.predict(&later, cells, progress)?;
-        self.runs.calibration.iter().for_each(|calibration| calibration.apply_to_scores(&mut scores));
-        Ok(scores)
+        self.model.predict(&later, cells, progress)
     }
 
     fn reach(&self) -> Reach {
-        if self.runs.follows_map { self.runs.model.reach() } else { Reach::Nowhere }
+        self.reach
     }
 }

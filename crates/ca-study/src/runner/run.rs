@@ -1,6 +1,6 @@
 //! What one simulation gives.
 
-use ca_core::{Cell, Change, row_major};
+use ca_core::{Cell, Change, cells_where, row_major};
 use ndarray::{Array2, ArrayView2};
 use serde::Serialize;
 
@@ -17,11 +17,7 @@ impl Run {
     /// The cells whose class at the end is not that of `start`, rising.
     pub(crate) fn changed(&self, start: ArrayView2<'_, u8>) -> Vec<Cell> {
         let (before, after) = (row_major(start), row_major(self.map.view()));
-        (0..)
-            .zip(before.iter().zip(&*after))
-            .filter(|(_, (then, now))| then != now)
-            .map(|(cell, _)| cell)
-            .collect()
+        cells_where(before.len(), |cell| before[cell] != after[cell])
     }
 }
 

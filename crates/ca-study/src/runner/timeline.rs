@@ -9,8 +9,8 @@ use ca_core::{
 };
 use ndarray::{ArcArray2, Array2, Zip};
 
-use super::class_factors::{Rationing, beyond_ranking, class_factors};
 use super::noise::Noise;
+use super::rationing::Rationing;
 use super::weighted::WeightedModel;
 use super::{DemandGap, RandomRuns, Run, Step};
 use crate::demand::Goals;
@@ -196,7 +196,11 @@ impl<'a> Timeline<'a> {
 
     /// The start map, with the drivers of `year`.
     pub(crate) fn landscape(&self, year: Year) -> Result<Landscape> {
-        self.outlook.start.clone().with_drivers_of(&self.drivers, year)
+        self.with_drivers(self.outlook.start.clone(), year)
+    }
+
+    pub(super) fn with_drivers(&self, land: Landscape, year: Year) -> Result<Landscape> {
+        land.with_drivers_of(&self.drivers, year)
     }
 
     /// Whether the scenario's drivers in `year` are not the history's.
@@ -257,7 +261,6 @@ impl<'a> Timeline<'a> {
                 let land = self.landscape(self.epochs[epoch])?.with_map(std::mem::take(&mut run.map))?;
                 supply(self.outlook, self.number, &land, from)?
             };
-            let supply = self.rationed(supply, &rationing, from)?;
             let (mut plan, to) = if is_capped {
                 self.plan(&supply, from, simulation.costs)?
             } else {
@@ -286,12 +289,7 @@ impl<'a> Timeline<'a> {
             let model = WeightedModel {
                 model: refreshed.as_ref().map_or(simulation.models[epoch], |model| model),
                 transitions: supply.transitions(),
-                incentives: self
-                    .incentives
-                    .iter()
-                    .map(Arc::as_ref)
-                    .filter(|area| overlaps(area.from, area.until, (from, to)))
-                    .collect(),
+                incentives: self.incentives_within((from, to)),
                 class_factors: &rationing.factors,
                 noise: simulation.growth.and_then(|growth| growth.noise),
                 origin: (from > first).then(|| self.outlook.start.map()),
@@ -299,7 +297,7 @@ impl<'a> Timeline<'a> {
             };
             let automaton = Automaton {
                 steps: if is_stepwise { inner.len() + 1 } else { 1 },
-                allocator: self.allocator(simulation, to)?,
+                allocator: self.allocator(simulation, &rationing, to)?,
                 ..simulation.automaton.clone()
             };
             let stepper = automaton.stepper(
@@ -330,12 +328,18 @@ impl<'a> Timeline<'a> {
 
     /// That of the interval that ends in `to`. Where an incentive or a new road makes the likeliest run build away from the
     /// city, a random run does so too.
-    fn allocator(&self, simulation: Simulation<'_>, to: Year) -> Result<Arc<dyn Allocator>> {
+    fn allocator(
+        &self,
+        simulation: Simulation<'_>,
+        rationing: &Rationing,
+        to: Year,
+    ) -> Result<Arc<dyn Allocator>> {
         let Some(Growth { grower: Some(grower), likeliest, .. }) = simulation.growth else {
             return Ok(simulation.automaton.allocator.clone());
         };
+        let grower = grower.with_shares(&rationing.shares)?;
         if self.scenario.incentives.is_empty() && self.scenario.drivers.is_empty() && self.epochs.len() == 1 {
-            return Ok(Arc::new(grower.clone()));
+            return Ok(Arc::new(grower));
         }
         let mut map = self.outlook.start.map().to_owned();
         likeliest
@@ -359,38 +363,22 @@ impl<'a> Timeline<'a> {
         let model = WeightedModel {
             model: simulation.models[0],
             transitions: supply.transitions(),
-            incentives: self
-                .incentives
-                .iter()
-                .map(Arc::as_ref)
-                .filter(|area| overlaps(area.from, area.until, self.outlook.period()))
-                .collect(),
+            incentives: self.incentives_within(self.outlook.period()),
             class_factors: &[],
             noise: simulation.growth.and_then(|growth| growth.noise),
             origin: None,
             first: Vec::new(),
         };
         let open = (&self.landscape(self.epochs[0])?, supply.cells());
-        let factors = class_factors(&model, open, rates, [usual as u64, gain])?;
-        let slowed: Vec<_> =
-            rates.iter().filter(|(.., rate)| *rate < 1.0).map(|&(from, to, _)| (from, to)).collect();
-        let grows_patches = simulation.growth.is_some_and(|growth| growth.grower.is_some());
-        let barred = if grows_patches && !slowed.is_empty() {
-            Some(beyond_ranking(&WeightedModel { class_factors: &factors, ..model }, open, gain)?)
-        } else {
-            None
-        };
-        Ok(Rationing { factors, slowed, barred })
+        Rationing::new(&model, open, rates, [usual as u64, gain])
     }
 
-    /// The supply of the interval that starts in `from`, less what `rationing` bars, if the demand can be met without that.
-    fn rationed(&self, supply: Supply, rationing: &Rationing, from: Year) -> Result<Supply> {
-        let Rationing { barred: Some(cells), slowed, .. } = rationing else { return Ok(supply) };
-        let bars = self.scenario.barred_within((from, from + 1)).chain([(cells.clone(), slowed.as_slice())]);
-        let rationed = supply.clone().barring(bars)?;
-        let [before, after] =
-            [&supply, &rationed].map(|supply| self.totals(supply, self.outlook.settings.to.into()).ok());
-        Ok(if after.is_some() && after == before { rationed } else { supply })
+    fn incentives_within(&self, period: (Year, Year)) -> Vec<&Incentive> {
+        self.incentives
+            .iter()
+            .map(Arc::as_ref)
+            .filter(|area| overlaps(area.from, area.until, period))
+            .collect()
     }
 
     /// A plan of no change, for an allocator that ignores demand, and the next break.

@@ -32,12 +32,10 @@ impl SuitabilityModel for WeightedModel<'_> {
             return Ok(scores);
         }
         let first: Vec<_> = self.first.iter().map(|area| row_major(area.view())).collect();
-        for (number, (target, mut column)) in
-            self.transitions.targets().iter().zip(scores.columns_mut()).enumerate()
-        {
-            if let Some(noise) = &self.noise {
-                noise.apply(column.view_mut(), cells, landscape, number);
-            }
+        if let Some(noise) = &self.noise {
+            noise.apply(&mut scores, cells, landscape);
+        }
+        for (target, mut column) in self.transitions.targets().iter().zip(scores.columns_mut()) {
             let areas = self.incentives.iter().filter(|area| area.is_for(target, landscape.legend()));
             let areas: Vec<_> = areas.map(|area| area.factors()).collect();
             if !areas.is_empty() || !self.class_factors.is_empty() {
@@ -60,7 +58,8 @@ impl SuitabilityModel for WeightedModel<'_> {
                 });
             }
         }
-        if let Some(origin) = self.origin {
+        // With one target, a cell that has changed cannot change back.
+        if let Some(origin) = self.origin.filter(|_| scores.ncols() > 1) {
             let (origin, now) = (row_major(origin), row_major(landscape.map()));
             for (row, cell) in cells.iter().map(|&cell| cell as usize).enumerate() {
                 if let Some(target) =

@@ -87,6 +87,30 @@ fn the_realisation_asks_the_model_about_its_own_map_once_a_calibration_interval(
 }
 
 #[test]
+fn a_realisation_takes_from_a_class_what_its_rate_says_whether_below_or_above_one() {
+    let city = synthetic_city(192, 1).unwrap();
+    let start = city.map(2020).unwrap();
+    let of_forest = |map: &Array2<u8>| {
+        Zip::from(start)
+            .and(map)
+            .fold(0.0, |sum, &then, &now| sum + f64::from((then, now) == (FOREST, URBAN)))
+    };
+    let mut settings = OutlookSettings { runs: 0, ..with_gain(&city, 3000, 2040) };
+    let rates = [0.0, 0.3, 2.0];
+    for rate in rates {
+        let mut scenario = settings.scenarios[0].clone();
+        scenario.demand.rates.push((FOREST, URBAN, rate));
+        settings.scenarios.push(scenario);
+    }
+    let result = forecast(&city, settings, &nearby(Scope::Urban));
+    assert!(of_forest(&result.baseline().simulated) > 100.0);
+    for (future, rate) in result.results()[1..].iter().zip(rates) {
+        let [likeliest, realised] = [&future.simulated, &future.realisation.map].map(of_forest);
+        assert!((realised - likeliest).abs() <= 0.06 * likeliest, "{rate}: {realised} against {likeliest}");
+    }
+}
+
+#[test]
 fn one_map_and_a_figure_give_a_realisation_and_an_ensemble_like_those_of_many_cities() {
     let city = synthetic_city(192, 1).unwrap();
     let one = History::new(city.grid().clone(), city.legend().clone())

@@ -35,7 +35,7 @@ fn rates_pace_allowed_changes_and_costs_each_do_what_they_say() {
         let share = farmland("scenarios/a/") / farmland("");
         assert!((share - 0.3).abs() < 0.02 && gain("scenarios/a/") < gain(""), "{scope} {share}");
         let drawn = taken(&city, "out/scenarios/a/realisation.tif", FARMLAND) / farmland("");
-        assert!((0.1..0.35).contains(&drawn), "{scope} {drawn}");
+        assert!((0.25..0.35).contains(&drawn), "{scope} {drawn}");
         assert!((gain("scenarios/b/") - 1.2 * gain("")).abs() < 2.0, "{scope}");
         assert_eq!((farmland("scenarios/c/"), gain("scenarios/c/")), (0.0, gain("")), "{scope}");
         assert!(farmland("scenarios/d/") < farmland(""), "{scope}");

@@ -1,6 +1,7 @@
 //! How many new patches there are to be, how large, and how far from older land.
 
-use ndarray::{ArrayView2, Zip};
+use ndarray::ArrayView2;
+use rayon::prelude::*;
 
 use super::rings::Rings;
 use crate::{ClassSet, Connectivity, NODATA, Patches, Result, row_major};
@@ -8,6 +9,8 @@ use crate::{ClassSet, Connectivity, NODATA, Patches, Result, row_major};
 /// A patch's mean size, less one cell, rises with this power of the new cells for each cell that touches older land, as
 /// patches run together. Fitted on 118 pairs of consecutive periods; see `docs/back-tests.md`.
 const MERGING: f64 = 0.8;
+/// Cells that are compared together.
+const BATCH: usize = 1 << 14;
 
 /// One patch of new land.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,30 +22,38 @@ pub(super) struct Patch {
     pub(super) is_infill: Option<bool>,
 }
 
-/// The patches of the cells that are of `classes` in `after` and were not in `before`, each with its places.
+/// The patches of the cells that are of `classes` in `after` and were not in `before`, each with its places,
+/// rising.
 pub(super) fn new_patches(
     [before, after]: [ArrayView2<'_, u8>; 2],
     classes: &ClassSet,
     rings: &Rings,
 ) -> Result<Vec<(Patch, Vec<u32>)>> {
-    let is_new = Zip::from(before)
-        .and(after)
-        .map_collect(|&then, &now| (then != NODATA) & !classes.contains(then) & classes.contains(now));
-    let patches = Patches::find(is_new.view(), Connectivity::Eight, |&is_new| is_new)?;
+    let shape = before.dim();
+    let [before, after] = [before, after].map(row_major);
+    let mut is_new = vec![0; before.len()];
+    let maps = before.par_chunks(BATCH).zip(after.par_chunks(BATCH));
+    is_new.par_chunks_mut(BATCH).zip(maps).for_each(|(is_new, (before, after))| {
+        let marks = classes.marks(before).into_iter().zip(classes.marks(after));
+        for ((is_new, &then), (was, is)) in is_new.iter_mut().zip(before).zip(marks) {
+            *is_new = u8::from(then != NODATA) & !was & is;
+        }
+    });
+    let layer = ArrayView2::from_shape(shape, &is_new).expect("it has the maps' shape");
+    let patches = Patches::find(layer, Connectivity::Eight, |&is_new| is_new == 1)?;
     let mut places: Vec<_> =
         patches.sizes().iter().map(|&cells| Vec::with_capacity(cells as usize)).collect();
     for (row, run) in patches.runs() {
-        places[run.patch()].extend(run.cols().map(|col| rings.place_at(row, col) as u32));
+        places[run.patch()].extend(run.cols().map(|col| rings.grid.place_at(row, col) as u32));
     }
-    let is_new = row_major(is_new.view());
+    let is_inside = |place: usize| rings.of[place] != NODATA && is_new[rings.grid.cell(place) as usize] == 1;
     let describe = |places: Vec<u32>| {
         let each = || places.iter().map(|&place| place as usize);
         let ring = each().map(|place| rings.of[place]).min().expect("a patch has a cell");
-        let is_infill =
-            (ring == 0).then(|| rings.is_infill(each(), |place| is_new[rings.cell(place) as usize]));
+        let is_infill = (ring == 0).then(|| rings.is_infill(each(), is_inside));
         (Patch { cells: places.len() as u32, ring, is_infill }, places)
     };
-    Ok(places.into_iter().map(describe).collect())
+    Ok(places.into_par_iter().map(describe).collect())
 }
 
 /// The form of one target's growth in some period.
@@ -146,10 +157,13 @@ fn stretch(observed: &[Patch], count: usize, cells: u64) -> Vec<Patch> {
     // Where no power is enough, as with single cells only, all grow alike.
     let scale = cells as f64 / sum(low);
     let (mut exact, mut given) = (0.0, 0.0);
-    for patch in &mut patches {
-        exact += scale * f64::from(patch.cells).powf(low);
-        patch.cells = (exact.round() - given).max(1.0) as u32;
-        given += f64::from(patch.cells);
+    for alike in patches.chunk_by_mut(|a, b| a.cells == b.cells) {
+        let size = scale * f64::from(alike[0].cells).powf(low);
+        for patch in alike {
+            exact += size;
+            patch.cells = (exact.round() - given).max(1.0) as u32;
+            given += f64::from(patch.cells);
+        }
     }
     patches
 }

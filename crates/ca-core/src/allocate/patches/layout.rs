@@ -3,12 +3,10 @@
 use std::cmp::Reverse;
 
 use super::form::Patch;
-use super::rings::RINGS;
-use super::site::{DOUBLING, Growth, Seed, Site};
+use super::seeds::{SEEDS, seeds};
+use super::site::{Growth, Seed, Site};
 use crate::Stream;
 
-/// For each planned cell, how many of the best cells of its ring may be tried as seeds.
-const SEEDS: usize = 6;
 /// For each planned patch, at least how many places are compared.
 const PLACES: usize = 2;
 /// An earlier patch grows to at most this many times its size in one step.
@@ -19,19 +17,20 @@ const MOST_GROWTH: u32 = 8;
 ///
 /// Sizes are taken a doubling at a time. The largest earlier patches grow into the largest planned ones, and the rest
 /// start from seeds. What one patch falls short by goes to the next, and in the end to further, smaller ones.
-pub(super) fn lay(site: &mut Site, planned: &[Patch], draws: Stream) -> Vec<Vec<u32>> {
+pub(super) fn lay(site: &mut Site<'_>, planned: &[Patch], draws: Stream) -> Vec<Vec<u32>> {
     let mut rings: Vec<_> = (0..)
         .zip(seeds(site, planned, draws))
         .map(|(number, seeds)| Ring::new(site, number, seeds))
         .collect();
-    let mut layout = Layout { room: vec![u8::MAX; site.ranks.len()], site, laid: Vec::new() };
+    let mut layout = Layout { room: vec![u8::MAX; site.rings.of.len()], site, laid: Vec::new() };
     let largest =
         planned.iter().chain(layout.site.earlier.iter().map(|own| &own.patch)).map(|patch| patch.cells).max();
     for doublings in (0..=largest.unwrap_or(1).ilog2()).rev() {
+        let larger = planned.partition_point(|patch| patch.cells.ilog2() > doublings);
+        let sized = &planned[larger..planned.partition_point(|patch| patch.cells.ilog2() >= doublings)];
         let mut passed = 0;
         for ring in rings.iter_mut().rev() {
-            let alike =
-                planned.iter().filter(|patch| patch.ring == ring.number && patch.cells.ilog2() == doublings);
+            let alike = sized.iter().filter(|patch| patch.ring == ring.number);
             ring.owed += std::mem::take(&mut passed);
             layout.fill(ring, 1 << doublings, &Vec::from_iter(alike.copied()));
             // Cells that find no room far out are tried nearer in.
@@ -41,50 +40,6 @@ pub(super) fn lay(site: &mut Site, planned: &[Patch], draws: Stream) -> Vec<Vec<
         }
     }
     layout.laid
-}
-
-/// For each ring, the places to try as seeds, in order. Beside older land they are the best. Further out they are drawn
-/// with a probability in proportion to their potential, or outlying patches would crowd into the one best area.
-fn seeds(site: &Site, planned: &[Patch], draws: Stream) -> [Vec<u32>; RINGS] {
-    /// Priorities are counted in bins of this many bits, to find the lowest that each ring needs.
-    const BIN: u32 = 19;
-    let each = || {
-        let places = site.rings.of.iter().zip(&site.ranks).enumerate();
-        places.filter(|(_, (ring, rank))| **rank > 0 && usize::from(**ring) < RINGS).map(
-            |(place, (&ring, &rank))| {
-                // Potential over a uniform draw (Duffield et al. 2007). A float's bits rise with its logarithm.
-                let draw = if ring > 1 { draws.uniform(place as u64) } else { 1.0 };
-                let doublings = (1f32.to_bits() - draw.to_bits()) / ((1 << 23) / DOUBLING);
-                (usize::from(ring), rank.saturating_add(doublings), place as u32)
-            },
-        )
-    };
-    let mut counts = vec![[0; 1 << (32 - BIN)]; RINGS];
-    each().for_each(|(ring, priority, _)| counts[ring][(priority >> BIN) as usize] += 1u32);
-    // A ring may have to take the patches of those beyond it.
-    let cells = |ring: usize| {
-        planned
-            .iter()
-            .filter(|patch| usize::from(patch.ring) >= ring)
-            .map(|patch| patch.cells as usize)
-            .sum::<usize>()
-    };
-    let wanted: [usize; RINGS] = std::array::from_fn(|ring| SEEDS * cells(ring) + 100);
-    let floors: [u32; RINGS] = std::array::from_fn(|ring| {
-        let mut found = 0;
-        let is_enough = |&count: &u32| {
-            found += count as usize;
-            found >= wanted[ring]
-        };
-        (counts[ring].iter().rposition(is_enough).unwrap_or(0) as u32) << BIN
-    });
-    let mut bids: [Vec<u64>; RINGS] = Default::default();
-    let high = each().filter(|&(ring, priority, _)| priority >= floors[ring]);
-    high.for_each(|(ring, priority, place)| bids[ring].push(u64::from(!priority) << 32 | u64::from(place)));
-    std::array::from_fn(|ring| {
-        bids[ring].sort_unstable();
-        bids[ring].iter().take(wanted[ring]).map(|&bid| bid as u32).collect()
-    })
 }
 
 /// The patches at one distance from older land.
@@ -99,7 +54,7 @@ struct Ring {
 }
 
 impl Ring {
-    fn new(site: &Site, number: u8, seeds: Vec<u32>) -> Self {
+    fn new(site: &Site<'_>, number: u8, seeds: Vec<u32>) -> Self {
         let earlier = (0..site.earlier.len()).filter(|&own| site.earlier[own].patch.ring == number);
         let mut earlier: Vec<_> = earlier.map(|own| (own, u32::MAX)).collect();
         earlier.sort_by_key(|&(own, _)| Reverse(site.earlier[own].patch.cells));
@@ -107,14 +62,14 @@ impl Ring {
     }
 }
 
-struct Layout<'a> {
-    site: &'a mut Site,
+struct Layout<'a, 's> {
+    site: &'a mut Site<'s>,
     /// For each place, the doublings of the largest patch that it may have room for.
     room: Vec<u8>,
     laid: Vec<Vec<u32>>,
 }
 
-impl Layout<'_> {
+impl Layout<'_, '_> {
     /// Lays the `planned` patches of a ring, which have from `least` cells to under twice that, and any more that are owed.
     fn fill(&mut self, ring: &mut Ring, least: u32, planned: &[Patch]) {
         // How many of edge growth, and of infill, are still to come.
@@ -213,11 +168,7 @@ impl Layout<'_> {
     fn survey(&mut self, ring: &Ring, size: u32, count: usize, by_kind: bool) -> [Vec<u32>; 2] {
         let mut found = [Vec::new(), Vec::new()];
         if size == 1 {
-            for &seed in ring.seeds.iter().filter(|&&seed| by_kind && self.site.is_open(seed)) {
-                found[usize::from(self.site.rings.is_infill([seed as usize].into_iter(), |_| false))]
-                    .push(seed);
-            }
-            return found;
+            return if by_kind { self.site.by_kind(&ring.seeds) } else { found };
         }
         // Large patches are few, so they can afford more places.
         let places =
@@ -229,9 +180,8 @@ impl Layout<'_> {
                 break;
             }
             let Some(growth) = self.grow(seed, ring.number, 1 << size.ilog2(), size) else { continue };
-            let ranks = growth.places.iter().map(|&place| u64::from(self.site.ranks[place as usize]));
             tried.push((
-                Reverse(ranks.sum::<u64>() / growth.places.len() as u64),
+                Reverse(growth.ranks / growth.places.len() as u64),
                 seed,
                 by_kind && growth.is_infill,
             ));

@@ -1,17 +1,23 @@
 //! Growing new land in patches of the sizes and kinds seen in the past.
 
+mod candidates;
 mod form;
 mod layout;
+mod quotas;
 mod rings;
+mod seeds;
 mod site;
 
 use std::sync::Arc;
 
 use ndarray::ArrayView2;
+use rayon::prelude::*;
 
-use super::{Allocator, Pick, Pool, select};
+use super::{Allocator, Pick, Pool};
 use crate::{ClassSet, Connectivity, Error, Landscape, Patches, Result, Role, Task, row_major};
+use candidates::Candidates;
 use form::{Form, Patch};
+use quotas::Quotas;
 use rings::Rings;
 use site::Site;
 
@@ -43,6 +49,8 @@ pub struct PatchGrower {
     factors: [f64; 2],
     /// Outlying urban patches to lay as well, and the new urban cells that they go with.
     added: (Vec<Patch>, u64),
+    /// The shares of new urban cells that are to come from some classes.
+    shares: Vec<(u8, f64)>,
 }
 
 impl PatchGrower {
@@ -53,14 +61,14 @@ impl PatchGrower {
     /// If the task's maps cannot be read.
     pub fn calibrate(task: &Task) -> Result<Self> {
         let maps = [task.history().map(task.period().0)?, task.history().map(task.period().1)?];
-        let forms = task.transitions().targets().iter().map(|classes| Form::observed(maps, classes));
-        Ok(Self { forms: forms.collect::<Result<_>>()?, ..Self::typical() })
+        let forms = task.transitions().targets().par_iter().map(|classes| Form::observed(maps, classes));
+        Ok(Self { forms: forms.collect::<Result<Vec<_>>>()?.into(), ..Self::typical() })
     }
 
     /// Grows patches as many cities do, for a history with one map. They are larger where the older land is in larger
     /// patches, and 5% of the new cells are outlying.
     pub fn typical() -> Self {
-        Self { forms: Arc::default(), factors: [1.0; 2], added: (Vec::new(), 0) }
+        Self { forms: Arc::default(), factors: [1.0; 2], added: (Vec::new(), 0), shares: Vec::new() }
     }
 
     /// Multiplies the mean size of new urban patches, beyond their first cell, by `size`, and the odds that a new urban
@@ -90,16 +98,34 @@ impl PatchGrower {
         Ok(Self { added: (outlying.collect(), cells), ..self.clone() })
     }
 
-    /// The site of one target, and the new places of each patch that was laid on it.
+    /// Takes these `shares` of the new urban cells from land of these class indices, and the rest from other classes. A
+    /// class that runs out of land leaves its part to the others.
+    ///
+    /// # Errors
+    /// If a class is [`NODATA`](crate::NODATA) or is listed twice, or a share is not 0 to 1.
+    pub fn with_shares(&self, shares: &[(u8, f64)]) -> Result<Self> {
+        shares.iter().try_for_each(|&(_, share)| Error::check_range("share", share, 0.0..=1.0))?;
+        if ClassSet::from_iter(shares.iter().map(|&(class, _)| class)).iter().count() < shares.len() {
+            return Err(Error::setting(
+                "shares",
+                format!("{shares:?}"),
+                "for class indices, each listed once",
+            ));
+        }
+        Ok(Self { shares: shares.to_vec(), ..self.clone() })
+    }
+
+    /// The new places of each patch of one target, and what they leave of its quotas.
     fn lay(
         &self,
-        pools: &[Pool<'_>],
+        candidates: &Candidates<'_>,
         target: usize,
         is_urban: bool,
-        taken: &[bool],
-    ) -> Result<(Site, Vec<Vec<u32>>)> {
+    ) -> Result<(Vec<Vec<u32>>, Quotas)> {
+        let pools = candidates.pools;
         let (land, classes) = (pools[0].landscape(), &pools[0].targets[target]);
-        let maps = [land.past().map(land.year())?, land.map()];
+        let observed = land.past().shared_map(land.year())?;
+        let maps = [observed.view(), land.map()];
         let [before, now] = maps.map(row_major);
         let rings = Rings::new(&before, &now, land.grid().cols(), classes);
         let earlier = if before == now { Vec::new() } else { form::new_patches(maps, classes, &rings)? };
@@ -125,9 +151,15 @@ impl PatchGrower {
             }
         });
         planned.sort_unstable_by(|a, b| b.cmp(a));
-        let mut site = Site::new(pools, target, taken, rings, earlier);
+        let mut quotas = Quotas::new(
+            pools.iter().map(|pool| pool.quotas()[target]).collect(),
+            if is_urban { &self.shares } else { &[] },
+            observed.clone(),
+            earlier.iter().flat_map(|(_, places)| places).map(|&place| rings.grid.cell(place as usize)),
+        );
+        let mut site = Site::new(candidates, target, rings, earlier, &mut quotas);
         let laid = layout::lay(&mut site, &planned, pools[0].stream().split(target as u64));
-        Ok((site, laid))
+        Ok((laid, quotas))
     }
 }
 
@@ -150,29 +182,22 @@ impl Allocator for PatchGrower {
             .collect();
         targets.sort_by_key(|&target| !is_urban(&first.targets[target]));
 
-        let mut taken = vec![false; first.landscape().grid().cell_count()];
+        let mut candidates = Candidates::new(pools);
         for target in targets {
-            let (site, laid) = self
-                .lay(pools, target, is_urban(&first.targets[target]), &taken)
+            let (laid, left) = self
+                .lay(&candidates, target, is_urban(&first.targets[target]))
                 .expect("a landscape has a map of its own year, on a grid of a permitted size");
-            for place in in_order_of_time(&laid, first.stream()) {
-                let (pool, member) = site.member_at(place);
-                taken[site.rings.cell(place as usize) as usize] = true;
+            let places: Vec<_> =
+                in_order_of_time(&laid, first.stream()).map(|place| place as usize).collect();
+            let members: Vec<_> =
+                places.par_iter().with_min_len(1 << 12).map(|&place| candidates.at(place)).collect();
+            for (place, found) in places.into_iter().zip(members) {
+                let (pool, member) = found.expect("patches are of candidates");
+                candidates.taken.insert(candidates.grid.cell(place) as usize);
                 picks[pool].push(Pick { member, target });
             }
             // Where patches find no room, demand is still met.
-            for ((pool, picks), &left) in
-                pools.iter().zip(&mut picks).zip(&site.left).filter(|(_, left)| **left > 0)
-            {
-                let rank =
-                    |member| (!taken[pool.cell(member) as usize]).then(|| pool.own_rank(member, target));
-                let mut rest = select::top(pool.size(), left as usize, rank);
-                rest.sort_unstable();
-                for member in rest.into_iter().map(|(_, member)| member as usize) {
-                    taken[pool.cell(member) as usize] = true;
-                    picks.push(Pick { member, target });
-                }
-            }
+            left.fill(&mut candidates, target, &mut picks);
         }
         picks
     }
@@ -185,8 +210,10 @@ fn in_order_of_time(patches: &[Vec<u32>], draws: crate::Stream) -> impl Iterator
         let cells = places.len() as f32;
         let seeded = draws.uniform(places[0].into()) / cells.sqrt();
         let moment = |number: usize| seeded + (1.0 - seeded) * number as f32 / cells;
-        dated.extend(places.iter().enumerate().map(|(number, &place)| (moment(number).to_bits(), place)));
+        let key =
+            |(number, &place): (usize, &u32)| u64::from(moment(number).to_bits()) << 32 | u64::from(place);
+        dated.extend(places.iter().enumerate().map(key));
     }
-    dated.sort_unstable();
-    dated.into_iter().map(|(_, place)| place)
+    dated.par_sort_unstable();
+    dated.into_iter().map(|key| key as u32)
 }

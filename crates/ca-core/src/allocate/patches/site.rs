@@ -2,13 +2,14 @@
 
 use std::collections::BinaryHeap;
 
-use super::form::Patch;
-use super::rings::Rings;
-use crate::Pool;
-use crate::allocate::select;
+use rayon::prelude::*;
 
-/// The ranks by which potential doubles.
-pub(super) const DOUBLING: u32 = 1 << 22;
+use super::candidates::{Candidates, DOUBLING};
+use super::form::Patch;
+use super::quotas::{Quotas, Slot};
+use super::rings::{RINGS, Rings};
+use crate::bits::Numbering;
+
 /// Each side that a cell shares with a growing patch adds this to its rank, so that patches fill out.
 const SIDE_BONUS: u32 = DOUBLING / 4;
 
@@ -45,102 +46,84 @@ pub(super) struct Growth {
     earlier: Vec<usize>,
     /// Its cells, with those of earlier steps.
     pub(super) cells: u32,
+    /// The sum of the ranks of `places`.
+    pub(super) ranks: u64,
     pub(super) is_infill: bool,
 }
 
-pub(super) struct Site {
+pub(super) struct Site<'a> {
+    pub(super) candidates: &'a Candidates<'a>,
+    pub(super) target: usize,
     pub(super) rings: Rings,
-    /// For each place, a number that rises with the logarithm of its potential, or 0 if it may not change.
-    pub(super) ranks: Vec<u32>,
-    /// For each place, its number among the members of all pools, or its patch if it is [`EARLIER`].
-    owners: Vec<u32>,
-    /// The number of each pool's first member.
-    firsts: Vec<u32>,
     flags: Vec<u8>,
-    /// What is left of each pool's quota.
-    pub(super) left: Vec<u64>,
     pub(super) earlier: Vec<Earlier>,
+    /// The places of those patches, and the patch of each by its number.
+    earlier_places: (Numbering, Vec<u32>),
+    quotas: &'a mut Quotas,
+    /// While a patch grows: its neighbours by rank, the places whose flags it has set, and what it takes of the quotas.
     queue: BinaryHeap<u64>,
     touched: Vec<u32>,
+    slots: Vec<Slot>,
 }
 
-impl Site {
-    /// The members of `pools` that are not `taken`, which has an entry for each cell of the map.
+impl<'a> Site<'a> {
     pub(super) fn new(
-        pools: &[Pool<'_>],
+        candidates: &'a Candidates<'a>,
         target: usize,
-        taken: &[bool],
         rings: Rings,
         earlier: Vec<(Patch, Vec<u32>)>,
+        quotas: &'a mut Quotas,
     ) -> Self {
-        let places = rings.of.len();
-        let left: Vec<_> = pools.iter().map(|pool| pool.quotas()[target]).collect();
-        let (mut ranks, mut owners, mut flags) = (vec![0; places], vec![0; places], vec![0; places]);
-        // The top 20 bits order by potential, and 11 more break ties.
-        let narrow = |rank: u64| ((rank >> 32) as u32 & !0xfff | rank as u32 & 0xfff) >> 1;
-        let are_several = left.iter().filter(|&&quota| quota > 0).count() > 1;
-        let firsts =
-            pools.iter().scan(0, |next, pool| Some(std::mem::replace(next, *next + pool.size() as u32)));
-        let firsts: Vec<_> = firsts.collect();
-        for (first, pool) in firsts.iter().zip(pools).filter(|(_, pool)| pool.quotas()[target] > 0) {
-            // Ranks count from the last that would fill the pool's quota, so that pools share patches of all sizes.
-            let filling = are_several.then(|| {
-                select::top(pool.size(), pool.quotas()[target] as usize, |member| {
-                    Some(pool.own_rank(member, target))
-                })
-            });
-            let cutoff = filling.into_iter().flatten().map(|(rank, _)| narrow(rank.0)).min();
-            let mut places = rings.rising_places();
-            let offset = (1 << 31) - cutoff.unwrap_or(1 << 30);
-            for member in (0..pool.size()).filter(|&member| !taken[pool.cell(member) as usize]) {
-                let place = places.of(pool.cell(member));
-                ranks[place] = narrow(pool.own_rank(member, target)) + offset;
-                owners[place] = first + member as u32;
-            }
+        let mut flags = vec![0; rings.of.len()];
+        let lists = earlier.iter().map(|(_, places)| places.iter().map(|&place| place as usize));
+        for place in lists.clone().flatten() {
+            flags[place] |= EARLIER;
+            rings.grid.around(place).into_iter().for_each(|other| flags[other] |= BESIDE_EARLIER);
         }
-        for (number, (_, places)) in (0..).zip(&earlier) {
-            for place in places.iter().map(|&place| place as usize) {
-                (owners[place], ranks[place]) = (number, 0);
-                flags[place] |= EARLIER;
-                rings.around(place).into_iter().for_each(|other| flags[other] |= BESIDE_EARLIER);
-            }
+        let numbering =
+            Numbering::new(if earlier.is_empty() { 0 } else { flags.len() }, lists.clone().flatten());
+        let mut owners = vec![0; lists.clone().map(|places| places.len()).sum()];
+        for (patch, places) in (0..).zip(lists) {
+            places.filter_map(|place| numbering.number_of(place)).for_each(|number| owners[number] = patch);
         }
+        let earlier_places = (numbering, owners);
         let earlier = earlier
             .into_iter()
             .map(|(patch, places)| Earlier { patch, places, is_finished: false })
             .collect();
         Self {
+            candidates,
+            target,
             rings,
-            ranks,
-            owners,
-            firsts,
             flags,
-            left,
             earlier,
+            earlier_places,
+            quotas,
             queue: BinaryHeap::new(),
             touched: Vec::new(),
+            slots: Vec::new(),
         }
     }
 
-    /// The pool of a place that has a rank, and its number in that pool.
-    pub(super) fn member_at(&self, place: u32) -> (usize, usize) {
-        let owner = self.owners[place as usize];
-        let pool = self.firsts.partition_point(|&first| first <= owner) - 1;
-        (pool, (owner - self.firsts[pool]) as usize)
-    }
-
-    fn pool_of(&self, place: u32) -> usize {
-        if self.firsts.len() == 1 { 0 } else { self.member_at(place).0 }
-    }
-
-    fn left_at(&mut self, place: u32) -> &mut u64 {
-        let pool = self.pool_of(place);
-        &mut self.left[pool]
-    }
-
     /// Whether a patch may start at this place, which has a rank.
+    #[inline]
     pub(super) fn is_open(&self, place: u32) -> bool {
-        self.flags[place as usize] & CLOSED == 0 && self.left[self.pool_of(place)] > 0
+        self.flags[place as usize] & CLOSED == 0
+            && self.quotas.has_room(self.quotas.slot(self.candidates, place as usize))
+    }
+
+    /// Those of `seeds` that are clear of finished patches: the ones that would be edge growth as single cells, and the ones
+    /// that would be infill.
+    pub(super) fn by_kind(&self, seeds: &[u32]) -> [Vec<u32>; 2] {
+        // All are looked up before any is tested, so that their cache misses overlap.
+        let kind = |place: usize| {
+            (self.flags[place] & CLOSED) << 1
+                | u8::from(self.rings.is_infill(std::iter::once(place), |_| false))
+        };
+        let kinds: Vec<_> = seeds.par_iter().with_min_len(1 << 12).map(|&seed| kind(seed as usize)).collect();
+        [0, 1].map(|kind| {
+            seeds.iter().zip(&kinds).filter(|(_, own)| **own == kind).map(|(&seed, _)| seed).collect()
+        })
     }
 
     /// Grows a patch from `seed` by its best neighbours, to `most` cells if there is room, and no nearer to older land
@@ -148,13 +131,26 @@ impl Site {
     pub(super) fn grow(&mut self, seed: Seed, ring: u8, most: u32) -> Growth {
         let mut growth = Growth::default();
         match seed {
-            Seed::Place(place) => self.queue.push(place.into()),
+            Seed::Place(place) => {
+                // Single cells are not compared by rank, and looking it up would miss the cache.
+                let rank = (most > 1)
+                    .then(|| self.candidates.rank(place as usize, self.target))
+                    .flatten()
+                    .unwrap_or(0);
+                self.queue.push(u64::from(rank) << 32 | u64::from(place));
+            }
             Seed::Earlier(number) => self.take_in(number, ring, &mut growth),
         }
         while growth.cells < most
-            && let Some(place) = self.queue.pop().map(|bid| bid as u32)
+            && let Some(bid) = self.queue.pop()
         {
-            if self.flags[place as usize] & INSIDE != 0 || !self.is_open(place) {
+            let place = bid as u32;
+            let flags = self.flags[place as usize];
+            if flags & (CLOSED | INSIDE) != 0 {
+                continue;
+            }
+            let slot = self.quotas.slot(self.candidates, place as usize);
+            if !self.quotas.has_room(slot) {
                 continue;
             }
             let beside = self.earlier_beside(place as usize);
@@ -163,8 +159,10 @@ impl Site {
             if growth.cells + cells > most || patches().any(|patch| patch.ring < ring) {
                 continue;
             }
-            *self.left_at(place) -= 1;
+            self.quotas.take(slot);
+            self.slots.push(slot);
             growth.places.push(place);
+            growth.ranks += (bid >> 32).saturating_sub((SIDE_BONUS * u32::from(flags / SIDE)).into());
             growth.cells += 1;
             self.enter(place as usize, ring, growth.cells < most);
             beside.into_iter().for_each(|number| self.take_in(number, ring, &mut growth));
@@ -174,7 +172,7 @@ impl Site {
 
         self.queue.clear();
         self.touched.drain(..).for_each(|place| self.flags[place as usize] &= INSIDE - 1);
-        growth.places.iter().for_each(|&place| *self.left_at(place) += 1);
+        self.slots.drain(..).for_each(|slot| self.quotas.give_back(slot));
         growth
     }
 
@@ -182,14 +180,16 @@ impl Site {
     pub(super) fn finish(&mut self, growth: &Growth) {
         let mut flags = std::mem::take(&mut self.flags);
         for place in self.places_of(growth) {
-            self.rings.around(place).into_iter().chain([place]).for_each(|place| flags[place] |= CLOSED);
+            self.rings.grid.around(place).into_iter().chain([place]).for_each(|place| flags[place] |= CLOSED);
         }
         self.flags = flags;
-        growth.places.iter().for_each(|&place| *self.left_at(place) -= 1);
+        for &place in &growth.places {
+            self.quotas.take(self.quotas.slot(self.candidates, place as usize));
+        }
         growth.earlier.iter().for_each(|&number| self.earlier[number].is_finished = true);
     }
 
-    fn places_of<'a>(&'a self, growth: &'a Growth) -> impl Iterator<Item = usize> + 'a {
+    fn places_of<'g>(&'g self, growth: &'g Growth) -> impl Iterator<Item = usize> + 'g {
         let earlier = growth.earlier.iter().flat_map(|&number| &self.earlier[number].places);
         growth.places.iter().chain(earlier).map(|&place| place as usize)
     }
@@ -201,10 +201,15 @@ impl Site {
         }
         let around = self
             .rings
+            .grid
             .around(place)
             .into_iter()
             .filter(|&other| self.flags[other] & (EARLIER | INSIDE) == EARLIER);
-        let mut numbers: Vec<_> = around.map(|other| self.owners[other] as usize).collect();
+        let (places, owners) = &self.earlier_places;
+        let mut numbers: Vec<_> = around
+            .filter_map(|other| places.number_of(other))
+            .map(|number| owners[number] as usize)
+            .collect();
         numbers.sort_unstable();
         numbers.dedup();
         numbers
@@ -222,16 +227,25 @@ impl Site {
     fn enter(&mut self, place: usize, ring: u8, goes_on: bool) {
         self.flags[place] |= INSIDE;
         self.touched.push(place as u32);
-        for (direction, other) in self.rings.around(place).into_iter().enumerate().filter(|_| goes_on) {
-            let (flags, is_side) = (self.flags[other], direction < 4);
-            let is_barred =
-                flags & (CLOSED | INSIDE) != 0 || self.ranks[other] == 0 || self.rings.of[other] < ring;
-            if is_barred || (!is_side && flags & QUEUED != 0) {
-                continue;
-            }
-            self.flags[other] = (flags | QUEUED) + SIDE * u8::from(is_side);
+        if !goes_on {
+            return;
+        }
+        // The tests are combined without branches, which would be mispredicted.
+        let around = self.rings.grid.around(place);
+        let mut open = 0u32;
+        for (direction, other) in around.into_iter().enumerate() {
+            let barred = CLOSED | INSIDE | if direction < 4 { 0 } else { QUEUED };
+            let is_in_rings = self.rings.of[other].wrapping_sub(ring) < RINGS as u8 - ring;
+            open |= u32::from((self.flags[other] & barred == 0) & is_in_rings) << direction;
+        }
+        while open != 0 {
+            let direction = open.trailing_zeros() as usize;
+            open &= open - 1;
+            let other = around[direction];
+            let Some(rank) = self.candidates.rank(other, self.target) else { continue };
+            self.flags[other] = (self.flags[other] | QUEUED) + SIDE * u8::from(direction < 4);
             self.touched.push(other as u32);
-            let rank = self.ranks[other].saturating_add(SIDE_BONUS * u32::from(self.flags[other] / SIDE));
+            let rank = rank.saturating_add(SIDE_BONUS * u32::from(self.flags[other] / SIDE));
             self.queue.push(u64::from(rank) << 32 | other as u64);
         }
     }
