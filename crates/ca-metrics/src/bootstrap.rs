@@ -79,16 +79,10 @@ impl Comparison<'_> {
         let mut tallies = vec![ChangeCounts::default(); down * across];
         tallies.par_chunks_mut(across).enumerate().for_each(|(band, tallies)| {
             for row in (band * side..rows).take(side) {
-                let mut block = 0;
-                let mut block_end = side;
-                self.stretches(row, |mut cols, classes| {
-                    let outcome = self.outcome(classes);
-                    while cols.end > block_end {
-                        tallies[block].count(outcome, (block_end - cols.start) as u64);
-                        (cols.start, block, block_end) = (block_end, block + 1, block_end + side);
-                    }
-                    tallies[block].count(outcome, cols.len() as u64);
-                });
+                let outcomes = self.outcomes_of(&self.scored(row));
+                for (tally, outcomes) in tallies.iter_mut().zip(outcomes.chunks(side)) {
+                    *tally = tally.plus(ChangeCounts::of(outcomes));
+                }
             }
         });
         Blocks { grid, tallies }

@@ -50,6 +50,21 @@ pub struct ChangeCounts {
 }
 
 impl ChangeCounts {
+    pub(crate) fn of(outcomes: &[Outcome]) -> Self {
+        use Outcome::{AlreadyUrban, CorrectRejection, FalseAlarm, Hit, Miss, WrongHit};
+        let mut counts = Self::default();
+        // A byte holds the count of so many, and bytes are counted fastest.
+        for part in outcomes.chunks(224) {
+            for wanted in [AlreadyUrban, CorrectRejection, Hit, Miss, WrongHit, FalseAlarm] {
+                counts.count(
+                    wanted,
+                    part.iter().map(|&outcome| u8::from(outcome == wanted)).sum::<u8>().into(),
+                );
+            }
+        }
+        counts
+    }
+
     /// Hits as a share of the cells where change was observed or simulated; `None` if there are none.
     pub fn figure_of_merit(&self) -> Option<f64> {
         share(self.hits, self.union())

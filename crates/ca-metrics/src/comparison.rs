@@ -1,11 +1,13 @@
 //! Three maps of one place, and which change between them is scored.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use ca_core::{Legend, row_major};
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 use rayon::prelude::*;
 
+use crate::landscape::{INSIDE, mask_of};
 use crate::{ChangeCounts, ClassSet, NODATA, Outcome, Reliability, Result, Toc, check_shape};
 
 /// A start map, the map observed later, and a simulation of that later map.
@@ -31,8 +33,6 @@ use crate::{ChangeCounts, ClassSet, NODATA, Outcome, Reliability, Result, Toc, c
 pub struct Comparison<'a> {
     /// Start, observed and simulated.
     maps: [ArrayView2<'a, u8>; 3],
-    /// The class that each value in the maps is scored as.
-    scored_as: [u8; 256],
     pub(crate) urban: Option<ClassSet>,
     pub(crate) gain_only: bool,
     pub(crate) legend: Option<Legend>,
@@ -53,7 +53,6 @@ impl<'a> Comparison<'a> {
         check_shape("the simulated map", simulated.dim(), start.dim())?;
         Ok(Self {
             maps: [start.reborrow(), observed.reborrow(), simulated.reborrow()],
-            scored_as: std::array::from_fn(|class| class as u8),
             urban: None,
             gain_only: false,
             legend: None,
@@ -63,8 +62,7 @@ impl<'a> Comparison<'a> {
     /// Names the urban classes, so that [`Comparison::scores`] includes their pattern. Every class is scored.
     #[must_use]
     pub fn with_urban(self, urban: &ClassSet) -> Self {
-        let scored_as = std::array::from_fn(|class| class as u8);
-        Self { urban: Some(urban.clone()), gain_only: false, scored_as, ..self }
+        Self { urban: Some(urban.clone()), gain_only: false, ..self }
     }
 
     /// Scores urban growth alone: the maps reduce to other (class 0) and urban (class 1).
@@ -73,9 +71,7 @@ impl<'a> Comparison<'a> {
     /// cover every valid cell.
     #[must_use]
     pub fn urban_gain(self, urban: &ClassSet) -> Self {
-        let mut scored_as = std::array::from_fn(|class| urban.contains(class as u8).into());
-        scored_as[usize::from(NODATA)] = NODATA;
-        Self { urban: Some(urban.clone()), gain_only: true, scored_as, ..self }
+        Self { urban: Some(urban.clone()), gain_only: true, ..self }
     }
 
     /// Gives the classes in [`Comparison::scores`] the codes and names of the legend that the maps index.
@@ -86,11 +82,7 @@ impl<'a> Comparison<'a> {
 
     /// Counts hits, misses and false alarms, in one pass.
     pub fn change(&self) -> ChangeCounts {
-        let count_row = |row| {
-            let mut change = ChangeCounts::default();
-            self.stretches(row, |cols, classes| change.count(self.outcome(classes), cols.len() as u64));
-            change
-        };
+        let count_row = |row| ChangeCounts::of(&self.outcomes_of(&self.scored(row)));
         (0..self.shape().0).into_par_iter().map(count_row).reduce(ChangeCounts::default, ChangeCounts::plus)
     }
 
@@ -101,7 +93,7 @@ impl<'a> Comparison<'a> {
 
     /// Each cell's outcome: the map of hits, misses and false alarms.
     pub fn outcomes(&self) -> Array2<Outcome> {
-        self.paint(Outcome::CorrectRejection, |classes| self.outcome(classes))
+        self.paint(Outcome::NoData, |row, line| line.copy_from_slice(&self.outcomes_of(&self.scored(row))))
     }
 
     /// How well `suitability` ranks the cells that could change by whether they were observed to. NaN is nodata.
@@ -121,9 +113,12 @@ impl<'a> Comparison<'a> {
     }
 
     /// The score of each cell that could change, and whether it did.
-    fn candidates(&self, scores: ArrayView2<'_, f32>) -> Result<impl Iterator<Item = (f32, bool)>> {
+    fn candidates<'s>(&self, scores: ArrayView2<'s, f32>) -> Result<impl Iterator<Item = (f32, bool)>> {
         check_shape("the suitability", scores.dim(), self.shape())?;
-        let cells = scores.into_iter().zip(self.outcomes());
+        let of_row = |(row, scores): (usize, ArrayView1<'s, f32>)| {
+            scores.into_iter().zip(self.outcomes_of(&self.scored(row)))
+        };
+        let cells = scores.into_outer_iter().enumerate().flat_map(of_row);
         let open = cells.filter(|(_, outcome)| !matches!(outcome, Outcome::NoData | Outcome::AlreadyUrban));
         Ok(open.map(|(&score, outcome)| (score, outcome.observed_change())))
     }
@@ -132,52 +127,63 @@ impl<'a> Comparison<'a> {
         self.maps[0].dim()
     }
 
-    /// The classes that a cell is scored as, unless one of its maps has no data.
-    #[inline]
-    pub(crate) fn scored(&self, classes: [u8; 3]) -> Option<[u8; 3]> {
-        let valid = classes.iter().all(|&class| class != NODATA);
-        valid.then(|| classes.map(|class| self.scored_as[usize::from(class)]))
+    /// A row of the start, observed and simulated maps.
+    pub(crate) fn lines(&self, row: usize) -> [Cow<'_, [u8]>; 3] {
+        self.maps.each_ref().map(|map| row_major(map.slice(ndarray::s![row..=row, ..])))
     }
 
-    #[inline]
-    pub(crate) fn outcome(&self, classes: [u8; 3]) -> Outcome {
-        let Some([start, observed, simulated]) = self.scored(classes) else { return Outcome::NoData };
-        match (observed != start, simulated != start) {
-            _ if self.gain_only && start == 1 => Outcome::AlreadyUrban,
-            (false, false) => Outcome::CorrectRejection,
-            (true, false) => Outcome::Miss,
-            (false, true) => Outcome::FalseAlarm,
-            (true, true) if observed == simulated => Outcome::Hit,
-            (true, true) => Outcome::WrongHit,
+    /// The classes that those cells are scored as.
+    pub(crate) fn scored(&self, row: usize) -> [Cow<'_, [u8]>; 3] {
+        match &self.urban {
+            Some(urban) if self.gain_only => {
+                let urban = Vec::from_iter(urban.iter());
+                self.lines(row).map(|line| mask_of(&line, &urban).into())
+            }
+            _ => self.lines(row),
         }
     }
 
-    /// A raster, in standard layout, of a function of each cell's three classes. `usual` is not written twice.
-    pub(crate) fn paint<T>(&self, usual: T, value: impl Fn([u8; 3]) -> T + Sync) -> Array2<T>
+    /// That of a cell with these scored classes. It has no branch, so that a loop of it vectorises.
+    #[inline]
+    pub(crate) fn outcome(&self, [start, observed, simulated]: [u8; 3]) -> Outcome {
+        let unless = |is_so: bool, then: Outcome, otherwise: Outcome| if is_so { then } else { otherwise };
+        let if_changed = unless(observed == simulated, Outcome::Hit, Outcome::WrongHit);
+        let if_changed = unless(simulated == start, Outcome::Miss, if_changed);
+        let if_stayed = unless(simulated == start, Outcome::CorrectRejection, Outcome::FalseAlarm);
+        let outcome = unless(observed == start, if_stayed, if_changed);
+        let outcome = unless(self.gain_only & (start == INSIDE), Outcome::AlreadyUrban, outcome);
+        unless(start.max(observed).max(simulated) == NODATA, Outcome::NoData, outcome)
+    }
+
+    pub(crate) fn outcomes_of(&self, [start, observed, simulated]: &[Cow<'_, [u8]>; 3]) -> Vec<Outcome> {
+        let cells = start.iter().zip(&**observed).zip(&**simulated);
+        cells.map(|((&start, &observed), &simulated)| self.outcome([start, observed, simulated])).collect()
+    }
+
+    /// A raster in standard layout, each row of which `fill` writes over `blank`.
+    pub(crate) fn paint<T>(&self, blank: T, fill: impl Fn(usize, &mut [T]) + Sync) -> Array2<T>
     where
-        T: Copy + PartialEq + Send + Sync,
+        T: Copy + Send + Sync,
     {
-        let mut raster = Array2::from_elem(self.shape(), usual);
+        let mut raster = Array2::from_elem(self.shape(), blank);
         raster.outer_iter_mut().into_par_iter().enumerate().for_each(|(row, line)| {
-            let line = line.into_slice().expect("a new array is in row-major order");
-            self.stretches(row, |cols, classes| {
-                let value = value(classes);
-                if value != usual {
-                    line[cols].fill(value);
-                }
-            });
+            fill(row, line.into_slice().expect("a new array is in row-major order"));
         });
         raster
     }
 
-    /// Visits the stretches of a row along which none of the maps changes class. Land maps have long ones.
+    /// Visits the stretches of a row along which none of the scored classes changes, and all have data. Land maps have
+    /// long ones.
     #[inline]
     pub(crate) fn stretches(&self, row: usize, mut visit: impl FnMut(Range<usize>, [u8; 3])) {
-        let lines = self.maps.each_ref().map(|map| row_major(map.slice(ndarray::s![row..=row, ..])));
+        let lines = self.scored(row);
         let [a, b, c] = lines.each_ref().map(|line| &line[..]);
         let mut first = 0;
         let mut close = |end: usize| {
-            visit(first..end, [a[first], b[first], c[first]]);
+            let classes = [a[first], b[first], c[first]];
+            if classes.iter().all(|&class| class != NODATA) {
+                visit(first..end, classes);
+            }
             first = end;
         };
         // Eight cells at a time, each against its western neighbour.

@@ -33,9 +33,7 @@ impl CrossTables {
 
     #[inline]
     fn count(&mut self, maps: &Comparison<'_>, classes: [u8; 3], cells: u64) {
-        let Some([start, observed, simulated]) = maps.scored(classes).map(|c| c.map(usize::from)) else {
-            return;
-        };
+        let [start, observed, simulated] = classes.map(usize::from);
         self.change.count(maps.outcome(classes), cells);
         self.tables[(SIMULATED_BY_OBSERVED, simulated, observed)] += cells;
         self.tables[(START_BY_OBSERVED, start, observed)] += cells;

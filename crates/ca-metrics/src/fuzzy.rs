@@ -92,16 +92,15 @@ impl ChangeMaps {
         let [mut observed, mut simulated] = [(); 2].map(|()| vec![NODATA; (rows + 2 * margin) * stride]);
         let lines = observed.par_chunks_mut(stride).zip(simulated.par_chunks_mut(stride));
         lines.skip(margin).take(rows).enumerate().for_each(|(row, (observed, simulated))| {
-            maps.stretches(row, |cols, classes| {
-                let outcome = maps.outcome(classes);
-                let Some([_, was, is]) = maps.scored(classes) else { return };
-                if outcome.observed_change() {
-                    observed[margin..][cols.clone()].fill(was);
-                }
-                if matches!(outcome, Outcome::Hit | Outcome::WrongHit | Outcome::FalseAlarm) {
-                    simulated[margin..][cols].fill(is);
-                }
-            });
+            let scored = maps.scored(row);
+            let outcomes = maps.outcomes_of(&scored);
+            for ((slot, &class), outcome) in observed[margin..].iter_mut().zip(&*scored[1]).zip(&outcomes) {
+                *slot = if outcome.observed_change() { class } else { NODATA };
+            }
+            for ((slot, &class), outcome) in simulated[margin..].iter_mut().zip(&*scored[2]).zip(&outcomes) {
+                let has_changed = matches!(outcome, Outcome::Hit | Outcome::WrongHit | Outcome::FalseAlarm);
+                *slot = if has_changed { class } else { NODATA };
+            }
         });
         Self { stride, maps: [observed, simulated] }
     }
@@ -115,7 +114,12 @@ impl ChangeMaps {
         let tally = |from: &[u8], to: &[u8]| {
             let none = || vec![0; steps.len() + 1];
             let count_line = |mut counts: Vec<u64>, (row, line): (usize, &[u8])| {
-                for (cell, &class) in (row * self.stride..).zip(line).filter(|(_, class)| **class != NODATA) {
+                // Few cells change, so most groups are passed over.
+                let groups = (row * self.stride..).step_by(16).zip(line.chunks(16));
+                let cells = groups
+                    .filter(|(_, group)| **group != [NODATA; 16])
+                    .flat_map(|(first, group)| (first..).zip(group));
+                for (cell, &class) in cells.filter(|(_, class)| **class != NODATA) {
                     let first = steps.iter().position(|&step| to[cell.wrapping_add_signed(step)] == class);
                     counts[first.unwrap_or(steps.len())] += 1;
                 }

@@ -4,7 +4,7 @@ use ca_core::Patches;
 use ndarray::{Array2, ArrayView2, Zip, s};
 use serde::{Deserialize, Serialize};
 
-use crate::landscape::{INSIDE, OUTSIDE};
+use crate::landscape::{INSIDE, OUTSIDE, mask_of};
 use crate::{ClassSet, Comparison, Connectivity, NODATA, Result, ratio, share};
 
 /// A further value of a mask, in which `INSIDE` is new urban land.
@@ -232,10 +232,14 @@ fn new_patches(
     urban: &ClassSet,
     connectivity: Connectivity,
 ) -> Result<(Array2<u8>, Patches)> {
-    let mask = maps.paint(OUTSIDE, |classes| match maps.scored(classes) {
-        None => NODATA,
-        Some(_) if urban.contains(classes[0]) => OLD_URBAN,
-        Some(_) => urban.contains(classes[map]).into(),
+    let urban = Vec::from_iter(urban.iter());
+    let mask = maps.paint(OUTSIDE, |row, mask| {
+        let lines = maps.lines(row);
+        let [start, later] = [0, map].map(|map| mask_of(&lines[map], &urban));
+        for (((value, start), later), &other) in mask.iter_mut().zip(start).zip(later).zip(&*lines[3 - map]) {
+            let known = if start == INSIDE { OLD_URBAN } else { later };
+            *value = if start.max(later).max(other) == NODATA { NODATA } else { known };
+        }
     });
     let patches = Patches::find(mask.view(), connectivity, |&value| value == INSIDE)?;
     Ok((mask, patches))

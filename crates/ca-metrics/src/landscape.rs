@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ca_core::{CellShape, Patches, row_major};
-use ndarray::{ArrayView2, Zip, s};
+use ndarray::{Array2, ArrayView2, Axis, Zip, aview1, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,16 @@ use crate::{ClassSet, Connectivity, Grid, NODATA, Result, ratio, share};
 /// The values of a *mask*, a map of one class. Only these two differ in just the lowest bit.
 pub(crate) const OUTSIDE: u8 = 0;
 pub(crate) const INSIDE: u8 = 1;
+
+/// The mask of `classes` along a line of a map. Unlike a look-up, a comparison with each vectorises.
+pub(crate) fn mask_of(line: &[u8], classes: &[u8]) -> Vec<u8> {
+    let mut mask: Vec<u8> =
+        line.iter().map(|&class| if class == NODATA { NODATA } else { OUTSIDE }).collect();
+    for &wanted in classes {
+        mask.iter_mut().zip(line).for_each(|(value, &class)| *value |= u8::from(class == wanted));
+    }
+    mask
+}
 
 /// The pattern of one class (McGarigal et al. 2012, FRAGSTATS 4). Nodata is no part of the landscape.
 ///
@@ -66,9 +76,11 @@ impl LandscapeIndices {
         connectivity: Connectivity,
     ) -> Result<Self> {
         grid.check("the map", map.dim())?;
-        let mut values: [u8; 256] = std::array::from_fn(|class| classes.contains(class as u8).into());
-        values[usize::from(NODATA)] = NODATA;
-        let mask = Zip::from(map).par_map_collect(|&class| values[usize::from(class)]);
+        let classes = Vec::from_iter(classes.iter());
+        let mut mask = Array2::zeros(map.dim());
+        Zip::from(mask.rows_mut()).and(map.rows()).par_for_each(|mut mask, line| {
+            mask.assign(&aview1(&mask_of(&row_major(line.insert_axis(Axis(0))), &classes)));
+        });
         Self::of_mask(mask.view(), grid, connectivity)
     }
 
@@ -102,7 +114,7 @@ impl LandscapeIndices {
             patches: patches.len() as u64,
             largest_patch_index: ratio(100.0 * largest, extent.area),
             mean_shape_index: ratio(shape, count),
-            mean_nearest_neighbour: nearest_neighbours(&patches, grid)
+            mean_nearest_neighbour: nearest_neighbours(&patches, grid, connectivity)
                 .map(|all| all.iter().sum::<f64>() / count),
             edge_density: ratio(10_000.0 * extent.edge, extent.area),
             aggregation_index: share(100 * (4 * cells - sides), 4 * cells - least_sides(cells)),

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use ca_core::{CellShape, Patches};
+use ca_core::{CellShape, Connectivity, Patches};
 use rayon::prelude::*;
 
 use crate::Grid;
@@ -55,6 +55,10 @@ impl Bounds {
             return f64::INFINITY;
         }
         let rows = self.north.saturating_sub(span.row).max(span.row.saturating_sub(self.south));
+        if (least.shear, most.shear) == (0.0, 0.0) {
+            let cols = self.west.saturating_sub(span.east).max(span.west.saturating_sub(self.east));
+            return (f64::from(rows) * least.height).powi(2) + (f64::from(cols) * least.width).powi(2);
+        }
         // Interval arithmetic on `columns * width + rows * shear`.
         let [top, bottom] = [self.north, self.south].map(|row| f64::from(row) - f64::from(span.row));
         let shifts = [top * least.shear, top * most.shear, bottom * least.shear, bottom * most.shear];
@@ -88,7 +92,11 @@ fn separation(from: &Span, from_shape: CellShape, to: &Span, grid: &Grid) -> f64
 /// Metres between the centres of the closest cells of each patch and any other; `None` with under two patches.
 ///
 /// Where cells vary, a pair of them measures with the mean of their two shapes.
-pub(crate) fn nearest_neighbours(patches: &Patches, grid: &Grid) -> Option<Vec<f64>> {
+pub(crate) fn nearest_neighbours(
+    patches: &Patches,
+    grid: &Grid,
+    connectivity: Connectivity,
+) -> Option<Vec<f64>> {
     if patches.len() < 2 {
         return None;
     }
@@ -101,8 +109,9 @@ pub(crate) fn nearest_neighbours(patches: &Patches, grid: &Grid) -> Option<Vec<f
     build(&mut spans, &mut nodes);
 
     let range @ [least, most] = grid.shape_range();
-    // Two patches can be no closer than across a corner, or across one cell.
-    let corner = (least.width - most.shear.max(-least.shear)).max(0.0).powi(2) + least.height.powi(2);
+    // Two patches can be no closer than across one cell, or than their nearest cells in neighbouring rows.
+    let apart = if connectivity == Connectivity::Four { 1.0 } else { 2.0 };
+    let corner = (apart * least.width - most.shear.max(-least.shear)).max(0.0).powi(2) + least.height.powi(2);
     let floor = corner.min((2.0 * least.width.min(least.height)).powi(2));
     // Positive floats order as their bits do, and a minimum does not depend on the order of the threads.
     let best: Vec<_> = (0..patches.len()).map(|_| AtomicU64::new(f64::INFINITY.to_bits())).collect();
@@ -154,13 +163,18 @@ fn closest(
 ) -> f64 {
     let root = nodes.len() / 2;
     if root == 0 {
+        if range[0] == range[1] && range[0].shear == 0.0 {
+            // Where all cells are one rectangle, the bound is exact.
+            return spans.iter().map(|other| Bounds::of(other).gap(span, range)).fold(best, lesser);
+        }
         let cell = grid.cell_shape((span.row as usize, span.west as usize));
         let others = spans.iter().filter(|other| other.patch != span.patch);
         return others.map(|other| separation(span, cell, other, grid)).fold(best, lesser);
     }
     let (first, second) = spans.split_at(spans.len() / 2);
-    let mut halves = [(first, &nodes[..root]), (second, &nodes[root + 1..])]
-        .map(|(spans, nodes)| (nodes[root / 2].gap(span, range), spans, nodes));
+    let (left, right) = (&nodes[..root], &nodes[root + 1..]);
+    let mut halves =
+        [(left[root / 2].gap(span, range), first, left), (right[root / 2].gap(span, range), second, right)];
     if halves[1].0 < halves[0].0 {
         halves.swap(0, 1);
     }
@@ -175,7 +189,7 @@ fn closest(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use ca_core::{Connectivity, Stream};
+    use ca_core::Stream;
     use ndarray::Array2;
 
     #[test]
@@ -208,7 +222,9 @@ mod tests {
                 let metres = (rows * 30.0).hypot(cols * (width(a.0) + width(b.0)) / 2.0 + rows * shear);
                 slow[a.2] = slow[a.2].min(metres);
             }
-            for (fast, slow) in nearest_neighbours(&patches, &grid).unwrap().into_iter().zip(slow) {
+            for (fast, slow) in
+                nearest_neighbours(&patches, &grid, connectivity).unwrap().into_iter().zip(slow)
+            {
                 assert!((fast - slow).abs() < 1e-9, "seed {seed}: {fast} against {slow}");
             }
         }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cross_tables::CrossTables;
-use crate::landscape::OUTSIDE;
+use crate::landscape::{OUTSIDE, mask_of};
 use crate::{
     ClassSet, Comparison, Confusion, Connectivity, Decay, Disagreement, FuzzySimilarity, Grid, GrowthPattern,
     LandscapeIndices, NODATA, Result,
@@ -155,10 +155,15 @@ impl Comparison<'_> {
     }
 
     fn landscape_scores(&self, grid: &Grid, urban: &ClassSet) -> Result<LandscapeScores> {
+        let urban = Vec::from_iter(urban.iter());
         let indices = |map: usize| {
-            let mask = self.paint(OUTSIDE, |classes| match classes {
-                [_, NODATA, _] | [_, _, NODATA] => NODATA,
-                _ => urban.contains(classes[map]).into(),
+            let mask = self.paint(OUTSIDE, |row, mask| {
+                let lines = self.lines(row);
+                for ((value, own), &other) in
+                    mask.iter_mut().zip(mask_of(&lines[map], &urban)).zip(&*lines[3 - map])
+                {
+                    *value = if other == NODATA { NODATA } else { own };
+                }
             });
             LandscapeIndices::of_mask(mask.view(), grid, Connectivity::Eight)
         };

@@ -44,8 +44,7 @@ impl Comparison<'_> {
         for (row, line) in zones.cells().outer_iter().enumerate() {
             self.stretches(row, |cols, classes| {
                 let outcome = self.outcome(classes);
-                let agrees =
-                    self.scored(classes).is_some_and(|[_, observed, simulated]| observed == simulated);
+                let agrees = classes[1] == classes[2];
                 for &zone in line.slice(s![cols]) {
                     let own = &mut scores[usize::from(zone)];
                     own.change.count(outcome, 1);
