@@ -55,16 +55,20 @@ impl Canvas {
 
     /// White pixels, row by row, of its size.
     pub(crate) fn blank(&self) -> Vec<[u8; 3]> {
-        vec![[255; 3]; self.width() * self.height()]
+        [[255; 3]].repeat(self.width() * self.height())
     }
 
     /// Draws it over the top of `colours`, whose rows are as long as its own.
     pub(crate) fn lay_over(&self, colours: &mut [[u8; 3]]) {
         let (own, _) = self.pixmap.data().as_chunks::<4>();
-        for (below, own) in colours.iter_mut().zip(own).filter(|(_, own)| own[3] > 0) {
+        // Most of a figure is empty.
+        let groups =
+            colours.chunks_mut(8).zip(own.chunks(8)).filter(|(_, own)| own.as_flattened() != [0; 32]);
+        for (below, own) in groups.flat_map(|(colours, own)| colours.iter_mut().zip(own)) {
             // Its own colours are already multiplied by their opacity.
-            let through = |band: usize| (u16::from(below[band]) * u16::from(255 - own[3]) / 255) as u8;
-            *below = [0, 1, 2].map(|band| own[band].saturating_add(through(band)));
+            for (below, band) in below.iter_mut().zip(own) {
+                *below = band.saturating_add((u16::from(*below) * u16::from(255 - own[3]) / 255) as u8);
+            }
         }
     }
 

@@ -31,12 +31,20 @@ impl Frame {
         let nearest = |place: usize, length: usize, count: usize| (2 * place + 1) * count / (2 * length);
         let cols = Vec::from_iter((0..width).map(|x| nearest(x, width, pixels.ncols())));
         let mut colours = self.canvas.blank();
+        let mut stretched = (usize::MAX, Vec::new());
         for (y, line) in colours.chunks_mut(self.canvas.width()).skip(top).take(height).enumerate() {
-            let source = pixels.row(nearest(y, height, pixels.nrows()));
-            line[left..]
-                .iter_mut()
-                .zip(&cols)
-                .for_each(|(colour, &col)| *colour = palette[usize::from(source[col])]);
+            let row = nearest(y, height, pixels.nrows());
+            if row != stretched.0 {
+                let source = pixels.row(row);
+                stretched = (
+                    row,
+                    cols.iter()
+                        .take(line.len() - left)
+                        .map(|&col| palette[usize::from(source[col])])
+                        .collect(),
+                );
+            }
+            line[left..][..stretched.1.len()].copy_from_slice(&stretched.1);
         }
         self.canvas.lay_over(&mut colours);
         colours

@@ -105,7 +105,7 @@ fn indexed_png(pixels: ArrayView2<'_, u8>, colours: &[[u8; 3]]) -> Result<Vec<u8
     encoder.set_color(png::ColorType::Indexed);
     encoder.set_palette(colours.as_flattened().to_vec());
     encoder.set_trns((0..=NODATA).map(|index| if index == NODATA { 0 } else { 255 }).collect::<Vec<u8>>());
-    encoder.set_deflate_compression(png::DeflateCompression::Level(3));
+    encoder.set_deflate_compression(png::DeflateCompression::Level(2));
     encoder.set_filter(png::Filter::NoFilter);
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&ca_core::row_major(pixels))?;
