@@ -37,8 +37,10 @@ mod features;
 mod influence;
 mod inputs;
 mod nulls;
+mod rect;
 mod regression;
 mod sampling;
+mod selection;
 mod sets;
 mod tiles;
 mod vectorised;
@@ -53,4 +55,4 @@ pub use sampling::{Design, HoldoutBlocks, Samples, Sampling};
 pub use sets::{cell_context, distance_to_urban, window_context};
 pub use tiles::{Tile, score_by_tile};
 #[doc(hidden)]
-pub use vectorised::vectorised;
+pub use vectorised::{ln, update, vectorised};

@@ -116,10 +116,10 @@ pub fn standard_errors(
         total.iter_mut().zip(inputs()).for_each(|(total, input)| *total += sign * gradient * input);
         terms.push([0.0, 0.0, curvature]);
     }
-    let hessian = derivatives(table, &terms).1 + Array2::from_diag(&penalties(width, ridge));
+    let factor = cholesky(derivatives(table, &terms).1 + Array2::from_diag(&penalties(width, ridge)));
     let count = gradients.len() as f64;
     let error = |column: ArrayView1<'_, f64>| {
-        let inverse = solve(hessian.clone(), column);
+        let inverse = substitute(&factor, column);
         (gradients.values().map(|total| total.dot(&inverse).powi(2)).sum::<f64>() * count / (count - 1.0))
             .sqrt()
     };
@@ -167,14 +167,23 @@ fn derivatives(table: ArrayView2<'_, f32>, terms: &[[f64; 3]]) -> (Array1<f64>, 
 }
 
 /// Solves a positive definite system by Cholesky's method.
-pub(crate) fn solve(mut matrix: Array2<f64>, right: ArrayView1<'_, f64>) -> Array1<f64> {
-    let size = right.len();
-    for row in 0..size {
+pub(crate) fn solve(matrix: Array2<f64>, right: ArrayView1<'_, f64>) -> Array1<f64> {
+    substitute(&cholesky(matrix), right)
+}
+
+/// The factor is the lower triangle of the result.
+fn cholesky(mut matrix: Array2<f64>) -> Array2<f64> {
+    for row in 0..matrix.nrows() {
         for col in 0..=row {
             let rest = matrix[(row, col)] - matrix.slice(s![row, ..col]).dot(&matrix.slice(s![col, ..col]));
             matrix[(row, col)] = if row == col { rest.max(1e-12).sqrt() } else { rest / matrix[(col, col)] };
         }
     }
+    matrix
+}
+
+fn substitute(matrix: &Array2<f64>, right: ArrayView1<'_, f64>) -> Array1<f64> {
+    let size = right.len();
     let mut x = right.to_owned();
     for i in 0..size {
         x[i] = (x[i] - matrix.slice(s![i, ..i]).dot(&x.slice(s![..i]))) / matrix[(i, i)];

@@ -1,10 +1,14 @@
 //! Which cells a model learns from.
 
 use ca_core::{
-    BlockGrid, Cell, Error, FitNote, History, Neighbourhood, Result, Scope, Stream, Task, Transitions, Year,
+    BlockGrid, Cell, Error, FitNote, History, NODATA, Result, Scope, Stream, Task, Transitions, Year,
     row_major,
 };
 use serde::{Deserialize, Serialize};
+
+use crate::features::{Marks, Padded};
+use crate::rect::assemble;
+use crate::{Cover, Mask, update};
 
 const FEWEST: usize = Task::FEWEST_CELLS;
 
@@ -245,27 +249,36 @@ impl Sampling {
         transitions: &Transitions,
     ) -> Result<(Vec<u8>, [usize; 3])> {
         let (before, after) = (history.map(period.0)?, history.map(period.1)?);
-        let mut strata =
-            ndarray::Zip::from(before).and(after).par_map_collect(|&from, &to| {
-                match transitions.outcome(from, to) {
-                    Some(true) => CHANGED,
-                    Some(false) => FAR,
-                    None => UNUSABLE,
-                }
-            });
-        if let (Design::Focused, [target]) = (self.design, transitions.targets()) {
-            let share = Neighbourhood::moore(3)?.share(before, target);
-            ndarray::Zip::from(&mut strata).and(&share).par_for_each(|stratum, &share| {
-                *stratum = if *stratum == FAR && share > 0.0 { NEAR } else { *stratum };
-            });
-        }
-        let strata = if strata.is_standard_layout() {
-            strata.into_raw_vec_and_offset().0
-        } else {
-            row_major(strata.view()).into_owned()
+        let urban = (self.design == Design::Focused && transitions.scope() == Scope::Urban)
+            .then(|| Marks::new(Mask::Is(Cover::URBAN), history.legend(), None))
+            .flatten();
+        let start = history.landscape(period.0)?;
+        let stratum = |pair: usize| match transitions.outcome((pair / 256) as u8, pair as u8) {
+            Some(true) => CHANGED,
+            Some(false) => FAR,
+            None => UNUSABLE,
         };
+        let of_pair: Vec<u8> = (0..1 << 16).map(stratum).collect();
+        let of_pair: &[u8; 1 << 16] = of_pair.as_array().expect("there is one for each pair of classes");
+        let strata = assemble(before.dim(), (32, 1024), |rect| {
+            let mut strata = rect.cut(before, NODATA);
+            for (stratum, to) in strata.iter_mut().zip(rect.cut(after, NODATA)) {
+                *stratum = of_pair[usize::from(*stratum) << 8 | usize::from(to)];
+            }
+            if let Some(urban) = &urban {
+                let around = Padded::new(rect, 3, |outer| urban.read(&start, outer));
+                let counts = rect.padded(rect, &around.count::<u8>(), around.stride, 0);
+                update(
+                    &mut strata,
+                    &counts,
+                    |stratum, count| if stratum == FAR && count > 0 { NEAR } else { stratum },
+                );
+            }
+            strata
+        });
+        let strata = strata.into_raw_vec_and_offset().0;
         let sizes =
-            [CHANGED, NEAR, FAR].map(|wanted| strata.iter().filter(|&&stratum| stratum == wanted).count());
+            [CHANGED, NEAR, FAR].map(|wanted| strata.chunks(BLOCK).map(|block| count(block, wanted)).sum());
         Ok((strata, sizes))
     }
 
@@ -320,24 +333,38 @@ impl HoldoutBlocks {
     }
 }
 
+/// Cells that are counted at once: few enough for a byte to hold their number.
+const BLOCK: usize = 64;
+
+fn count(block: &[u8], wanted: u8) -> usize {
+    block.iter().map(|&stratum| u8::from(stratum == wanted)).sum::<u8>().into()
+}
+
 /// `counts` cells of each stratum, without replacement, in rising order.
 fn pick(strata: &[u8], sizes: [usize; 3], counts: [usize; 3], stream: Stream) -> Vec<Cell> {
     let mut rng = stream.rng();
-    let mut wanted = [0, 1, 2, 3].map(|stratum| {
-        let mut ranks = sizes
-            .get(stratum)
-            .map_or(Vec::new(), |&size| rand::seq::index::sample(&mut rng, size, counts[stratum]).into_vec());
-        ranks.sort_unstable_by(|a, b| b.cmp(a));
-        ranks
-    });
-    let mut seen = [0; 4];
     let mut cells = Vec::new();
-    for (cell, stratum) in strata.iter().map(|&stratum| usize::from(stratum)).enumerate() {
-        if wanted[stratum].pop_if(|rank| *rank == seen[stratum]).is_some() {
-            cells.push(cell as Cell);
+    for (stratum, (size, wanted)) in (0..).zip(sizes.into_iter().zip(counts)) {
+        let mut ranks = rand::seq::index::sample(&mut rng, size, wanted).into_vec();
+        ranks.sort_unstable();
+        let mut ranks = ranks.into_iter().peekable();
+        let mut seen = 0;
+        for (block, first) in strata.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
+            let end = seen + count(block, stratum);
+            if ranks.peek().is_some_and(|&rank| rank < end) {
+                let mut members = [0; BLOCK];
+                let mut found = 0;
+                for (place, &own) in block.iter().enumerate() {
+                    members[found % BLOCK] = place as u8;
+                    found += usize::from(own == stratum);
+                }
+                let here = std::iter::from_fn(|| ranks.next_if(|&rank| rank < end));
+                cells.extend(here.map(|rank| (first + usize::from(members[rank - seen])) as Cell));
+            }
+            seen = end;
         }
-        seen[stratum] += 1;
     }
+    cells.sort();
     cells
 }
 

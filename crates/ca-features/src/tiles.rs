@@ -1,12 +1,15 @@
 //! Sharing out cells to be scored, a tile at a time.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use ca_core::{Cell, Error, Landscape, Progress, Result, Stage, check_cells};
 use ndarray::{Array2, Array3};
 use rayon::prelude::*;
 
 use crate::InputReader;
+use crate::selection::{bounds, split_every, strips, without_gaps};
 
 /// The wanted cells of one square of the grid, and the smallest rectangle of whole bands around them.
 #[derive(Clone, Debug)]
@@ -25,15 +28,21 @@ impl Tile {
     /// A side, in cells, at which a small network's tile stays in a processor's cache.
     pub const SIDE: usize = 128;
 
-    fn around(cells: Vec<Cell>, cols: usize) -> Self {
-        let mut places: Vec<_> =
-            cells.iter().map(|&cell| (cell as usize / cols, cell as usize % cols)).collect();
-        let top = places[0].0 / Self::BAND * Self::BAND;
-        let end = (places[places.len() - 1].0 + 1).next_multiple_of(Self::BAND);
-        let (left, right) =
-            places.iter().fold((usize::MAX, 0), |(left, right), &(_, col)| (left.min(col), right.max(col)));
-        places.iter_mut().for_each(|(row, col)| (*row, *col) = (*row - top, *col - left));
-        Self { top, left, shape: (end - top, right - left + 1), cells, places }
+    /// Around the cells at the positions of `lines`, each of which lies along a row.
+    fn around(all: &[Cell], lines: &[Range<usize>], cols: usize) -> Self {
+        let rect = bounds(all, lines, cols);
+        let top = rect.top as usize / Self::BAND * Self::BAND;
+        let end = (rect.top as usize + rect.rows).next_multiple_of(Self::BAND);
+        let left = rect.left as usize;
+        let count = lines.iter().map(Range::len).sum();
+        let mut cells = Vec::with_capacity(count);
+        let mut places = Vec::with_capacity(count);
+        for line in lines.iter().map(|line| &all[line.clone()]) {
+            let row = line[0] as usize / cols;
+            cells.extend_from_slice(line);
+            places.extend(line.iter().map(|&cell| (row - top, cell as usize - row * cols - left)));
+        }
+        Self { top, left, shape: (end - top, rect.cols), cells, places }
     }
 
     /// The same cells in a rectangle whose columns are whole bands too, so that pooling meets each cell in the same way
@@ -74,7 +83,7 @@ impl Tile {
     }
 }
 
-/// A table `[cells, width]` for `cells` in rising order, made in parallel from tiles of `side` cells. `score` gives
+/// A table `[cells, width]` for `cells` in rising order, made in parallel from tiles of up to `side` cells. `score` gives
 /// the `width` values of each of a tile's cells in turn. Memory follows the tile, not the map.
 ///
 /// # Errors
@@ -104,28 +113,62 @@ pub fn score_by_tile(
     let done = AtomicUsize::new(0);
     let mut table = Array2::zeros((cells.len(), width));
     let mut rest = table.as_slice_mut().expect("a new array is contiguous");
-    let strips = cells.chunk_by(|&a, &b| a as usize / (cols * side) == b as usize / (cols * side));
-    let strips: Vec<_> = strips
-        .map(|cells| (cells, rest.split_off_mut(..cells.len() * width).expect("a row for each cell")))
+    let strips: Vec<_> = strips(cells, cols, side)
+        .into_iter()
+        .map(|strip| (rest.split_off_mut(..strip.len() * width).expect("a row for each cell"), strip))
         .collect();
-    strips.into_par_iter().with_max_len(1).try_for_each(|(strip, rows)| {
-        let mut tiles: Vec<Vec<(Cell, &mut [f32])>> = (0..cols.div_ceil(side)).map(|_| Vec::new()).collect();
-        for (&cell, row) in strip.iter().zip(rows.chunks_mut(width)) {
-            tiles[cell as usize % cols / side].push((cell, row));
+    strips.into_par_iter().with_max_len(1).try_for_each(|(rows, strip)| {
+        let first = strip.start;
+        let rows = Mutex::new(rows);
+        let mut tiles = split_every(cells, [strip], cols, side);
+        // A device with larger tiles has a large cost for each.
+        if side <= Tile::SIDE {
+            tiles = tiles.into_iter().flat_map(|lines| without_gaps(cells, lines, cols)).collect();
         }
-        tiles.into_par_iter().filter(|members| !members.is_empty()).try_for_each(|members| {
-            let count = members.len();
-            let values = score(&Tile::around(members.iter().map(|(cell, _)| *cell).collect(), cols))?;
+        tiles.into_par_iter().with_max_len(1).try_for_each(|lines| {
+            let tile = Tile::around(cells, &lines, cols);
+            let count = tile.cells.len();
+            let values = score(&tile)?;
             if values.len() != count * width {
                 let problem = format!("it gave {} values for {count} cells of {width} each", values.len());
                 return Err(Error::Contract { part: "model", problem });
             }
-            members
-                .into_iter()
-                .zip(values.chunks(width))
-                .for_each(|((_, row), values)| row.copy_from_slice(values));
+            let mut rows = rows.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut rest = &values[..];
+            for line in lines {
+                let own = rest.split_off(..line.len() * width).expect("the values were counted");
+                rows[(line.start - first) * width..][..own.len()].copy_from_slice(own);
+            }
+            drop(rows);
             progress.report(Stage::Predicting, done.fetch_add(count, Ordering::Relaxed) + count, cells.len())
         })
     })?;
     Ok(table)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_cell_is_scored_once_and_distant_clusters_get_tiles_of_their_own() {
+        let land = ca_core::synthetic_city(300, 1).unwrap().landscape(2000).unwrap();
+        let clusters = |cell: &Cell| (cell / 300) % 96 < 20 && (cell % 300) % 96 < 20;
+        let scattered = |cell: &Cell| ca_core::Stream::new(1, "cells").uniform((*cell).into()) < 0.3;
+        for (is_wanted, widest) in [(&clusters as &dyn Fn(&Cell) -> bool, 20), (&scattered, Tile::SIDE)] {
+            let cells = Vec::from_iter((0..300 * 300).filter(is_wanted));
+            let place = |tile: &Tile| {
+                assert!(tile.shape.1 <= widest && tile.top.is_multiple_of(Tile::BAND));
+                let places = tile.places.iter().flat_map(|(row, col)| [tile.top + row, tile.left + col]);
+                Ok(places.map(|place| place as f32).collect())
+            };
+            let table = score_by_tile(&land, &cells, (Tile::SIDE, 2), Progress::NONE, place).unwrap();
+            assert!(
+                table
+                    .iter()
+                    .copied()
+                    .eq(cells.iter().flat_map(|cell| [cell / 300, cell % 300].map(|at| at as f32)))
+            );
+        }
+    }
 }

@@ -46,6 +46,9 @@ impl Device {
     pub(crate) const CACHED_WINDOWS: usize = 128;
 
     fn new(name: &'static str, burn: burn::tensor::Device) -> Self {
+        // Until it has freed one large block, glibc hands a layer's memory back to the system, to be mapped again at the
+        // next step. That took a quarter of a small fit. The block is never touched.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
         Self { name, burn, largest_buffer: LARGEST_BUFFER, shared: Arc::default() }
     }
 

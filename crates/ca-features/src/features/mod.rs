@@ -1,23 +1,26 @@
 //! Numbers that describe a cell and its surroundings, for any model to learn from.
 
-mod layers;
+mod growth_ratio;
 mod mask;
+mod patch_sizes;
 mod prepare;
 mod pyramid;
-mod rays;
+mod source;
+mod window;
 
-use std::ops::Range;
-use std::sync::Arc;
-
-use ndarray::{Array2, ArrayView2};
+use ca_core::{Cell, Landscape, Reach, Result, check_cells};
+use ndarray::{Array2, Axis, ShapeBuilder};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use mask::ByteLayer;
+pub(crate) use mask::Marks;
 pub use mask::{Cover, Mask};
-use pyramid::PyramidLevel;
+use source::Source;
+pub(crate) use window::Padded;
 
-use ca_core::{Cell, Landscape, Reach, Result, check_cells};
+use crate::Tile;
+use crate::rect::Rect;
+use crate::selection::{Selection, strips};
 
 /// One number for each cell. Sizes are in cells unless stated.
 ///
@@ -76,7 +79,7 @@ pub enum Lookback {
 
 impl Feature {
     /// The feature without any [`Feature::Since`] around it.
-    pub fn innermost(&self) -> &Self {
+    pub(crate) fn innermost(&self) -> &Self {
         if let Self::Since(_, feature) = self { feature.innermost() } else { self }
     }
 
@@ -120,8 +123,8 @@ impl Feature {
 
 /// [`Feature`]s made ready to be read anywhere on a landscape.
 ///
-/// Values are worked out when asked for, from byte masks and coarse grids, so memory grows far more slowly
-/// than the number of features.
+/// Values are worked out when asked for, a tile at a time, from the maps themselves, their patches and some coarse
+/// grids. So memory grows far more slowly than the number of features.
 ///
 /// ```
 /// use ca_core::Role;
@@ -136,20 +139,7 @@ impl Feature {
 /// ```
 pub struct FeatureMaps<'a> {
     landscape: &'a Landscape,
-    sources: Vec<Source<'a>>,
-}
-
-#[derive(Clone)]
-enum Source<'a> {
-    Constant(f32),
-    Values(ndarray::CowArray<'a, f32, ndarray::Ix2>),
-    Bytes(Arc<ByteLayer>),
-    Sides(Arc<ByteLayer>),
-    Count(Arc<ByteLayer>, usize),
-    Largest(Arc<ByteLayer>, usize),
-    Enclosure(Arc<ByteLayer>, u8),
-    Gap(Arc<ByteLayer>, u8),
-    PyramidLevel(Arc<PyramidLevel>),
+    sources: Vec<Source>,
 }
 
 impl<'a> FeatureMaps<'a> {
@@ -158,89 +148,72 @@ impl<'a> FeatureMaps<'a> {
     /// # Errors
     /// If a driver is missing or a level is out of range.
     pub fn new(landscape: &'a Landscape, features: &[Feature], lookback: u32) -> Result<Self> {
-        Ok(Self { landscape, sources: prepare::sources(landscape, features, lookback)? })
+        let sources = landscape
+            .cached((features.to_vec(), lookback), || prepare::sources(landscape, features, lookback))?;
+        Ok(Self { landscape, sources })
     }
 
     /// The landscape that they describe.
-    pub fn landscape(&self) -> &'a Landscape {
+    pub(crate) fn landscape(&self) -> &'a Landscape {
         self.landscape
     }
 
     /// How many features there are.
-    pub fn count(&self) -> usize {
+    pub(crate) fn count(&self) -> usize {
         self.sources.len()
     }
 
-    /// Writes the values of the `feature`th feature along `row`, from column `col` on, into `values`.
-    ///
-    /// Places off the grid repeat the nearest cell on it.
-    ///
-    /// # Panics
-    /// If there are not that many features.
-    pub fn read_row(&self, feature: usize, row: isize, col: isize, values: &mut [f32]) {
-        let (rows, cols) = self.landscape.grid().shape();
-        let onto = |place: isize, size: usize| place.clamp(0, size as isize - 1) as usize;
-        let Some(last) = values.len().checked_sub(1) else { return };
-        let span = onto(col, cols)..onto(col.saturating_add(last as isize), cols) + 1;
-        let before = (col.min(0).unsigned_abs()).min(last);
-        let after = before + span.len();
-        self.sources[feature].read(onto(row, rows), span, &mut values[before..after]);
-        let (first, last) = (values[before], values[after - 1]);
-        values[..before].fill(first);
-        values[after..].fill(last);
-    }
-
-    /// A table `[cells, features]` for `cells` in rising order.
+    /// A table `[cells, features]` in column-major order, for `cells` in rising order.
     ///
     /// # Errors
     /// If the cells are out of order or off the grid.
     pub fn at(&self, cells: &[Cell]) -> Result<Array2<f32>> {
         check_cells(self.landscape, cells)?;
-        let cols = self.landscape.grid().cols() as Cell;
-        // Reading across a short gap is cheaper than starting again.
-        let runs: Vec<&[Cell]> = cells.chunk_by(|a, b| b - a < 24 && a / cols == b / cols).collect();
-        let mut table = Array2::zeros((self.sources.len(), cells.len()));
-        table.outer_iter_mut().into_par_iter().zip(&self.sources).for_each(|(mut column, source)| {
-            let mut slots = column.iter_mut();
-            let mut line = Vec::new();
-            for run in &runs {
-                let first = run[0];
-                let length = (run[run.len() - 1] - run[0]) as usize + 1;
-                line.resize(length, 0.0);
-                source.read(
-                    (first / cols) as usize,
-                    (first % cols) as usize..(first % cols) as usize + length,
-                    &mut line,
-                );
-                run.iter().zip(&mut slots).for_each(|(cell, slot)| *slot = line[(cell - first) as usize]);
+        let cols = self.landscape.grid().cols();
+        let mut table = Array2::zeros((cells.len(), self.sources.len()).f());
+        let mut rest = table.view_mut();
+        let mut parts = Vec::new();
+        for strip in strips(cells, cols, Tile::SIDE) {
+            let (part, later) = rest.split_at(Axis(0), strip.len());
+            parts.push((&cells[strip], part));
+            rest = later;
+        }
+        parts.into_par_iter().for_each(|(cells, mut part)| {
+            // Every feature of one rectangle is read while its part of the maps is in the cache.
+            for selection in Selection::covering(cells, cols) {
+                for (source, column) in self.sources.iter().zip(part.columns_mut()) {
+                    source.read(
+                        self.landscape,
+                        &selection,
+                        column.into_slice().expect("a column is contiguous"),
+                    );
+                }
             }
         });
-        Ok(table.reversed_axes())
+        Ok(table)
     }
-}
 
-impl Source<'_> {
-    fn read(&self, row: usize, span: Range<usize>, values: &mut [f32]) {
-        match self {
-            Self::Constant(value) => values.fill(*value),
-            Self::Values(layer) => copy_row(layer.view(), row, span, values),
-            Self::Bytes(marks) => {
-                values.iter_mut().zip(&marks.row(row)[span]).for_each(|(v, &byte)| *v = byte.into())
-            }
-            Self::Sides(marks) => marks.sides(row, span, values),
-            Self::Count(marks, radius) => marks.count(row, span, *radius, values),
-            Self::Largest(marks, radius) => marks.largest(row, span, *radius, values),
-            Self::Enclosure(marks, radius) => marks.enclosure(row, span, *radius, values),
-            Self::Gap(marks, radius) => marks.gap(row, span, *radius, values),
-            Self::PyramidLevel(coarse) => coarse.read(row, span, values),
+    /// A feature's values for the cells of `selections`, of which there are `count`.
+    pub(crate) fn column(&self, feature: usize, selections: &[Selection], count: usize) -> Vec<f32> {
+        let mut column = vec![0.0; count];
+        for selection in selections {
+            self.sources[feature].read(self.landscape, selection, &mut column);
         }
+        column
     }
-}
 
-fn copy_row(layer: ArrayView2<'_, f32>, row: usize, span: Range<usize>, values: &mut [f32]) {
-    match layer.row(row).to_slice() {
-        Some(line) => values.copy_from_slice(&line[span]),
-        None => values.iter_mut().zip(span).for_each(|(value, col)| *value = layer[(row, col)]),
+    /// Each of `features` over `rect`, which has a cell. Places off the grid repeat the nearest cell on it.
+    pub(crate) fn planes<'s>(
+        &'s self,
+        features: &'s [usize],
+        rect: Rect,
+    ) -> impl Iterator<Item = Vec<f32>> + 's {
+        let known = rect.clamped(self.landscape.grid().shape());
+        let selection = [Selection::all(known)];
+        features.iter().map(move |&feature| {
+            let values = self.column(feature, &selection, known.len());
+            if known == rect { values } else { rect.with_edges_repeated(known, &values, known.cols) }
+        })
     }
 }
 
@@ -273,10 +246,14 @@ mod tests {
         table.column(0).to_owned().into_shape_with_order(history.grid().shape()).unwrap()
     }
 
-    fn random_map() -> Array2<u8> {
-        Array2::from_shape_fn((13, 70), |(r, c)| {
-            [0, 0, 1, NODATA][Stream::new(1, "map").bits((r * 70 + c) as u64) as usize % 4]
+    fn large_map(seed: u64, shape: (usize, usize)) -> Array2<u8> {
+        Array2::from_shape_fn(shape, |(r, c)| {
+            [0, 0, 1, NODATA][Stream::new(seed, "map").bits((r * shape.1 + c) as u64) as usize % 4]
         })
+    }
+
+    fn random_map() -> Array2<u8> {
+        large_map(1, (13, 70))
     }
 
     #[test]
@@ -318,23 +295,107 @@ mod tests {
     }
 
     #[test]
-    fn a_row_read_anywhere_equals_the_whole_with_its_edges_repeated() {
-        let history = history(&[random_map()]);
-        let landscape = history.landscape(2000).unwrap();
+    fn a_rectangle_or_a_few_cells_read_anywhere_equal_the_whole_with_its_edges_repeated() {
+        let history = history(&[1, 2].map(|seed| large_map(seed, (150, 600))));
+        let landscape = history.landscape(2001).unwrap();
+        let few = Vec::from_iter((0..150 * 600).step_by(997));
         for feature in [
             Feature::Count(URBAN, 2),
-            Feature::Share(URBAN, 2),
+            Feature::Share(URBAN, 1),
+            Feature::Share(Mask::Lost(Cover::URBAN), 2),
+            Feature::Share(URBAN, 7),
+            Feature::GrowthRatio(Cover::URBAN, 1),
             Feature::LargestPatch(URBAN, 1),
+            Feature::OwnPatchSize,
             Feature::Sides(URBAN),
             Feature::Gap(URBAN, 5),
+            Feature::Tenure(Cover::URBAN),
         ] {
             let expected = whole(&history, feature.clone());
             let maps = FeatureMaps::new(&landscape, &[feature], 1).unwrap();
-            for (row, col, length) in [(-3, -20, 5), (4, -2, 80), (12, 33, 1), (20, 68, 9), (5, 90, 3)] {
-                let mut values = vec![0.0; length];
-                maps.read_row(0, row, col, &mut values);
-                for (value, col) in values.into_iter().zip(col..) {
-                    assert_eq!(value, expected[(row.clamp(0, 12) as usize, col.clamp(0, 69) as usize)]);
+            for (top, left, rows, cols) in
+                [(-3, -20, 2, 5), (-4, -2, 160, 610), (127, 333, 1, 1), (145, 598, 9, 9), (5, 690, 3, 3)]
+            {
+                let values = maps.planes(&[0], Rect { top, left, rows, cols }).next().unwrap();
+                let nearest = |(row, col): (usize, usize)| {
+                    expected[(
+                        (top + row as isize).clamp(0, 149) as usize,
+                        (left + col as isize).clamp(0, 599) as usize,
+                    )]
+                };
+                assert!(values.iter().eq(&Array2::from_shape_fn((rows, cols), nearest)));
+            }
+            let wanted = few.iter().map(|&cell| &expected[(cell as usize / 600, cell as usize % 600)]);
+            assert!(maps.at(&few).unwrap().iter().eq(wanted));
+        }
+    }
+
+    /// [`Feature::Share`]'s weighted mean, cell by cell: `levels` halvings, and then a `ratio` at each place.
+    fn smoothed(
+        mut field: Array2<f32>,
+        levels: u8,
+        ratio: impl Fn((usize, usize), f32) -> f32,
+    ) -> Array2<f32> {
+        for _ in 0..levels {
+            let weight = |fine: usize| [1.0, 4.0, 6.0, 4.0, 1.0][fine / 2] / 32.0;
+            field = Array2::from_shape_fn(
+                (field.nrows().div_ceil(2), field.ncols().div_ceil(2)),
+                |(row, col)| {
+                    let term = |(r, c): (usize, usize)| {
+                        let place = ((2 * row + r).wrapping_sub(4), (2 * col + c).wrapping_sub(4));
+                        weight(r) * weight(c) * field.get(place).unwrap_or(&0.0)
+                    };
+                    ndarray::indices((10, 10)).into_iter().map(term).sum()
+                },
+            );
+        }
+        Array2::from_shape_fn(field.dim(), |place| ratio(place, field[place]))
+    }
+
+    fn interpolated(coarse: &Array2<f32>, level: u8, (row, col): (usize, usize)) -> f32 {
+        let weights = |place: usize, size: usize| {
+            let at = ((place as f32 + 0.5) / f32::from(level).exp2() - 0.5).clamp(0.0, size as f32 - 1.0);
+            [(at as usize, 1.0 - at.fract()), ((at as usize + 1).min(size - 1), at.fract())]
+        };
+        let along = |(r, down): (usize, f32)| {
+            weights(col, coarse.ncols()).map(|(c, across)| down * across * coarse[(r, c)])
+        };
+        weights(row, coarse.nrows()).into_iter().flat_map(along).sum()
+    }
+
+    #[test]
+    fn shares_and_growth_ratios_equal_their_formulas() {
+        let [then, now] = [1, 2].map(|seed| large_map(seed, (141, 531)));
+        let both = history(&[then.clone(), now.clone()]);
+        let counts = whole(&history(std::slice::from_ref(&then)), Feature::Count(URBAN, 3));
+        let is_open = |place: (usize, usize)| then[place] == 0 && now[place] != NODATA;
+        let gained = Array2::from_shape_fn(now.dim(), |place| f32::from(is_open(place) && now[place] == 1));
+        let mut tally = [[0.0; 2]; 49];
+        for (place, &count) in counts.indexed_iter().filter(|(place, _)| is_open(*place)) {
+            tally[count as usize] =
+                [tally[count as usize][0] + gained[place], tally[count as usize][1] + 1.0];
+        }
+        let rate = |[gained, open]: [f32; 2]| gained / open;
+        let expected = Array2::from_shape_fn(now.dim(), |place| {
+            if is_open(place) { rate(tally[counts[place] as usize]) } else { 0.0 }
+        });
+        let prior = 0.5 * gained.sum() / tally.iter().map(|counts| counts[1]).sum::<f32>();
+        for level in [1, 2, 3, 5, 8] {
+            let land =
+                smoothed(now.mapv(|class| f32::from(class != NODATA)), level, |_, land| land.max(1e-6));
+            let share =
+                smoothed(now.mapv(|class| f32::from(class == 1)), level, |place, urban| urban / land[place]);
+            let expected = smoothed(expected.clone(), level, |_, expected| expected + prior);
+            let ratio =
+                smoothed(gained.clone(), level, |place, gain| ((gain + prior) / expected[place]).ln());
+            for (feature, slow) in
+                [(Feature::Share(URBAN, level), share), (Feature::GrowthRatio(Cover::URBAN, level), ratio)]
+            {
+                for (place, fast) in whole(&both, feature.clone()).indexed_iter() {
+                    assert!(
+                        (fast - interpolated(&slow, level, place)).abs() < 1e-4,
+                        "{feature:?} at {place:?}"
+                    );
                 }
             }
         }

@@ -33,9 +33,20 @@ impl Encoding {
             Self::Sine => values.iter_mut().for_each(|value| *value = value.to_radians().sin()),
             Self::Cosine => values.iter_mut().for_each(|value| *value = value.to_radians().cos()),
             Self::Categories(codes) => {
-                for run in values.chunk_by_mut(|a, b| a == b) {
-                    let known = codes.binary_search_by(|(code, _)| code.total_cmp(&(run[0] + 0.0)));
-                    run.fill(known.map_or(0.0, |position| codes[position].1));
+                let encode = |values: &mut [f32]| {
+                    let known = codes.binary_search_by(|(code, _)| code.total_cmp(&(values[0] + 0.0)));
+                    values.fill(known.map_or(0.0, |position| codes[position].1));
+                };
+                // Most groups lie in one category, which is quick to see.
+                for group in values.chunks_mut(32) {
+                    if group
+                        .iter()
+                        .fold(true, |is_same, value| is_same & (value.to_bits() == group[0].to_bits()))
+                    {
+                        encode(group);
+                    } else {
+                        group.chunk_by_mut(|a, b| a == b).for_each(encode);
+                    }
                 }
             }
         }
@@ -125,7 +136,8 @@ impl InputPlan {
                 if matches!(encoding, Encoding::Categories(_)) {
                     encoding = Encoding::categories(raw, samples, label);
                 }
-                let mut values: Vec<f32> = samples.training.iter().map(|&i| raw[i]).collect();
+                let stride = if scaling == Scaling::Rank { samples.training.len() / 20_000 + 1 } else { 1 };
+                let mut values: Vec<f32> = samples.training.iter().step_by(stride).map(|&i| raw[i]).collect();
                 encoding.apply(&mut values);
                 // No sample lies in the target itself, but the windows around samples do.
                 let scale = match *feature.innermost() {
@@ -268,9 +280,9 @@ impl Inputs {
         if !by_input.is_standard_layout() {
             by_input = by_input.as_standard_layout().into_owned();
         }
-        for (column, values) in self.columns.iter().zip(by_input.rows_mut()) {
+        by_input.outer_iter_mut().into_par_iter().zip(&self.columns).for_each(|(values, column)| {
             column.apply(values.into_slice().expect("the table is in row-major order"));
-        }
+        });
         Ok(by_input.reversed_axes())
     }
 

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use ca_core::{Cell, Error, Result, Stream};
+use ca_core::{Cell, Error, Result, Stream, check_cells};
 use ndarray::{Array2, Array3, Array4};
 use rayon::prelude::*;
 
 use super::Inputs;
 use crate::FeatureMaps;
+use crate::rect::Rect;
+use crate::selection::Selection;
 
 /// Reads [`Inputs`] anywhere on one landscape. Beyond the edges of the grid, the nearest cell repeats.
 #[derive(Clone, Debug)]
@@ -77,10 +79,27 @@ impl<'a> InputReader<'a> {
         self.inputs.apply(self.maps.at(cells)?)
     }
 
+    /// The columns of that table, one after another. Each is made when it is asked for, which suits the cells of a tile.
+    ///
+    /// # Errors
+    /// If the cells are out of order or off the grid.
+    pub fn columns(&self, cells: &[Cell]) -> Result<impl Iterator<Item = Vec<f32>>> {
+        check_cells(self.maps.landscape(), cells)?;
+        let selections = Selection::covering(cells, self.maps.landscape().grid().cols());
+        Ok(self.inputs.columns.iter().enumerate().map(move |(input, column)| {
+            let mut values = self.maps.column(input, &selections, cells.len());
+            column.apply(&mut values);
+            values
+        }))
+    }
+
     /// A rectangle `[rows, cols, channels]` whose north-west cell is in row `top` and column `left`.
     pub fn patch(&self, top: isize, left: isize, rows: usize, cols: usize) -> Array3<f32> {
         let mut patch = Array3::zeros((rows, cols, self.channels.len()));
-        self.fill(top, left, cols.max(1), patch.as_slice_mut().expect("a new array is contiguous"), None);
+        if !patch.is_empty() {
+            let values = patch.as_slice_mut().expect("a new array is contiguous");
+            self.fill(Rect { top, left, rows, cols }, values, None);
+        }
         patch
     }
 
@@ -94,31 +113,33 @@ impl<'a> InputReader<'a> {
         each.with_min_len(4).for_each(|(window, (cell, orientation))| {
             let corner = |place: usize| place as isize - (side / 2) as isize;
             let sources: Option<Vec<_>> = (orientation.0 != 0).then(|| orientation.sources(side).collect());
-            self.fill(
-                corner(cell as usize / cols),
-                corner(cell as usize % cols),
-                side,
-                window,
-                sources.as_deref(),
-            );
+            let (top, left) = (corner(cell as usize / cols), corner(cell as usize % cols));
+            self.fill(Rect { top, left, rows: side, cols: side }, window, sources.as_deref());
         });
         windows
     }
 
-    fn fill(&self, top: isize, left: isize, cols: usize, values: &mut [f32], sources: Option<&[usize]>) {
+    /// Writes the inputs of each pixel of `rect`, or of its pixels at `sources`, in turn.
+    fn fill(&self, rect: Rect, values: &mut [f32], sources: Option<&[usize]>) {
+        /// Channels that are interleaved at once, so that each write is of several values.
+        const GROUP: usize = 4;
         let channels = self.channels.len();
-        let mut plane = vec![0.0; values.len() / channels];
-        for (channel, &input) in self.channels.iter().enumerate() {
-            plane
-                .chunks_mut(cols)
-                .zip(top..)
-                .for_each(|(line, row)| self.maps.read_row(input, row, left, line));
-            self.inputs.columns[input].apply(&mut plane);
-            let slots = values.chunks_exact_mut(channels).map(|pixel| &mut pixel[channel]);
-            match sources {
-                Some(sources) => slots.zip(sources).for_each(|(slot, &source)| *slot = plane[source]),
-                None => slots.zip(&plane).for_each(|(slot, &value)| *slot = value),
+        let mut planes =
+            self.maps.planes(&self.channels, rect).zip(&self.channels).map(|(mut plane, &input)| {
+                self.inputs.columns[input].apply(&mut plane);
+                sources.map(|sources| sources.iter().map(|&source| plane[source]).collect()).unwrap_or(plane)
+            });
+        let grouped = channels / GROUP * GROUP;
+        for first in (0..grouped).step_by(GROUP) {
+            let [a, b, c, d]: [Vec<f32>; GROUP] =
+                std::array::from_fn(|_| planes.next().expect("they were counted"));
+            let pixels = a.iter().zip(&b).zip(c.iter().zip(&d));
+            for (pixel, ((a, b), (c, d))) in values.chunks_exact_mut(channels).zip(pixels) {
+                pixel[first..first + GROUP].copy_from_slice(&[*a, *b, *c, *d]);
             }
+        }
+        for (plane, channel) in planes.zip(grouped..) {
+            values.chunks_exact_mut(channels).zip(plane).for_each(|(pixel, value)| pixel[channel] = value);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::vectorised;
+use crate::update;
 
 /// How a feature's values are brought into a range that a model can use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,11 +33,10 @@ pub(super) struct Scale {
 }
 
 impl Scale {
-    pub(super) fn learn(values: impl ExactSizeIterator<Item = f32>, scaling: Scaling) -> Self {
+    pub(super) fn learn(values: impl Iterator<Item = f32>, scaling: Scaling) -> Self {
         const PIECES: usize = 12;
-        let stride = if scaling == Scaling::Rank { values.len() / 20_000 + 1 } else { 1 };
         // Larger values are untagged nodata, and their differences would overflow.
-        let mut sorted: Vec<f32> = values.step_by(stride).filter(|value| value.abs() < 1e30).collect();
+        let mut sorted: Vec<f32> = values.filter(|value| value.abs() < 1e30).collect();
         sorted.sort_unstable_by(f32::total_cmp);
         let quantile = |piece: usize| {
             sorted.get(sorted.len().saturating_sub(1) * piece / PIECES).copied().unwrap_or(0.0)
@@ -84,33 +83,41 @@ impl Scale {
     }
 
     pub(super) fn apply(&self, values: &mut [f32]) {
-        const LANES: usize = 32;
+        /// Values that stay in the nearest cache through all the pieces.
+        const BLOCK: usize = 1024;
         if self.knots.len() < 2 {
             return values.fill(0.0);
         }
-        let rise = (self.high - self.low) / (self.knots.len() - 1) as f32;
-        vectorised(
-            #[inline(always)]
-            || {
-                for values in values.chunks_mut(LANES) {
-                    let mut raw = [0.0; LANES];
-                    for (raw, &value) in raw.iter_mut().zip(&*values) {
-                        *raw = if value.is_nan() { self.fill } else { value };
-                    }
-                    let mut scaled = [self.low; LANES];
-                    for piece in self.knots.windows(2) {
-                        let from = piece[0];
-                        let to = piece[1];
-                        let slope = rise / (piece[1] - piece[0]);
-                        for (scaled, &raw) in scaled.iter_mut().zip(&raw) {
-                            let above = if raw > from { raw } else { from };
-                            *scaled += (if above < to { above } else { to } - from) * slope;
-                        }
-                    }
-                    values.copy_from_slice(&scaled[..values.len()]);
-                }
-            },
-        );
+        let Self { low, high, fill, .. } = *self;
+        let rise = (high - low) / (self.knots.len() - 1) as f32;
+        let piece = |knots: &[f32]| {
+            let (from, to) = (knots[0], knots[1]);
+            let slope = rise / (to - from);
+            move |raw: f32| {
+                let above = if raw > from { raw } else { from };
+                (if above < to { above } else { to } - from) * slope
+            }
+        };
+        let filled = move |value: f32| if value.is_nan() { fill } else { value };
+        let first = piece(&self.knots);
+        let mut raw = Vec::new();
+        for values in values.chunks_mut(BLOCK) {
+            if self.knots.len() > 2 {
+                raw.resize(values.len(), 0.0);
+                update(&mut raw, values, move |_, value| filled(value));
+            }
+            update(values, &[(); BLOCK], move |value, ()| low + first(filled(value)));
+            // Several pieces in each pass save loading and storing.
+            let mut knots = &self.knots[1..];
+            while knots.len() > 4 {
+                let [a, b, c, d] = [0, 1, 2, 3].map(|number| piece(&knots[number..]));
+                update(values, &raw, move |scaled, raw| scaled + a(raw) + b(raw) + c(raw) + d(raw));
+                knots = &knots[4..];
+            }
+            for last in knots.windows(2).map(piece) {
+                update(values, &raw, move |scaled, raw| scaled + last(raw));
+            }
+        }
     }
 }
 

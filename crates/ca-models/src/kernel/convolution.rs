@@ -1,11 +1,12 @@
 //! A convolution as matrix products, and its gradients.
 
-use ca_features::vectorised;
 use std::collections::HashMap;
 
+use ca_features::{update, vectorised};
 use pulp::Arch;
 
 use super::geometry::Batch;
+use super::lanes::add_rows;
 use super::product::{Packed, Product, Run, Terms};
 use super::{Footprint, Place, Shape, exp, sigmoid, tanh};
 use crate::Activation;
@@ -108,14 +109,15 @@ pub(super) fn activate(values: &mut [f32], activation: Activation) {
 
 /// The gradient of the sums before `activation`, from that of its `outputs`.
 pub(super) fn activation_backward(activation: Activation, outputs: &[f32], gradient: &[f32]) -> Vec<f32> {
-    let pairs = outputs.iter().zip(gradient);
+    let mut slopes = gradient.to_vec();
     match activation {
-        Activation::Linear => gradient.to_vec(),
-        Activation::Relu => pairs.map(|(&y, &slope)| if y > 0.0 { slope } else { 0.0 }).collect(),
-        Activation::Sigmoid => pairs.map(|(y, slope)| slope * y * (1.0 - y)).collect(),
-        Activation::Tanh => pairs.map(|(y, slope)| slope * (1.0 - y * y)).collect(),
-        Activation::Exp => pairs.map(|(y, slope)| slope * y).collect(),
+        Activation::Linear => {}
+        Activation::Relu => update(&mut slopes, outputs, |slope, y| if y > 0.0 { slope } else { 0.0 }),
+        Activation::Sigmoid => update(&mut slopes, outputs, |slope, y| slope * y * (1.0 - y)),
+        Activation::Tanh => update(&mut slopes, outputs, |slope, y| slope * (1.0 - y * y)),
+        Activation::Exp => update(&mut slopes, outputs, |slope, y| slope * y),
     }
+    slopes
 }
 
 /// The gradient of the weights, from that of the sums `[pixels, outputs]`.
@@ -141,52 +143,59 @@ pub(super) fn weight_gradient(
                 &mut part,
             );
             let mut left = &part[..];
-            for run in &runs {
-                add(&mut total[run.weight * outputs..][..run.length * outputs], left);
-                left = &left[run.length * outputs..];
-            }
+            let rows = runs.iter().map(|run| (run.weight * outputs, left.split_off(..run.length * outputs)));
+            add_rows(&mut total, rows.map(|(start, row)| (start, row.expect("each run has its part"))));
         }
     }
     total
+}
+
+/// The transposed weights of each run of inputs, by its first row of weights and its length.
+pub(super) type Transposed = HashMap<(usize, usize), Packed>;
+
+pub(super) fn transposed(from: Shape, footprint: &Footprint, weights: &[f32], outputs: usize) -> Transposed {
+    let mut transposed = HashMap::new();
+    let runs = passes(Shape { count: 1, ..from }, footprint, None).into_iter().flat_map(|pass| pass.runs);
+    for Run { weight, length, .. } in runs {
+        transposed.entry((weight, length)).or_insert_with(|| {
+            let mut columns = vec![0.0; (outputs + 1) * length];
+            // A cache line of each column at a time.
+            for (block, rows) in
+                weights[weight * outputs..][..length * outputs].chunks(16 * outputs).enumerate()
+            {
+                for (output, column) in columns[length..].chunks_mut(length).enumerate() {
+                    let pairs = column[16 * block..].iter_mut().zip(rows.chunks_exact(outputs));
+                    pairs.for_each(|(to, row)| *to = row[output]);
+                }
+            }
+            Packed::of_rows(&columns[..length], columns[length..].chunks(length))
+        });
+    }
+    transposed
 }
 
 /// Adds to `total` the gradient of the input, which has the shape `from`, given that of the sums.
 pub(super) fn input_gradient(
     from: Shape,
     footprint: &Footprint,
-    weights: &[f32],
+    transposed: &Transposed,
     sums: &[f32],
     outputs: usize,
     total: &mut [f32],
 ) {
-    let mut transposed = HashMap::new();
+    /// Few enough outputs for their part to stay in the nearest cache.
+    const ROWS: usize = 60;
     let mut part = Vec::new();
     let every_output = [Run { input: 0, weight: 0, length: outputs }];
     for Pass { bases, runs, first, step } in passes(from, footprint, None) {
         let rows: Vec<usize> = (0..bases.len()).map(|row| (first + row * step) * outputs).collect();
         for Run { input, weight, length } in runs {
-            let packed = transposed.entry((weight, length)).or_insert_with(|| {
-                let mut columns = vec![0.0; (outputs + 1) * length];
-                for (row, weights) in weights[weight * outputs..].chunks(outputs).take(length).enumerate() {
-                    columns[length + row..]
-                        .iter_mut()
-                        .step_by(length)
-                        .zip(weights)
-                        .for_each(|(to, &from)| *to = from);
-                }
-                Packed::of_rows(&columns[..length], columns[length..].chunks(length))
-            });
-            for (rows, bases) in rows.chunks(CHUNK).zip(bases.chunks(CHUNK)) {
-                part.resize(rows.len() * length, 0.0);
+            let packed = &transposed[&(weight, length)];
+            part.resize(part.len().max(rows.len().min(ROWS) * length), 0.0);
+            for (rows, bases) in rows.chunks(ROWS).zip(bases.chunks(ROWS)) {
                 packed.multiply(sums, rows, Terms::Runs(&every_output), &mut part);
-                part.chunks(length).zip(bases).for_each(|(part, base)| add(&mut total[base + input..], part));
+                add_rows(total, bases.iter().map(|base| base + input).zip(part.chunks(length)));
             }
         }
     }
-}
-
-/// Adds as many values as both have.
-#[inline(always)]
-pub(super) fn add(total: &mut [f32], part: &[f32]) {
-    total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
 }

@@ -6,9 +6,10 @@ use burn::backend::flex::FlexTensor;
 use burn::tensor::Tensor;
 use ca_features::vectorised;
 
-use super::convolution::{self, add};
+use super::convolution;
 use super::geometry::Batch;
 use super::groups::Groups;
+use super::lanes::add_rows;
 use super::operation::{operation, tensor, untracked, values};
 use super::product::Packed;
 use super::winograd::Winograd;
@@ -58,7 +59,7 @@ impl Filters<'_> {
         let mut output = vec![0.0; shape.pixels() * shape.channels];
         match packing.by_bands.as_ref().zip(places) {
             Some((winograd, places)) => {
-                winograd.add_sums(maps, places, &mut output);
+                winograd.sums(maps, places, &mut output);
                 convolution::activate(&mut output, self.activation);
             }
             None => convolution::forward(
@@ -111,27 +112,29 @@ impl Filters<'_> {
         };
         let footprint = footprint.clone();
         let shape = from.after(&footprint, None).with_channels(outputs);
-        let backward =
-            move |[input, weights, _]: [&[f32]; 3], results: [&[f32]; 2], [is_wanted, ..]: [bool; 3]| {
-                let (of_input, parts) =
-                    groups.backward(input, results, is_wanted, |maps, [values, gradient], of_input| {
-                        let sums = convolution::activation_backward(activation, values, gradient);
-                        let mut bias = vec![0.0; outputs];
-                        sums.chunks(outputs).for_each(|row| add(&mut bias, row));
-                        if is_wanted {
-                            convolution::input_gradient(
-                                maps.shape, &footprint, weights, &sums, outputs, of_input,
-                            );
-                        }
-                        [convolution::weight_gradient(maps, &footprint, &sums, outputs), bias]
-                    });
-                let total = parts.into_iter().reduce(|mut total, part| {
-                    total.iter_mut().zip(&part).for_each(|(total, part)| add(total, part));
-                    total
+        let backward = move |[input, weights, _]: [&[f32]; 3],
+                             results: [&[f32]; 2],
+                             [is_wanted, ..]: [bool; 3]| {
+            let transposed = is_wanted.then(|| convolution::transposed(from, &footprint, weights, outputs));
+            let (of_input, parts) =
+                groups.backward(input, results, is_wanted, |maps, [values, gradient], of_input| {
+                    let sums = convolution::activation_backward(activation, values, gradient);
+                    let mut bias = vec![0.0; outputs];
+                    add_rows(&mut bias, sums.chunks(outputs).map(|row| (0, row)));
+                    if let Some(transposed) = &transposed {
+                        convolution::input_gradient(
+                            maps.shape, &footprint, transposed, &sums, outputs, of_input,
+                        );
+                    }
+                    [convolution::weight_gradient(maps, &footprint, &sums, outputs), bias]
                 });
-                let [of_weights, of_bias] = total.expect("a batch has a group");
-                [of_input, of_weights, of_bias]
-            };
+            let total = parts.into_iter().reduce(|mut total, part| {
+                total.iter_mut().zip(&part).for_each(|(total, part)| add_rows(total, [(0, &part[..])]));
+                total
+            });
+            let [of_weights, of_bias] = total.expect("a batch has a group");
+            [of_input, of_weights, of_bias]
+        };
 
         operation(
             [maps.reshape([-1]), weights.reshape([-1]), bias],
@@ -158,6 +161,34 @@ pub(crate) fn pooled(maps: Tensor<4>, footprint: &Footprint, pooling: Pooling) -
     };
 
     operation([maps.reshape([-1])], shape.dims(), forward, Arc::new(backward))
+}
+
+/// The channels of `first` and then those of `second`, for maps of one size.
+pub(crate) fn joined(first: Tensor<4>, second: Tensor<4>) -> Tensor<4> {
+    let [own, other] = [&first, &second].map(|maps| Shape::of(maps.dims()));
+    assert_eq!(own, other.with_channels(own.channels), "maps that are joined are of one size");
+    let shape = own.with_channels(own.channels + other.channels);
+    let forward = |[first, second]: [&[f32]; 2]| {
+        let mut values = Vec::with_capacity(first.len() + second.len());
+        for (first, second) in first.chunks(own.channels).zip(second.chunks(other.channels)) {
+            values.extend_from_slice(first);
+            values.extend_from_slice(second);
+        }
+        values
+    };
+    let backward = move |_: [&[f32]; 2], [_, gradient]: [&[f32]; 2], wanted: [bool; 2]| {
+        [(0..own.channels, wanted[0]), (own.channels..shape.channels, wanted[1])].map(
+            |(channels, is_wanted)| {
+                let pixels = if is_wanted { shape.pixels() } else { 0 };
+                let mut part = Vec::with_capacity(pixels * channels.len());
+                for pixel in gradient.chunks(shape.channels).take(pixels) {
+                    part.extend_from_slice(&pixel[channels.clone()]);
+                }
+                part
+            },
+        )
+    };
+    operation([first.reshape([-1]), second.reshape([-1])], shape.dims(), forward, Arc::new(backward))
 }
 
 /// Burn's weights `[outputs, inputs, rows, cols]` as the kernel's `[taps · inputs, outputs]`.

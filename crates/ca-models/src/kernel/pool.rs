@@ -1,9 +1,10 @@
 //! Pooling, and its gradient.
 
-use ca_features::vectorised;
+use pulp::Simd;
 
-use super::Footprint;
 use super::geometry::Batch;
+use super::lanes::{self, Rows, load, slot};
+use super::{Footprint, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pooling {
@@ -11,37 +12,115 @@ pub(crate) enum Pooling {
     Mean,
 }
 
-/// Where each stretch of outputs starts in the input, where each tap lies from there, and a stretch's length.
-/// At stride 1 a stretch is a whole row of outputs; else it is one pixel.
-fn stretches(maps: &Batch<'_>, footprint: &Footprint) -> (Vec<usize>, Vec<usize>, usize) {
-    let from = maps.shape;
-    let pixels = if footprint.stride == 1 { footprint.output(from.cols) } else { 1 };
-    let starts =
-        from.corners(footprint, None).into_iter().step_by(pixels).map(|corner| corner * from.channels);
-    let taps = from.under(footprint, (0, 0)).flatten().map(|tap| tap * from.channels);
-    (starts.collect(), taps.collect(), pixels * from.channels)
+/// Outputs that lie side by side, as their inputs do. At stride 1 that is a whole row; else it is one pixel.
+#[derive(Clone, Copy)]
+struct Stretch {
+    input: usize,
+    output: usize,
+    length: usize,
 }
 
-pub(super) fn forward(maps: Batch<'_>, footprint: &Footprint, pooling: Pooling, values: &mut [f32]) {
-    let (starts, taps, length) = stretches(&maps, footprint);
-    let share = 1.0 / taps.len() as f32;
-    values.fill(if pooling == Pooling::Max { f32::NEG_INFINITY } else { 0.0 });
-    vectorised(
-        #[inline(always)]
-        || {
-            for (values, start) in values.chunks_exact_mut(length).zip(&starts) {
-                for tap in &taps {
-                    let inputs = &maps.values[start + tap..][..length];
-                    match pooling {
-                        Pooling::Max => {
-                            fold(values, inputs, |most, input| if input > most { input } else { most })
-                        }
-                        Pooling::Mean => fold(values, inputs, |mean, input| mean + input * share),
-                    }
-                }
-            }
-        },
+fn stretches(from: Shape, footprint: &Footprint) -> impl Iterator<Item = Stretch> {
+    let pixels = if footprint.stride == 1 { footprint.output(from.cols) } else { 1 };
+    let length = pixels * from.channels;
+    let corners = from.corners(footprint, None).into_iter().step_by(pixels).enumerate();
+    corners.map(move |(number, corner)| Stretch {
+        input: corner * from.channels,
+        output: number * length,
+        length,
+    })
+}
+
+struct Pool<'a> {
+    inputs: &'a [f32],
+    /// Where each tap lies from the start of a stretch.
+    taps: Vec<usize>,
+    pooling: Pooling,
+    /// The weight of a tap in a mean.
+    share: f32,
+}
+
+impl<'a> Pool<'a> {
+    fn new(maps: Batch<'a>, footprint: &Footprint, pooling: Pooling) -> Self {
+        let taps: Vec<_> =
+            maps.shape.under(footprint, (0, 0)).flatten().map(|tap| tap * maps.shape.channels).collect();
+        Self { inputs: maps.values, share: 1.0 / taps.len() as f32, taps, pooling }
+    }
+}
+
+struct Forward<'a> {
+    pool: Pool<'a>,
+    outputs: &'a mut [f32],
+}
+
+impl Rows for Forward<'_> {
+    type Row = Stretch;
+
+    #[inline(always)]
+    fn length(stretch: Stretch) -> usize {
+        stretch.length
+    }
+
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S, stretch: Stretch, at: usize) {
+        let Pool { inputs, ref taps, pooling, share } = self.pool;
+        let mut value = load::<S>(inputs, stretch.input + at);
+        for tap in &taps[1..] {
+            let input = load::<S>(inputs, stretch.input + tap + at);
+            value = if pooling == Pooling::Max {
+                simd.max_f32s(value, input)
+            } else {
+                simd.add_f32s(value, input)
+            };
+        }
+        if pooling == Pooling::Mean {
+            value = simd.mul_f32s(value, simd.splat_f32s(share));
+        }
+        *slot::<S>(self.outputs, stretch.output + at) = value;
+    }
+}
+
+pub(super) fn forward(maps: Batch<'_>, footprint: &Footprint, pooling: Pooling, outputs: &mut [f32]) {
+    lanes::for_each(
+        Forward { pool: Pool::new(maps, footprint, pooling), outputs },
+        stretches(maps.shape, footprint),
     );
+}
+
+struct Backward<'a> {
+    pool: Pool<'a>,
+    outputs: &'a [f32],
+    gradient: &'a [f32],
+    total: &'a mut [f32],
+}
+
+impl Rows for Backward<'_> {
+    type Row = Stretch;
+
+    #[inline(always)]
+    fn length(stretch: Stretch) -> usize {
+        stretch.length
+    }
+
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S, stretch: Stretch, at: usize) {
+        let Pool { inputs, ref taps, pooling, share } = self.pool;
+        let mut left = load::<S>(self.gradient, stretch.output + at);
+        for tap in taps {
+            let place = stretch.input + tap + at;
+            let taken = if pooling == Pooling::Max {
+                let is_most =
+                    simd.equal_f32s(load::<S>(inputs, place), load::<S>(self.outputs, stretch.output + at));
+                let taken = simd.select_f32s(is_most, left, simd.splat_f32s(0.0));
+                left = simd.sub_f32s(left, taken);
+                taken
+            } else {
+                simd.mul_f32s(left, simd.splat_f32s(share))
+            };
+            let total = slot::<S>(self.total, place);
+            *total = simd.add_f32s(*total, taken);
+        }
+    }
 }
 
 /// Adds to `total` the gradient of the input, given the `outputs` and their `gradient`. Of equal maxima, the first takes it.
@@ -53,41 +132,6 @@ pub(super) fn input_gradient(
     gradient: &[f32],
     total: &mut [f32],
 ) {
-    let (starts, taps, length) = stretches(&maps, footprint);
-    let mut left = gradient.to_vec();
-    let share = 1.0 / taps.len() as f32;
-    vectorised(
-        #[inline(always)]
-        || {
-            for ((left, outputs), start) in
-                left.chunks_exact_mut(length).zip(outputs.chunks_exact(length)).zip(&starts)
-            {
-                for tap in &taps {
-                    let total = &mut total[start + tap..][..length];
-                    let inputs = &maps.values[start + tap..][..length];
-                    match pooling {
-                        Pooling::Max => pass_to_maxima(total, left, inputs, outputs),
-                        Pooling::Mean => fold(total, left, |total, slope| total + slope * share),
-                    }
-                }
-            }
-        },
-    );
-}
-
-// As functions of slices, these two are known not to alias, and so are vectorised.
-
-#[inline(always)]
-fn fold(values: &mut [f32], others: &[f32], combine: impl Fn(f32, f32) -> f32) {
-    for (value, &other) in values.iter_mut().zip(others) {
-        *value = combine(*value, other);
-    }
-}
-
-#[inline(always)]
-fn pass_to_maxima(total: &mut [f32], left: &mut [f32], inputs: &[f32], maxima: &[f32]) {
-    for (((total, left), input), most) in total.iter_mut().zip(left).zip(inputs).zip(maxima) {
-        let taken = if input == most { *left } else { 0.0 };
-        (*total, *left) = (*total + taken, *left - taken);
-    }
+    let pool = Pool::new(maps, footprint, pooling);
+    lanes::for_each(Backward { pool, outputs, gradient, total }, stretches(maps.shape, footprint));
 }

@@ -4,9 +4,6 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-/// Rows worked on at once: with up to four vectors each, their sums fill the registers.
-const ROWS: usize = 6;
-
 /// Weights in panels a few vectors wide, each a row of biases and then a row for each input.
 pub(super) struct Packed {
     values: Vec<f32>,
@@ -105,11 +102,12 @@ impl WithSimd for Product<'_> {
         for (panel, first) in
             panels.chunks((inputs + 1) * vectors).zip((0..*outputs).step_by(lanes * vectors))
         {
+            // Six rows of a full panel fill the registers. A narrow one needs more rows to keep the multipliers busy.
             match panel.len() / (inputs + 1) {
-                1 => self.panel::<S, 1>(simd, panel.as_chunks().0, first),
-                2 => self.panel::<S, 2>(simd, panel.as_chunks().0, first),
-                3 => self.panel::<S, 3>(simd, panel.as_chunks().0, first),
-                _ => self.panel::<S, 4>(simd, panel.as_chunks().0, first),
+                1 => self.panel::<S, 1, 10>(simd, panel.as_chunks().0, first),
+                2 => self.panel::<S, 2, 6>(simd, panel.as_chunks().0, first),
+                3 => self.panel::<S, 3, 6>(simd, panel.as_chunks().0, first),
+                _ => self.panel::<S, 4, 6>(simd, panel.as_chunks().0, first),
             }
         }
     }
@@ -119,7 +117,12 @@ impl Product<'_> {
     // Plain indices, as a closure would be compiled without the vector instructions.
     #[allow(clippy::needless_range_loop)]
     #[inline(always)]
-    fn panel<S: Simd, const VECTORS: usize>(&mut self, simd: S, panel: &[[S::f32s; VECTORS]], first: usize) {
+    fn panel<S: Simd, const VECTORS: usize, const ROWS: usize>(
+        &mut self,
+        simd: S,
+        panel: &[[S::f32s; VECTORS]],
+        first: usize,
+    ) {
         let width = (self.weights.outputs - first).min(VECTORS * S::F32_LANES);
         let floor = simd.splat_f32s(self.floor);
         for (block, bases) in self.bases.chunks(ROWS).enumerate() {
@@ -178,7 +181,7 @@ impl Product<'_> {
 
 #[allow(clippy::needless_range_loop)]
 #[inline(always)]
-fn accumulate<S: Simd, const VECTORS: usize>(
+fn accumulate<S: Simd, const VECTORS: usize, const ROWS: usize>(
     simd: S,
     sums: &mut [[S::f32s; VECTORS]; ROWS],
     inputs: &[&[f32]; ROWS],

@@ -1,6 +1,8 @@
 //! A square convolution for four output rows at once, by Toom and Cook's algorithm down the rows (Winograd's
 //! F(4, k)). A 4x4 kernel then costs 7 rows of products in place of 16, and a 3x3 one 6 in place of 12.
 
+use std::collections::BTreeMap;
+
 use super::convolution::runs;
 use super::geometry::Batch;
 use super::product::{Packed, Terms};
@@ -64,37 +66,41 @@ impl Winograd {
         })
     }
 
-    /// Adds to `sums` those at `places` of one map, whose outputs fill whole bands.
-    pub(super) fn add_sums(&self, maps: Batch<'_>, places: &[Place], sums: &mut [f32]) {
+    /// Writes to `sums` those at the rising `places` of one map, whose outputs fill whole bands.
+    pub(super) fn sums(&self, maps: Batch<'_>, places: &[Place], sums: &mut [f32]) {
         let channels = maps.shape.channels;
         let outputs = self.terms[0].weights.outputs;
         let height = GROUP * self.dilation;
         let line = maps.shape.cols * channels;
-        let top_of = |i: usize| places[i].0 / height * height + places[i].0 % self.dilation;
-        let mut order: Vec<(usize, usize, usize)> =
-            (0..places.len()).map(|i| (top_of(i), places[i].1, i)).collect();
-        order.sort();
+        // The runs of places along each row, with their sums, by the first row of their group.
+        let mut groups = BTreeMap::<usize, Vec<(Place, &mut [f32])>>::new();
+        let mut rest = sums;
+        for run in places.chunk_by(|a, b| (a.0, a.1 + 1) == *b) {
+            let own = rest.split_off_mut(..run.len() * outputs).expect("each place has its sums");
+            let row = run[0].0;
+            groups.entry(row / height * height + row % self.dilation).or_default().push((run[0], own));
+        }
         let taps = runs((0..self.side).map(|tap| Some(tap * self.dilation)), channels);
         let mut mixed = vec![0.0; line];
         let mut products = Vec::new();
-        for group in order.chunk_by(|a, b| a.0 == b.0) {
-            let columns: Vec<_> = group.chunk_by(|a, b| a.1 == b.1).collect();
-            let bases: Vec<_> = columns.iter().map(|column| column[0].1 * channels).collect();
+        let mut is_wanted = vec![false; maps.shape.cols];
+        for (top, group) in groups {
+            is_wanted.fill(false);
+            group.iter().for_each(|((_, col), own)| is_wanted[*col..][..own.len() / outputs].fill(true));
+            let bases =
+                Vec::from_iter((0..is_wanted.len()).filter(|&col| is_wanted[col]).map(|col| col * channels));
             let span = bases[0]..bases[bases.len() - 1] + ((self.side - 1) * self.dilation + 1) * channels;
-            products.resize(self.terms.len() * bases.len() * outputs, 0.0);
-            for (term, products) in self.terms.iter().zip(products.chunks_mut(bases.len() * outputs)) {
-                let rows = maps.values[group[0].0 * line + span.start..].chunks(self.dilation * line);
-                mixed.fill(0.0);
-                add_weighted(&mut mixed[span.clone()], term.reads.iter().copied().zip(rows));
+            let size = bases.len() * outputs;
+            products.resize(products.len().max(self.terms.len() * size), 0.0);
+            for (term, products) in self.terms.iter().zip(products.chunks_mut(size)) {
+                let rows = maps.values[top * line + span.start..].chunks(self.dilation * line);
+                weighted_sum(&mut mixed[span.clone()], term.reads.iter().copied().zip(rows));
                 term.weights.multiply(&mixed, &bases, Terms::Runs(&taps), products);
             }
-            for (number, column) in columns.into_iter().enumerate() {
-                for &(top, _, i) in column {
-                    let row = (places[i].0 - top) / self.dilation;
-                    let weights = self.terms.iter().map(|term| term.writes[row]);
-                    let parts = products[number * outputs..].chunks(bases.len() * outputs);
-                    add_weighted(&mut sums[i * outputs..][..outputs], weights.zip(parts));
-                }
+            for ((row, col), own) in group {
+                let first = bases.partition_point(|&base| base < col * channels) * outputs;
+                let weights = self.terms.iter().map(|term| term.writes[(row - top) / self.dilation]);
+                weighted_sum(own, weights.zip(products[first..].chunks(size)));
             }
         }
     }
@@ -109,12 +115,20 @@ fn polynomial(roots: impl Iterator<Item = f64>) -> Vec<f32> {
     })
 }
 
-fn add_weighted<'a>(total: &mut [f32], parts: impl Iterator<Item = (f32, &'a [f32])>) {
+/// Of the parts of a transform, from one to six have a weight.
+fn weighted_sum<'a>(total: &mut [f32], parts: impl Iterator<Item = (f32, &'a [f32])>) {
+    let mut parts = parts.filter(|(weight, _)| *weight != 0.0).peekable();
+    let none = (0.0, parts.peek().expect("some part has a weight").1);
+    let [a, b, c, d, e, f] = std::array::from_fn(|_| parts.next().unwrap_or(none));
     vectorised(
         #[inline(always)]
-        || {
-            for (weight, part) in parts.filter(|(weight, _)| *weight != 0.0) {
-                total.iter_mut().zip(part).for_each(|(total, value)| *total += weight * value);
+        move || {
+            let cut = |part: &'a [f32]| &part[..total.len()];
+            let rows = [cut(a.1), cut(b.1), cut(c.1), cut(d.1), cut(e.1), cut(f.1)];
+            for (i, total) in total.iter_mut().enumerate() {
+                *total = (a.0 * rows[0][i] + b.0 * rows[1][i])
+                    + (c.0 * rows[2][i] + d.0 * rows[3][i])
+                    + (e.0 * rows[4][i] + f.0 * rows[5][i]);
             }
         },
     );
@@ -141,7 +155,7 @@ mod tests {
             let fast = Winograd::new(&footprint, &weights, &bias).unwrap();
             let sums = |places: &[Place]| {
                 let mut sums = vec![0.0; 5 * places.len()];
-                fast.add_sums(maps, places, &mut sums);
+                fast.sums(maps, places, &mut sums);
                 sums
             };
             let found = sums(&places);

@@ -5,7 +5,7 @@ use ca_features::Tile;
 use ndarray::{Array2, Array4};
 
 use super::overlap::Overlap;
-use crate::kernel::Place;
+use crate::kernel::{self, Place};
 use crate::{Device, Phase};
 
 /// A batch of feature maps, `[batch, rows, cols, channels]`, with row 0 in the north.
@@ -114,6 +114,9 @@ impl Maps {
         let others: Vec<_> = others.into_iter().map(Self::into_tensor).collect();
         if others.is_empty() {
             return self;
+        }
+        if self.device.has_own_kernel() {
+            return self.map(|own| others.into_iter().fold(own, kernel::joined));
         }
         self.map(|own| Tensor::cat([vec![own], others].concat(), 3))
     }

@@ -2,11 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use ca_core::{
-    Cell, Grid, History, Landscape, NODATA, Neighbourhood, Scope, Stream, Transitions, Year, row_major,
-};
-use ca_features::{InputReader, Inputs, Orientation};
+use ca_core::{Cell, Grid, History, Landscape, NODATA, Scope, Stream, Transitions, Year, row_major};
+use ca_features::{Cover, Feature, FeatureMaps, InputReader, Inputs, Mask, Orientation, Tile};
 use ndarray::{Array2, Array4, ArrayView2, s};
+use rayon::prelude::*;
 
 use super::inputs::OF_THE_PRESENT;
 use super::place::cell_size;
@@ -84,17 +83,22 @@ impl<'a> Start<'a> {
     ) -> Result<Option<Self>> {
         let transitions = Transitions::new(Scope::Urban, city.legend())?;
         let before = row_major(landscape.map());
-        let shares = Neighbourhood::moore(1)?.share(landscape.map(), &transitions.targets()[0]);
-        let at_edge = (0..)
-            .zip(before.iter().zip(&shares))
-            .filter(|(_, (class, share))| transitions.sources().contains(**class) && **share > 0.0);
-        let edge: Vec<Cell> = at_edge.map(|(cell, _)| cell).collect();
+        let neighbours = FeatureMaps::new(landscape, &[Feature::Count(Mask::Is(Cover::URBAN), 1)], 0)?;
+        let band = Tile::SIDE * landscape.grid().cols();
+        let at_edge = |(number, classes): (usize, &[u8])| {
+            let cells = Vec::from_iter((number * band) as Cell..(number * band + classes.len()) as Cell);
+            let counts = neighbours.at(&cells)?.into_raw_vec_and_offset().0;
+            let touching = cells.iter().zip(classes).zip(counts).filter(|(_, count)| *count > 0.0);
+            let open = touching.filter(|((_, class), _)| transitions.sources().contains(**class));
+            Ok(Vec::from_iter(open.map(|((&cell, _), _)| cell)))
+        };
+        let edge = before.par_chunks(band).enumerate().map(at_edge).collect::<Result<Vec<_>>>()?.concat();
         let mut ends = Vec::new();
         for &year in years {
             let after = city.map(year)?;
             let gained = before
                 .iter()
-                .zip(after)
+                .zip(&*row_major(after))
                 .filter(|(from, to)| transitions.outcome(**from, **to) == Some(true))
                 .count();
             ends.extend(

@@ -42,7 +42,7 @@ impl WeightSet {
             };
             // A low rate keeps what the other cities taught.
             let training =
-                Training { epochs: 4, batch: 8, learning_rate: 0.0007, patience: 0, ..Training::default() };
+                Training { epochs: 4, batch: 4, learning_rate: 0.0007, patience: 0, ..Training::default() };
             let (network, curve) =
                 job.run(self.network.module(device)?, self.network.channels, &training, fitting.progress)?;
             fitting.curves.push(curve);

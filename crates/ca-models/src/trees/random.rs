@@ -73,8 +73,7 @@ impl RandomTree {
         for (row, votes) in votes.chunks_mut(labels).enumerate() {
             let mut node = &self.nodes[0];
             while let Node::Split { column, bin, below } = *node {
-                node = &self.nodes
-                    [below as usize + usize::from(table.bins[column as usize * table.rows + row] > bin)];
+                node = &self.nodes[below as usize + usize::from(table.column(column as usize)[row] > bin)];
             }
             if let Node::Leaf(start) = *node {
                 votes.iter_mut().zip(&self.shares[start as usize..]).for_each(|(vote, share)| *vote += share);

@@ -41,13 +41,16 @@ impl Outcomes {
         (0..self.truth.len())
             .filter(|&row| self.truth[row].0)
             .for_each(|row| left[pool(row)] += self.areas[row]);
-        let mut ranked: Vec<(f32, usize)> = scores.zip(0..).collect();
-        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        let is_hit = |&(_, row): &(f32, usize)| {
+        // One integer, which sorts quickly: the score's bits, turned so that the best come first, and then the row.
+        let falling = |score: f32| score.to_bits() ^ if score.is_sign_negative() { 0 } else { u32::MAX >> 1 };
+        let mut ranked: Vec<u64> =
+            scores.zip(0..).map(|(score, row)| u64::from(falling(score)) << 32 | row).collect();
+        ranked.sort_unstable();
+        let is_hit = |&row: &usize| {
             left[pool(row)] -= self.areas[row];
             self.truth[row].0 && left[pool(row)] >= 0.0
         };
-        ranked.into_iter().filter(is_hit).count() as f32
+        ranked.into_iter().map(|key| key as u32 as usize).filter(is_hit).count() as f32
     }
 }
 

@@ -52,7 +52,7 @@ pub struct AutoConfig {
     /// Whether, in scope `Urban`, the network starts from [pretrained](crate::Pretrained) weights. Default: true.
     pub pretrained: bool,
     /// The most tiles of 13x13 cells that the network trains on, up to 10,000,000, and no more than about one for every four samples
-    /// of the latest period. Pretrained weights see half as much land. With 0, they are used as they are, and there is no
+    /// of the latest period. Pretrained weights see an eighth as much land. With 0, they are used as they are, and there is no
     /// other network. Default: 9,000.
     pub tiles: usize,
     /// The weight, 0 to 1, of the local rate offset: a period's own growth ratio, added to the trees' log odds in

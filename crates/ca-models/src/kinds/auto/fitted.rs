@@ -1,7 +1,7 @@
 //! What `auto` learned, and how it scores a tile.
 
-use ca_core::{FitNote, Landscape, Transitions, row_major};
-use ca_features::{Inputs, Tile};
+use ca_core::{Cell, FitNote, Landscape, NODATA, Transitions, row_major};
+use ca_features::{InputReader, Inputs, Tile, score_by_tile, update};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -42,16 +42,81 @@ pub(crate) struct Fitted {
     pub(crate) readout: Readout,
 }
 
+impl Fitted {
+    /// For each target, the probability in the sample that each of `cells` becomes it, given the `network`'s log odds.
+    fn probabilities(
+        &self,
+        reader: &InputReader<'_>,
+        cells: &[Cell],
+        network: Vec<Vec<f32>>,
+    ) -> Result<Vec<Vec<f32>>> {
+        let mut table = Binned::empty(cells.len(), self.inputs.len());
+        // The blend is linear, so each part is added as it is made.
+        let mut blended = network;
+        for (target, blended) in self.targets.iter().zip(&mut blended) {
+            blended.iter_mut().for_each(|network| *network = target.blend.odds([0.0, *network, 0.0]));
+        }
+        let add = |sums: &mut [f32], part: &[f32], weight: f32| {
+            update(sums, part, move |sum, part| sum + weight * part)
+        };
+        for (input, values) in reader.columns(cells)?.enumerate() {
+            table.push(&values);
+            for (target, blended) in self.targets.iter().zip(&mut blended) {
+                let [trees, _, null] = target.blend.weights;
+                if input == target.null {
+                    add(blended, &values, null);
+                }
+                if input == target.growth_ratio.0 {
+                    add(blended, &values, trees * target.growth_ratio.1);
+                }
+            }
+        }
+        for (target, blended) in self.targets.iter().zip(&mut blended) {
+            let weight = target.blend.weights[0];
+            update(blended, &target.trees.odds(&table), move |rest, trees| sigmoid(rest + weight * trees));
+        }
+        Ok(blended)
+    }
+
+    /// Turns each target's `probabilities` into those on the map. A cell's `staying` label gets what the others leave,
+    /// with more weight, and then they are scaled to add up to 1.
+    fn undo_sampling(&self, probabilities: &mut [Vec<f32>], staying: &[u8], transitions: &Transitions) {
+        let weight = self.readout.stay_weight.unwrap_or(1.0);
+        let mut totals = vec![0.0; staying.len()];
+        for (own, label) in probabilities.iter_mut().zip(transitions.target_labels()) {
+            update(own, staying, move |own, staying| if staying == label { 0.0 } else { own });
+            update(&mut totals, own, |total, own| total + own);
+        }
+        let mut stays = totals.clone();
+        update(
+            &mut stays,
+            staying,
+            move |change, staying| {
+                if staying == NODATA { 0.0 } else { weight * (1.0 - change).max(1e-3) }
+            },
+        );
+        update(&mut totals, &stays, |change, stay| change + stay);
+        for (own, label) in probabilities.iter_mut().zip(transitions.target_labels()) {
+            let mut own_stays = stays.clone();
+            update(&mut own_stays, staying, move |stay, staying| if staying == label { stay } else { 0.0 });
+            update(own, &own_stays, |change, stay| change + stay);
+            update(own, &totals, |own, total| own / total);
+        }
+    }
+}
+
 impl Scorer for Fitted {
     fn score(&self, device: &Device, request: Request<'_>) -> Result<Array2<f32>> {
-        let reader = self.inputs.open(request.landscape)?;
+        // The trees and the pretrained network read some of the same patches.
+        let landscape = &request.landscape.clone().with_cache();
+        let reader = self.inputs.open(landscape)?;
         let map = row_major(request.landscape.map());
         let network = self
             .network
             .as_ref()
             .map(|(network, channels)| -> Result<_> { Ok((network.on(device)?, reader.only(channels)?)) });
         let network = network.transpose()?;
-        let known = self.pretrained.as_ref().map(|set| set.at_known_size(request.landscape)).transpose()?;
+        let known = self.pretrained.as_ref().map(|set| set.at_known_size(landscape)).transpose()?;
         let pretrained = self
             .pretrained
             .as_ref()
@@ -59,8 +124,8 @@ impl Scorer for Fitted {
             .map(|(set, known)| -> Result<_> { Ok((set.network.on(device)?, set.inputs.open(known)?)) });
         let pretrained = pretrained.transpose()?;
         let transitions = Transitions::new(self.readout.scope, request.landscape.legend())?;
-        let labels = transitions.groups().len();
-        request.by_tile(self.readout, device.tile_side(), |tile| {
+        let targets = self.targets.len();
+        let score = |tile: &Tile| {
             let outputs = match (&network, &pretrained) {
                 (Some((network, reader)), _) => {
                     network.outputs(tile, |tile, window| tile.read(reader, window))?
@@ -68,36 +133,33 @@ impl Scorer for Fitted {
                 (_, Some((network, reader))) => {
                     network.outputs(tile, |tile, window| tile.read(reader, window))?
                 }
-                _ => vec![0.0; tile.cells().len()],
+                _ => Vec::new(),
             };
             let width = outputs.len() / tile.cells().len();
-            let mut probabilities = vec![0.0; tile.cells().len() * labels];
+            let mut scores = vec![0.0; tile.cells().len() * targets];
             // A device's tile may be far larger than suits the trees.
-            for (cells, first) in tile.cells().chunks(Tile::SIDE.pow(2)).zip((0..).step_by(Tile::SIDE.pow(2)))
+            const PART: usize = Tile::SIDE.pow(2);
+            for (part, (cells, scores)) in
+                tile.cells().chunks(PART).zip(scores.chunks_mut(PART * targets)).enumerate()
             {
-                let table = reader.table(cells)?;
-                let binned = Binned::new(table.view());
-                for (target, label) in self.targets.iter().zip(transitions.target_labels().map(usize::from)) {
-                    let null = table.column(target.null);
-                    let ratio = table.column(target.growth_ratio.0);
-                    for (row, trees) in target.trees.odds(&binned).into_iter().enumerate() {
-                        let place = (first + row) * labels;
-                        let network = odds(&outputs[(first + row) * width..][..width], label);
-                        let trees = trees + target.growth_ratio.1 * ratio[row];
-                        probabilities[place + label] =
-                            sigmoid(target.blend.odds([trees, network, null[row]]));
-                    }
+                let network =
+                    odds(&outputs[part * PART * width..][..cells.len() * width], cells.len(), &transitions);
+                let mut columns = self.probabilities(&reader, cells, network)?;
+                let staying = cells.iter().map(|&cell| staying_label(&transitions, map[cell as usize]) as u8);
+                self.undo_sampling(&mut columns, &Vec::from_iter(staying), &transitions);
+                for (target, column) in columns.into_iter().enumerate() {
+                    scores.chunks_exact_mut(targets).zip(column).for_each(|(own, score)| own[target] = score);
                 }
             }
-            for (probabilities, &cell) in probabilities.chunks_mut(labels).zip(tile.cells()) {
-                let own = staying_label(&transitions, map[cell as usize]);
-                if own < labels {
-                    probabilities[own] = 0.0;
-                    probabilities[own] = (1.0 - probabilities.iter().sum::<f32>()).max(1e-3);
-                }
-            }
-            Ok(probabilities.into_iter().map(f32::ln).collect())
-        })
+            Ok(scores)
+        };
+        Ok(score_by_tile(
+            request.landscape,
+            request.cells,
+            (device.tile_side(), targets),
+            request.progress,
+            score,
+        )?)
     }
 
     fn check(&self, transitions: &ca_core::Transitions) -> Result<()> {

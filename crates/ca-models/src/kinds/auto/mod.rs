@@ -51,7 +51,7 @@ impl AutoConfig {
             depth: self.depth,
             rate: self.tree_rate as f32 * divisor as f32,
             ridge: self.ridge as f32,
-            rows: 40_000 / divisor,
+            rows: 20_000,
         }
     }
 
@@ -73,7 +73,7 @@ impl AutoConfig {
                 fitting.notes.extend(note.into_iter().chain(set.untrained_size(history)));
                 let held_out: Vec<_> =
                     last.samples.validation.iter().map(|&i| last.samples.cells[i]).collect();
-                let area = self.tiles(last) * TILE.crop().pow(2) / 2;
+                let area = self.tiles(last) * TILE.crop().pow(2) / 8;
                 set.fine_tuned((&last.landscape, last.years.1), area, &held_out, fitting).map(Some)
             }
             Err((place, year)) => {
@@ -165,48 +165,49 @@ impl Config for AutoConfig {
         let pooled = Pooled::new(fitting, feature_set.all(), last, earlier)?;
         let problems = OneVsRest::all(&pooled, feature_set, offsets);
 
-        let boosted = problems
-            .par_iter()
-            .map(|problem| problem.boost(self.boosting(problems.len()), 0..last.rows.end, fitting));
-        let (trees, curves): (Vec<Boosted>, Vec<_>) =
-            boosted.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let back_test = earlier.first().filter(|_| chosen.has_back_test());
+        let boost = |problem: &OneVsRest<'_, '_>| {
+            let (trees, null_weight) = rayon::join(
+                || problem.boost(self.boosting(problems.len()), 0..last.rows.end, fitting),
+                || back_test.map(|earlier| problem.back_test(self.boosting(1), [earlier, last], fitting)),
+            );
+            let (trees, curve) = trees?;
+            Ok(((trees, null_weight.transpose()?), curve))
+        };
+        let (trees, curves): (Vec<(Boosted, Option<f32>)>, Vec<_>) =
+            problems.par_iter().map(boost).collect::<Result<Vec<_>>>()?.into_iter().unzip();
         let named = |(curve, problem): (ca_core::TrainingCurve, &OneVsRest<'_, '_>)| ca_core::TrainingCurve {
             name: format!("trees for {}, by tens", problem.name()),
             ..curve
         };
         fitting.curves.extend(curves.into_iter().zip(&problems).map(named));
-        let odds: Vec<Vec<f32>> = trees.iter().map(|trees| trees.odds(&pooled.table)).collect();
+        let odds: Vec<Vec<f32>> = trees.iter().map(|(trees, _)| trees.odds(&pooled.table)).collect();
         let needs_network = self.tiles > 0 && pretrained.is_none();
         let (network, outputs) = needs_network
             .then(|| self.network(fitting, feature_set, &pooled, last, &odds))
             .transpose()?
             .unzip();
-        let outputs = outputs.or(pretrained_odds);
         let held_out = &last.samples.validation;
+        let network_odds =
+            network::odds(&outputs.or(pretrained_odds).unwrap_or_default(), held_out.len(), transitions);
 
-        let back_test = earlier.first().filter(|_| chosen.has_back_test());
         let share = match (&pretrained, &network) {
             (Some(_), _) => NetworkShare::Pretrained { has_past: chosen.has_past },
             (_, Some(_)) => NetworkShare::Own,
             _ => NetworkShare::None,
         };
         let mut models = Vec::new();
-        for ((problem, trees), odds) in problems.iter().zip(trees).zip(odds) {
+        for (((problem, (trees, null_weight)), odds), network_odds) in
+            problems.iter().zip(trees).zip(odds).zip(network_odds)
+        {
             let null = problem.input(&features::null(problem.target));
             let shares = pooled.table.values(null);
             let ratio = problem.input(&features::growth_ratio(problem.target));
             let ratios = pooled.table.values(ratio);
-            let null_weight = back_test
-                .map(|earlier| problem.back_test(self.boosting(1), [earlier, last], &shares, fitting))
-                .transpose()?;
             let rows = problem.open(held_out.iter().map(|i| i + last.rows.start));
             let logit = |&row: &usize| {
                 let place = held_out.partition_point(|i| i + last.rows.start < row);
-                let network = outputs.as_ref().map_or(0.0, |outputs| {
-                    let width = outputs.len() / held_out.len();
-                    network::odds(&outputs[place * width..][..width], problem.label.into())
-                });
-                [odds[row] + self.growth_ratio_weight as f32 * ratios[row], network, shares[row]]
+                [odds[row] + self.growth_ratio_weight as f32 * ratios[row], network_odds[place], shares[row]]
             };
             let shrinkage = Shrinkage { back_tested: null_weight.unwrap_or(0.0), added: self.caution as f32 };
             let blend = Blend::fit(

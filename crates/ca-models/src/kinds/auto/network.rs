@@ -1,9 +1,11 @@
 //! `auto`'s small fully convolutional network, trained on tiles.
 
 use burn::module::Module;
-use ca_core::{Stream, TrainingCurve};
+use ca_core::{Stream, TrainingCurve, Transitions};
+use ca_features::{ln, update};
 
 use crate::fitting::Fitting;
+use crate::kernel::exp;
 use crate::network::Examples;
 use crate::nn::{Convolution, Initialiser, Maps};
 use crate::{Activation, Channels, Field, Loss, Network, Phase, Result, Samples, Training};
@@ -99,18 +101,47 @@ impl<'a> WeightedSampler<'a> {
     }
 }
 
-/// The log odds of one label, from a cell's raw outputs. A lone output is that already.
-pub(super) fn odds(outputs: &[f32], label: usize) -> f32 {
-    match outputs {
-        [odds] => return *odds,
-        [a, b] => return if label == 1 { b - a } else { a - b },
-        _ => {}
+/// The log odds of each target for so many `cells`, from their raw `outputs`: one for each label, or the lone target's log
+/// odds already. Without outputs, they are 0.
+pub(super) fn odds(outputs: &[f32], cells: usize, transitions: &Transitions) -> Vec<Vec<f32>> {
+    let width = outputs.len() / cells.max(1);
+    let of_label = |label| Vec::from_iter(outputs.chunks_exact(width).map(|outputs| outputs[label]));
+    let mut labels: Vec<_> = (0..width).map(of_label).collect();
+    if width == 0 {
+        return vec![vec![0.0; cells]; transitions.targets().len()];
     }
-    let rest: f32 = outputs
-        .iter()
-        .enumerate()
-        .filter(|(i, _)| *i != label)
-        .map(|(_, output)| crate::kernel::exp(output - outputs[label]))
-        .sum();
-    -rest.max(1e-9).ln()
+    if width > 1 {
+        let mut largest = labels[0].clone();
+        labels.iter().for_each(|own| update(&mut largest, own, f32::max));
+        // The largest outputs are counted apart, so that taking one from the sum loses no digits.
+        let mut ties = vec![-1.0; cells];
+        let mut others = vec![0.0; cells];
+        for own in &mut labels {
+            update(own, &largest, |own, largest| own - largest);
+            update(&mut ties, own, |ties, own| ties + f32::from(own == 0.0));
+            update(&mut others, own, |sum, own| sum + if own == 0.0 { 0.0 } else { exp(own) });
+        }
+        update(&mut others, &ties, |sum, ties| sum + ties);
+        for own in &mut labels {
+            update(own, &others, |own, others| own - ln((others + (1.0 - exp(own))).max(1e-9)));
+        }
+    }
+    labels.split_off(width - transitions.targets().len())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_odds_of_a_label_are_against_the_sum_of_the_rest() {
+        let legend = ca_core::synthetic_city(48, 1).unwrap().legend().clone();
+        let transitions = ca_core::Transitions::new(ca_core::Scope::All, &legend).unwrap();
+        let cells = [[0.0, 1.0, -2.0, 0.5], [3.0, 3.0, 0.0, -30.0], [-4.0, 12.0, -5.0, -3.0f32]];
+        for (label, odds) in super::odds(cells.as_flattened(), 3, &transitions).into_iter().enumerate() {
+            for (outputs, odds) in cells.iter().zip(odds) {
+                let rest: f32 =
+                    (0..4).filter(|&other| other != label).map(|other| outputs[other].exp()).sum();
+                assert!((odds - (outputs[label] - rest.ln())).abs() < 1e-4);
+            }
+        }
+    }
 }

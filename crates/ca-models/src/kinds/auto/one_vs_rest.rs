@@ -6,7 +6,7 @@ use ca_core::{TrainingCurve, Transitions};
 use ca_features::{Cover, Feature};
 
 use super::blend::{Outcomes, null_weight};
-use super::features::FeatureSet;
+use super::features::{self, FeatureSet};
 use super::pooled::{Period, Pooled};
 use crate::Result;
 use crate::fitting::Fitting;
@@ -106,11 +106,11 @@ impl<'a, 'p> OneVsRest<'a, 'p> {
         &self,
         boosting: Boosting,
         [earlier, last]: [&Period; 2],
-        null: &[f32],
         fitting: &Fitting<'_>,
     ) -> Result<f32> {
         let quick = Boosting { trees: 40, rate: 0.25, rows: 20_000, ..boosting };
         let odds = self.boost(quick, earlier.rows.clone(), fitting)?.0.odds(&self.pooled.table);
+        let null = self.pooled.table.values(self.input(&features::null(self.target)));
         let rows = self.open(last.rows.clone());
         let logits: Vec<_> = rows.iter().map(|&row| [odds[row], null[row]]).collect();
         Ok(null_weight(&logits, &self.outcomes(&rows, last)))

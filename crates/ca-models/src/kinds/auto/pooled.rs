@@ -4,11 +4,15 @@ use std::ops::Range;
 
 use ca_core::{Landscape, Stage, Year, row_major};
 use ca_features::{Feature, FeatureMaps, InputReader, Scaling};
-use ndarray::{Array2, ShapeBuilder, s};
+use ndarray::{Array2, Axis, ShapeBuilder, s};
+use rayon::prelude::*;
 
 use crate::fitting::Fitting;
 use crate::trees::Binned;
 use crate::{Result, Samples, Sampling};
+
+/// The samples whose features are read at once.
+const PART: usize = 8192;
 
 pub(super) struct Period {
     pub(super) years: (Year, Year),
@@ -64,7 +68,20 @@ impl<'a> Pooled<'a> {
         let mut raw = Array2::zeros((last.rows.end, features.len()).f());
         let mut read = |period: &Period, maps: &FeatureMaps<'_>| -> Result<()> {
             fitting.progress.report(Stage::Sampling, period.rows.start, last.rows.end)?;
-            raw.slice_mut(s![period.rows.clone(), ..]).assign(&maps.at(&period.samples.cells)?);
+            // In parts, so that no second table is held.
+            let mut rows = raw.slice_mut(s![period.rows.clone(), ..]);
+            let parts = rows
+                .axis_chunks_iter_mut(Axis(0), PART)
+                .into_par_iter()
+                .zip(period.samples.cells.par_chunks(PART));
+            parts.try_for_each(|(mut rows, cells)| -> Result<()> {
+                let part = maps.at(cells)?;
+                rows.columns_mut()
+                    .into_iter()
+                    .zip(part.columns())
+                    .for_each(|(mut column, own)| column.assign(&own));
+                Ok(())
+            })?;
             Ok(())
         };
         let lookback = |period: &Period| period.years.1.abs_diff(period.years.0);
