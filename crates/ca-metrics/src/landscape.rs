@@ -173,6 +173,12 @@ fn outlines(patches: &Patches, grid: &Grid) -> Vec<Outline> {
     outlines
 }
 
+/// Counts in bytes, which are the fastest, as far as both lines go.
+fn count_pairs(a: &[u8], b: &[u8], test: impl Fn(u8, u8) -> bool) -> u32 {
+    let count = |(a, b): (&[u8], &[u8])| a.iter().zip(b).map(|(&a, &b)| u8::from(test(a, b))).sum::<u8>();
+    a.chunks(224).zip(b.chunks(224)).map(count).map(u32::from).sum()
+}
+
 /// The valid cells, their area, and the metres of edge between the class and the rest of them.
 #[derive(Default)]
 struct Extent {
@@ -183,15 +189,13 @@ struct Extent {
 
 impl Extent {
     fn new(mask: ArrayView2<'_, u8>, grid: &Grid) -> Self {
-        let edges = |a: &[u8], b: &[u8]| {
-            a.iter().zip(b).map(|(a, b)| u32::from(a ^ b == OUTSIDE ^ INSIDE)).sum::<u32>()
-        };
+        let edges = |a: &[u8], b: &[u8]| count_pairs(a, b, |a, b| a ^ b == OUTSIDE ^ INSIDE);
         let of_row = |row: usize| {
             let [above, line] =
                 [row.saturating_sub(1), row].map(|row| row_major(mask.slice(s![row..=row, ..])));
             let of_span = |(cols, cell): (Range<usize>, CellShape)| {
                 let span = &line[cols.clone()];
-                let cells = span.iter().map(|&value| u32::from(value != NODATA)).sum::<u32>();
+                let cells = count_pairs(span, span, |value, _| value != NODATA);
                 Self {
                     cells: cells.into(),
                     area: f64::from(cells) * cell.area(),

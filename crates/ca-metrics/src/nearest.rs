@@ -1,16 +1,22 @@
-//! Each patch's distance to its nearest neighbour, by a k-d tree of runs.
+//! Each patch's distance to its nearest neighbour.
 //!
-//! A search skips any branch that lies wholly in its own patch, or beyond the best that any run of the patch has
-//! found. So neither many small patches nor a few huge, distant ones make it quadratic.
+//! Most neighbours are a few cells away, and are found by looking along the rows around each run. A run for which that
+//! takes too long searches a k-d tree of runs. That search skips any branch that lies wholly in its own patch, or beyond
+//! the best that any run of the patch has found. So neither many small patches nor a few huge, distant ones make it
+//! quadratic.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use ca_core::{CellShape, Connectivity, Patches};
+use ca_core::{CellShape, Connectivity, PatchRun, Patches};
 use rayon::prelude::*;
 
 use crate::Grid;
 
 const LEAF_RUNS: usize = 16;
+/// The most rows and runs that one run looks at before it is left to the tree.
+const MOST_STEPS: usize = 300;
+/// After so many of those, the rest go straight to the tree, which gives the same distances.
+const MOST_FAILURES: usize = 5000;
 const SEVERAL_PATCHES: u32 = u32::MAX;
 
 /// A run, with both ends included.
@@ -20,6 +26,18 @@ struct Span {
     west: u32,
     east: u32,
     patch: u32,
+}
+
+impl Span {
+    #[inline]
+    fn of(row: usize, run: &PatchRun) -> Self {
+        Self {
+            row: row as u32,
+            west: run.cols().start as u32,
+            east: run.cols().end as u32 - 1,
+            patch: run.patch() as u32,
+        }
+    }
 }
 
 /// The box around a branch's runs.
@@ -49,16 +67,23 @@ impl Bounds {
     }
 
     /// A lower bound on the squared metres from `span`; infinity if all inside is its own patch.
-    #[inline]
+    #[inline(always)]
     fn gap(&self, span: &Span, [least, most]: &[CellShape; 2]) -> f64 {
-        if self.patch == span.patch {
-            return f64::INFINITY;
-        }
         let rows = self.north.saturating_sub(span.row).max(span.row.saturating_sub(self.south));
-        if (least.shear, most.shear) == (0.0, 0.0) {
-            let cols = self.west.saturating_sub(span.east).max(span.west.saturating_sub(self.east));
-            return (f64::from(rows) * least.height).powi(2) + (f64::from(cols) * least.width).powi(2);
-        }
+        let across = match (least.shear, most.shear) == (0.0, 0.0) {
+            true => {
+                f64::from(self.west.saturating_sub(span.east).max(span.west.saturating_sub(self.east)))
+                    * least.width
+            }
+            false => self.sheared_gap(span, [least, most]),
+        };
+        // A look-up, as a branch here would often be mispredicted.
+        let if_own = [0.0, f64::INFINITY][usize::from(self.patch == span.patch)];
+        (f64::from(rows) * least.height).powi(2) + across.powi(2) + if_own
+    }
+
+    /// That bound on the metres along a row, but for its sign.
+    fn sheared_gap(&self, span: &Span, [least, most]: [&CellShape; 2]) -> f64 {
         // Interval arithmetic on `columns * width + rows * shear`.
         let [top, bottom] = [self.north, self.south].map(|row| f64::from(row) - f64::from(span.row));
         let shifts = [top * least.shear, top * most.shear, bottom * least.shear, bottom * most.shear];
@@ -67,7 +92,7 @@ impl Bounds {
             beyond(f64::from(self.west) - f64::from(span.east)) + shifts.into_iter().fold(f64::MAX, lesser);
         let west = beyond(f64::from(span.west) - f64::from(self.east))
             + shifts.into_iter().fold(f64::MAX, |least, shift| lesser(least, -shift));
-        (f64::from(rows) * least.height).powi(2) + lesser(lesser(-east, -west), 0.0).powi(2)
+        lesser(lesser(-east, -west), 0.0)
     }
 }
 
@@ -100,14 +125,6 @@ pub(crate) fn nearest_neighbours(
     if patches.len() < 2 {
         return None;
     }
-    let mut spans = Vec::with_capacity((0..grid.rows()).map(|row| patches.row(row).len()).sum());
-    spans.extend(patches.runs().map(|(row, run)| {
-        let (west, east) = (run.cols().start as u32, run.cols().end as u32 - 1);
-        Span { row: row as u32, west, east, patch: run.patch() as u32 }
-    }));
-    let mut nodes = vec![Bounds::default(); 2 * spans.len().div_ceil(LEAF_RUNS).next_power_of_two() - 1];
-    build(&mut spans, &mut nodes);
-
     let range @ [least, most] = grid.shape_range();
     // Two patches can be no closer than across one cell, or than their nearest cells in neighbouring rows.
     let apart = if connectivity == Connectivity::Four { 1.0 } else { 2.0 };
@@ -115,17 +132,80 @@ pub(crate) fn nearest_neighbours(
     let floor = corner.min((2.0 * least.width.min(least.height)).powi(2));
     // Positive floats order as their bits do, and a minimum does not depend on the order of the threads.
     let best: Vec<_> = (0..patches.len()).map(|_| AtomicU64::new(f64::INFINITY.to_bits())).collect();
-    spans.par_iter().for_each(|span| {
-        let best = &best[span.patch as usize];
-        let known = f64::from_bits(best.load(Relaxed));
-        if known > floor {
-            let found = closest(span, &spans, &nodes, grid, &range, known);
-            if found < known {
-                best.fetch_min(found.to_bits(), Relaxed);
-            }
+    let known = |span: &Span| {
+        Some(f64::from_bits(best[span.patch as usize].load(Relaxed))).filter(|&known| known > floor)
+    };
+    let improve = |span: &Span, known: f64, found: f64| {
+        if found < known {
+            best[span.patch as usize].fetch_min(found.to_bits(), Relaxed);
         }
-    });
+    };
+    let failures = AtomicUsize::new(0);
+    let is_unsettled = |span: &Span| {
+        known(span).is_some_and(|known| {
+            let mut found = known;
+            let is_worth_trying = failures.load(Relaxed) < MOST_FAILURES;
+            let is_settled =
+                is_worth_trying && search_rows(span, patches, grid, &range, &mut found).is_some();
+            if is_worth_trying && !is_settled {
+                failures.fetch_add(1, Relaxed);
+            }
+            improve(span, known, found);
+            !is_settled
+        })
+    };
+    let spans_of = |row| patches.row(row).iter().map(move |run| Span::of(row, run));
+    let mut unsettled: Vec<_> =
+        (0..grid.rows()).into_par_iter().flat_map_iter(spans_of).filter(is_unsettled).collect();
+    // Other runs of a patch may since have found a neighbour, which shortens the search.
+    unsettled = unsettled.into_par_iter().filter(is_unsettled).collect();
+    if !unsettled.is_empty() {
+        let mut spans: Vec<_> = (0..grid.rows()).flat_map(spans_of).collect();
+        let mut nodes = vec![Bounds::default(); 2 * spans.len().div_ceil(LEAF_RUNS).next_power_of_two() - 1];
+        build(&mut spans, &mut nodes);
+        unsettled.par_iter().filter_map(|span| Some((span, known(span)?))).for_each(|(span, known)| {
+            improve(span, known, closest(span, &spans, &nodes, grid, &range, known));
+        });
+    }
     Some(best.into_iter().map(|bits| f64::from_bits(bits.into_inner()).sqrt()).collect())
+}
+
+/// Lowers `best` to the squared metres from `span` to the nearest run of another patch, row by row outwards. `None` if it
+/// gives up, as it does at once where rows are shifted against each other.
+fn search_rows(
+    span: &Span,
+    patches: &Patches,
+    grid: &Grid,
+    [least, most]: &[CellShape; 2],
+    best: &mut f64,
+) -> Option<()> {
+    let mut steps = if (least.shear, most.shear) == (0.0, 0.0) { MOST_STEPS } else { 0 };
+    let cell = grid.cell_shape((span.row as usize, span.west as usize));
+    for down in (0..).flat_map(|rows: isize| [rows, -rows - 1]) {
+        let rise = (down as f64 * least.height).powi(2);
+        if rise >= *best {
+            break;
+        }
+        steps = steps.checked_sub(1)?;
+        let row = (span.row as usize).wrapping_add_signed(down);
+        let runs = patches.row(row);
+        let (west, east) = runs.split_at(runs.partition_point(|run| run.cols().end <= span.west as usize));
+        // Whether runs beyond this one may still be nearer.
+        let mut look_at = |run: &PatchRun| {
+            let other = Span::of(row, run);
+            let cols = other.west.saturating_sub(span.east).max(span.west.saturating_sub(other.east));
+            let bound = rise + (f64::from(cols) * least.width).powi(2);
+            let is_near = bound < *best && steps > 0;
+            if is_near && other.patch != span.patch {
+                *best =
+                    lesser(*best, if least == most { bound } else { separation(span, cell, &other, grid) });
+            }
+            steps -= usize::from(is_near);
+            is_near
+        };
+        _ = (west.iter().rev().all(&mut look_at), east.iter().all(look_at));
+    }
+    (steps > 0).then_some(())
 }
 
 /// Halves `spans` until `nodes`, a full binary tree with its root in the middle, runs out.
@@ -163,10 +243,6 @@ fn closest(
 ) -> f64 {
     let root = nodes.len() / 2;
     if root == 0 {
-        if range[0] == range[1] && range[0].shear == 0.0 {
-            // Where all cells are one rectangle, the bound is exact.
-            return spans.iter().map(|other| Bounds::of(other).gap(span, range)).fold(best, lesser);
-        }
         let cell = grid.cell_shape((span.row as usize, span.west as usize));
         let others = spans.iter().filter(|other| other.patch != span.patch);
         return others.map(|other| separation(span, cell, other, grid)).fold(best, lesser);
@@ -228,5 +304,14 @@ mod tests {
                 assert!((fast - slow).abs() < 1e-9, "seed {seed}: {fast} against {slow}");
             }
         }
+    }
+
+    #[test]
+    fn a_neighbour_beyond_the_search_of_rows_is_found_by_the_tree() {
+        let members = Array2::from_shape_fn((900, 4), |place| [(0, 0), (0, 2), (800, 3)].contains(&place));
+        let patches = Patches::find(members.view(), Connectivity::Eight, |&member| member).unwrap();
+        let found =
+            nearest_neighbours(&patches, &Grid::new(900, 4, 10.0, 10.0).unwrap(), Connectivity::Eight);
+        assert_eq!(found, Some(vec![20.0, 20.0, 64_000_100f64.sqrt()]));
     }
 }
