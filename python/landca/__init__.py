@@ -16,6 +16,7 @@ from .errors import (
 )
 from .many import validate_many
 from .model import Model
+from .region import RegionForecast, forecast_region
 from .results import Change, Comparison, Forecast, Result, Scenario, Sweep, Validation
 from .scoring import score
 from .study import Study
@@ -30,6 +31,7 @@ __all__ = [
     "Model",
     "ModelError",
     "OutputError",
+    "RegionForecast",
     "Result",
     "Scenario",
     "SettingError",
@@ -38,6 +40,7 @@ __all__ = [
     "Sweep",
     "Validation",
     "__version__",
+    "forecast_region",
     "score",
     "validate_many",
 ]

@@ -14,8 +14,10 @@ from .errors import OutputError
 class Folder:
     """A private temporary folder, which is removed with this object and pickles with its files."""
 
-    def __init__(self, archive: bytes = b"") -> None:
-        self.path = Path(tempfile.mkdtemp(prefix="landca-"))
+    def __init__(self, archive: bytes = b"", within: Path | None = None) -> None:
+        if within:
+            within.mkdir(parents=True, exist_ok=True)
+        self.path = Path(tempfile.mkdtemp(prefix=".landca-" if within else "landca-", dir=within))
         weakref.finalize(self, _remove, self.path, os.getpid())
         if archive:
             import zipfile

@@ -5,8 +5,9 @@ from typing import Self, TypeAlias, final
 from ._classifier import Classifier
 from ._control import Control
 from ._request import Choices
+from .region import Target
 
-__all__ = ["VERSION", "Job", "Study", "describe_model", "main", "score"]
+__all__ = ["VERSION", "Job", "Region", "Study", "describe_model", "main", "score"]
 
 _Path: TypeAlias = str | os.PathLike[str]
 _Period: TypeAlias = tuple[int, int]
@@ -48,3 +49,9 @@ class Job:
     def forecast(
         self, future: _Future, parts: Mapping[int, _Path], control: Control, out: _Path
     ) -> _Remarks: ...
+
+@final
+class Region:
+    def __new__(cls, target: Target, tables: str, model: str | None, choices: Choices) -> Self: ...
+    def pending(self, control: Control) -> list[tuple[str, bytes]]: ...
+    def run(self, task: bytes, control: Control) -> None: ...

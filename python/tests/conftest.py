@@ -1,8 +1,10 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import matplotlib
+import psutil
 import pytest
 import rioxarray
 from distributed import Client, LocalCluster
@@ -24,6 +26,19 @@ def program(*arguments, status=0):
 
 def raster(path, **options):
     return rioxarray.open_rasterio(path, **options).squeeze("band", drop=True).load()
+
+
+def killer(client):
+    """A progress function that kills a busy worker, once, and the list of the processes it killed."""
+    processes, killed = client.run(os.getpid), []
+
+    def kill(*_):
+        busy = [address for address, tasks in client.processing().items() if tasks]
+        if busy and not killed:
+            killed.append(processes[busy[0]])
+            psutil.Process(killed[0]).kill()
+
+    return kill, killed
 
 
 def shared(name):

@@ -7,8 +7,8 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
+from conftest import killer
 from sklearn.linear_model import LogisticRegression
 
 import landca
@@ -18,19 +18,6 @@ import landca
 def studies(study, opened, demo, maps, legend):
     late = landca.Study({2015: maps[2000], 2020: maps[2020]}, **legend)
     return {"arrays": study, "late": late, "opened": opened, "path": demo, "missing": "missing.toml"}
-
-
-def killer(client):
-    """A progress function that kills a busy worker, once, and the list of the processes it killed."""
-    processes, killed = client.run(os.getpid), []
-
-    def kill(*_):
-        busy = [address for address, tasks in client.processing().items() if tasks]
-        if busy and not killed:
-            killed.append(processes[busy[0]])
-            psutil.Process(killed[0]).kill()
-
-    return kill, killed
 
 
 def test_many_cities_are_the_same_here_and_on_a_cluster_that_loses_a_worker(studies, validation, client):

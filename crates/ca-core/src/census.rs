@@ -77,7 +77,8 @@ impl Census {
         }))
     }
 
-    fn empty(shape: (usize, usize)) -> Self {
+    /// One of no land, whose tables have this `shape`.
+    pub fn empty(shape: (usize, usize)) -> Self {
         Self { cells: Array2::zeros(shape), square_metres: Array2::zeros(shape) }
     }
 

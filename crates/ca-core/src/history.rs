@@ -85,6 +85,15 @@ impl History {
         self
     }
 
+    /// The same layers on another `grid`, such as one with other sizes of cell.
+    ///
+    /// # Errors
+    /// If it has another shape.
+    pub fn with_grid(self, grid: Grid) -> Result<Self> {
+        self.grid.check("the new grid", grid.shape())?;
+        Ok(Self { grid, ..self })
+    }
+
     /// The grid of every layer.
     pub fn grid(&self) -> &Grid {
         &self.grid

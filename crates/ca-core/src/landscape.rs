@@ -1,9 +1,11 @@
 //! What a model may look at when it scores cells.
 
+use std::sync::Arc;
+
 use ndarray::{ArcArray2, Array2, ArrayView2, ArrayViewMut2};
 
 use crate::cache::Cache;
-use crate::{Driver, Error, Grid, History, Legend, Result, Year};
+use crate::{Driver, Error, Grid, History, Legend, RegionTotals, Result, Year};
 
 /// The land at one date: a map, the drivers then, and the observed maps up to that date.
 ///
@@ -14,11 +16,12 @@ pub struct Landscape {
     year: Year,
     map: ArcArray2<u8>,
     cache: Option<Cache>,
+    region: Option<Arc<RegionTotals>>,
 }
 
 impl Landscape {
     pub(crate) fn new(past: History, year: Year, map: ArcArray2<u8>) -> Self {
-        Self { past, year, map, cache: None }
+        Self { past, year, map, cache: None, region: None }
     }
 
     /// The same landscape, which keeps what is [worked out from its maps](Landscape::cached) until it and its clones are
@@ -86,6 +89,17 @@ impl Landscape {
             self.past = self.past.with_driver(driver)?;
         }
         Ok(self)
+    }
+
+    /// The same landscape as one chunk of a region that has these `totals`, or with `None` as a whole.
+    #[must_use]
+    pub fn within_region(self, totals: Option<Arc<RegionTotals>>) -> Self {
+        Self { region: totals, cache: None, ..self }
+    }
+
+    /// The totals of the region that it is a chunk of, if it is one.
+    pub fn region(&self) -> Option<&Arc<RegionTotals>> {
+        self.region.as_ref()
     }
 
     /// The year of the latest observed map.

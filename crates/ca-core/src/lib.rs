@@ -71,6 +71,7 @@ mod patches;
 mod plan;
 mod progress;
 mod random;
+mod region_totals;
 mod rule;
 mod rule_name;
 mod scope;
@@ -116,6 +117,7 @@ pub use progress::{Progress, Stage};
 /// The version of `rand` that [`Stream::rng`] serves.
 pub use rand;
 pub use random::Stream;
+pub use region_totals::{RegionPatches, RegionTotals};
 pub use rule::{Candidates, ProductRule, TransitionRule};
 pub use scope::Scope;
 pub use spelling::{closest_name, suggest_name};

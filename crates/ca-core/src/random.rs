@@ -24,6 +24,11 @@ impl Stream {
         purpose.bytes().fold(Self(0).split(seed), |stream, byte| stream.split(byte.into()))
     }
 
+    /// The stream whose [bits](Stream::bits) for a cell decide between equal scores.
+    pub fn ties(seed: u64) -> Self {
+        Self::new(seed, "ties").split(0)
+    }
+
     /// An independent stream for a step, a run or a class.
     #[must_use]
     #[inline]

@@ -309,7 +309,7 @@ impl<'a> Stepper<'a> {
             start: self.plan.start(),
             landscape: &self.landscape,
             // The same in every step, so that ranking in several steps equals ranking in one.
-            ties: Stream::new(self.seed, "ties").split(0),
+            ties: Stream::ties(self.seed),
             stream: self.draws("allocator"),
             is_last_step,
         });

@@ -6,9 +6,10 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::bars::Bars;
 use crate::demand::{flows, nearest};
+use crate::urban_class::UrbanClass;
 use crate::{
-    Cell, Census, Constraints, Error, Goal, Landscape, Result, Role, Scope, Transitions, cells_where,
-    row_major,
+    Cell, Census, Constraints, Error, Goal, Grid, History, Landscape, Legend, NODATA, Result, Role, Scope,
+    Transitions, cells_where, row_major,
 };
 
 /// The land that is free to change under some constraints, by zone and [label](Transitions::label). It says what
@@ -45,17 +46,51 @@ impl Supply {
     /// # Errors
     /// If a constraint does not fit the grid or the legend, or the scope needs an urban class that the legend lacks.
     pub fn new(start: &Landscape, scope: Scope, constraints: &Constraints) -> Result<Self> {
-        let transitions = Transitions::new(scope, start.legend())?.restricted(constraints)?;
         let count =
             |within| Census::take(start, constraints.zones.as_ref(), within).map(|census| census.cells);
         let all = count(None)?;
         let mask = constraints.protected.as_ref().map(|cells| cells.view());
         let protected = if mask.is_some() { count(mask)? } else { Array2::zeros(all.dim()) };
-        let unprotected = all - &protected;
+        Self::counted(start.clone(), scope, constraints.clone(), all, protected)
+    }
 
-        let constraints = constraints.clone();
+    /// That of land that is not in memory, from the cells `[zones, classes]` that it has in `all` and that are `protected`. Only
+    /// the names of the constraints' zones are used. It says what totals can be reached, and has no cells.
+    ///
+    /// # Errors
+    /// As [`Supply::new`], or if a table has another shape.
+    pub fn of_counts(
+        legend: &Legend,
+        scope: Scope,
+        constraints: Constraints,
+        all: Array2<u64>,
+        protected: Array2<u64>,
+    ) -> Result<Self> {
+        let shape =
+            (constraints.zones.as_ref().map_or(1, |zones| zones.names().len()), legend.classes().len());
+        [&all, &protected].into_iter().try_for_each(|table| check_shape("the counts", table.dim(), shape))?;
+        let empty = History::new(Grid::new(1, 1, 1.0, 1.0)?, legend.clone())
+            .with_map(0, ndarray::array![[NODATA]])?;
+        Self::counted(
+            empty.landscape(0)?,
+            scope,
+            Constraints { protected: None, ..constraints },
+            all,
+            protected,
+        )
+    }
+
+    fn counted(
+        start: Landscape,
+        scope: Scope,
+        constraints: Constraints,
+        mut unprotected: Array2<u64>,
+        protected: Array2<u64>,
+    ) -> Result<Self> {
+        let transitions = Transitions::new(scope, start.legend())?.restricted(&constraints)?;
+        unprotected.zip_mut_with(&protected, |all, &protected| *all = all.saturating_sub(protected));
         Ok(Self {
-            start: start.clone(),
+            start,
             constraints,
             transitions,
             bars: Bars::default(),
@@ -63,6 +98,29 @@ impl Supply {
             unprotected,
             protected,
         })
+    }
+
+    /// The cells `[zones, classes]` that are not protected.
+    pub fn unprotected(&self) -> ArrayView2<'_, u64> {
+        self.unprotected.view()
+    }
+
+    /// Its map once the rising `cells` have been built on, each with the urban class that a simulation would give it.
+    ///
+    /// # Errors
+    /// If they are out of order, off the grid or nodata.
+    pub fn built_on(&self, cells: &[Cell]) -> Result<Array2<u8>> {
+        crate::check_cells(&self.start, cells)?;
+        let (before, classes) = (self.start.map(), UrbanClass::new(&self.start, &self.constraints)?);
+        let mut after = before.to_owned();
+        for &cell in cells {
+            let place = (cell as usize / before.ncols(), cell as usize % before.ncols());
+            if before[place] == NODATA {
+                return Err(Error::setting("cell", cell, "one that has data"));
+            }
+            after[place] = classes.choose(before, cell);
+        }
+        Ok(after)
     }
 
     /// The transitions that the scope models and the constraints allow.
@@ -138,7 +196,7 @@ impl Supply {
                 .map(|(_, cells): (usize, _)| cells)
                 .sum()
         };
-        let first = group.iter().next().unwrap_or(crate::NODATA);
+        let first = group.iter().next().unwrap_or(NODATA);
         let is_donor = |class| transitions.allows(class, first);
         let cause = if wanted < reached {
             let protected = count(&self.protected, &|class| group.contains(class));

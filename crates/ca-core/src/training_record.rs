@@ -89,7 +89,17 @@ impl TrainingRecord {
         }
         let history = past.drivers().iter().cloned().try_fold(history, History::with_driver)?;
         let recoded = history.landscape(landscape.year())?.with_drivers_of(past.drivers(), Year::MAX)?;
-        let scores = predict(&recoded.with_map(landscape.map().mapv(recode))?)?;
+        let region = landscape.region().map(|totals| {
+            let mut totals = crate::RegionTotals::clone(totals);
+            for (code, _) in totals.patches.iter_mut().flat_map(|patches| &mut patches.classes) {
+                // A class that no map has cannot be among the model's, and must not be taken for one.
+                let index = landscape.legend().index_of(*code);
+                *code =
+                    index.map_or(i64::MIN, |index| self.legend.classes()[usize::from(recode(index))].code);
+            }
+            totals.into()
+        });
+        let scores = predict(&recoded.with_map(landscape.map().mapv(recode))?.within_region(region))?;
 
         if scores.ncols() != fitted.targets().len() {
             let problem =

@@ -46,7 +46,7 @@ mod tiles;
 mod vectorised;
 
 pub use collinearity::Collinearity;
-pub use features::{Cover, Feature, FeatureMaps, Lookback, Mask};
+pub use features::{Cover, Feature, FeatureMaps, Lookback, Mask, urban_gain_counts};
 pub use influence::{ChangeInfluence, Influence, ResponsePoint, influences};
 pub use inputs::{InputPlan, InputReader, Inputs, Orientation, Scaling};
 pub use nulls::Null;

@@ -80,6 +80,9 @@ impl Raster {
             return refuse(format!("spans {own} and the grid {wanted}, and {obstacle}"));
         }
         if alignment.window_under(&Window::whole(target.shape()), 0.0).cells() == 0 {
+            if let Some(region) = &target.region {
+                return self.onto(region).map(|_| alignment);
+            }
             return refuse(format!(
                 "does not overlap the grid: it spans {own}, and the grid {wanted}; check its coordinate system"
             ));

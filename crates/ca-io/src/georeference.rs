@@ -1,5 +1,8 @@
 //! Where a raster's cells lie on the ground.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use ca_core::{CellShape, Grid};
 use ndarray::Array2;
 
@@ -37,6 +40,8 @@ pub struct Georeference {
     stored: Affine,
     pub(crate) south_up: bool,
     pub(crate) crs: Option<Crs>,
+    /// If it is a chunk, the whole region in coarse cells.
+    pub(crate) region: Option<Arc<Self>>,
 }
 
 impl Georeference {
@@ -52,7 +57,7 @@ impl Georeference {
             return Err(ca_core::Error::setting("grid", value, "finite, with cells that have an area").into());
         }
         let south_up = stored != Affine::IDENTITY && !stored.is_rotated() && transform[5] > 0.0;
-        Ok(Self { shape: (rows, cols), stored, south_up, crs })
+        Ok(Self { shape: (rows, cols), stored, south_up, crs, region: None })
     }
 
     /// `(rows, columns)`.
@@ -120,14 +125,30 @@ impl Georeference {
     /// # Errors
     /// If the grid is past [`Grid`]'s limits or runs over a pole.
     pub fn grid(&self) -> Result<Grid> {
-        let grid = self.measured_grid()?;
-        let Some(degrees) = self.degrees() else { return Ok(grid) };
+        Ok(self.with_its_extent(self.measured_grid()?))
+    }
+
+    /// A grid of another `shape` that stands for this one, whatever its size: its cells are all as the middle one is, and it has
+    /// the same extent.
+    ///
+    /// # Errors
+    /// If `shape` is past [`Grid`]'s limits.
+    pub fn typical_grid(&self, (rows, cols): (usize, usize)) -> ca_core::Result<Grid> {
+        Ok(self.with_its_extent(Grid::with_shapes(
+            rows,
+            cols,
+            Array2::from_elem((1, 1), self.middle_cell()),
+        )?))
+    }
+
+    fn with_its_extent(&self, grid: Grid) -> Grid {
+        let Some(degrees) = self.degrees() else { return grid };
         let corners = self.corners().map(degrees);
         let extreme = |axis: usize, pick: fn(f64, f64) -> f64| {
             corners.iter().map(|corner| corner[axis]).fold(f64::NAN, pick)
         };
         let extent = [extreme(0, f64::min), extreme(1, f64::min), extreme(0, f64::max), extreme(1, f64::max)];
-        Ok(if extent.iter().all(|side| side.is_finite()) { grid.with_extent(extent) } else { grid })
+        if extent.iter().all(|side| side.is_finite()) { grid.with_extent(extent) } else { grid }
     }
 
     fn measured_grid(&self) -> Result<Grid> {
@@ -249,6 +270,26 @@ impl Georeference {
         let position = |cell| self.cell_at(reprojection.apply(other.locate(cell)));
         let Window { rows, cols } = Window::whole(other.shape).project(position, -TOLERANCE, self.shape);
         self.part([cols.start as f64, rows.start as f64], (rows.len(), cols.len())).ok()
+    }
+
+    /// These `rows` and `cols` of the grid, counted from the north-west. A layer that is laid on the chunk need only overlap the
+    /// whole grid.
+    ///
+    /// # Errors
+    /// If there is no such cell.
+    pub fn chunk(&self, rows: Range<usize>, cols: Range<usize>) -> Result<Self> {
+        let [x, a, b, y, c, d] = self.north_up().0;
+        let coarse = (self.shape.0.min(1000), self.shape.1.min(1000));
+        let [down, across] = [self.shape.0 as f64 / coarse.0 as f64, self.shape.1 as f64 / coarse.1 as f64];
+        let transform = [x, a * across, b * down, y, c * across, d * down];
+        let region = Self::new(coarse.0, coarse.1, transform, self.crs.clone())?;
+        let chunk = self.part([cols.start as f64, rows.start as f64], (rows.len(), cols.len()))?;
+        Ok(Self { region: Some(Arc::new(region)), ..chunk })
+    }
+
+    /// Whether it was made by [`Georeference::chunk`].
+    pub fn is_chunk(&self) -> bool {
+        self.region.is_some()
     }
 
     /// How this grid differs from `other` by more than a hundredth of a cell: the property and both values.

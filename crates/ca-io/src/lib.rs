@@ -72,6 +72,7 @@ mod summary;
 mod table;
 mod text;
 mod tiff;
+mod tile_index;
 mod vector;
 mod vrt;
 mod window;
@@ -95,6 +96,7 @@ pub use statistics::{Statistics, read_statistics};
 pub use summary::Summary;
 pub use table::Table;
 pub use text::{label, match_labels, read_text};
+pub use tile_index::write_vrt;
 #[cfg(feature = "geopackage")]
 pub use vector::{Attribute, write_polygons};
 pub use vector::{Overlay, Vector, VectorOptions, VectorSummary};

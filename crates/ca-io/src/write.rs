@@ -32,7 +32,15 @@ pub fn write_map(
     let nodata = |&nodata: &i64| legend.index_of(nodata).is_none();
     let code = |index: u8| codes.get(usize::from(index)).copied();
     let range = [codes[0], codes[codes.len() - 1]];
-    write_integers(path.as_ref(), place, map, range, nodata, code, describe_classes(legend))
+    write_integers(
+        path.as_ref(),
+        place,
+        map,
+        range,
+        nodata,
+        code,
+        class_elements(legend).map(|xml| band_element(1, &xml)),
+    )
 }
 
 /// Writes `cells` in the smallest type that holds `range` and a value that `is_free`.
@@ -126,7 +134,7 @@ pub(crate) fn draft(path: &Path) -> Result<NamedTempFile> {
     tempfile::Builder::new().make_in(folder, create).map_err(|cause| Error::write(path, cause))
 }
 
-fn describe_classes(legend: &Legend) -> Option<String> {
+pub(crate) fn class_elements(legend: &Legend) -> Option<String> {
     let (first, last) = (legend.classes().first()?.code, legend.classes().last()?.code);
     if first < 0 || last > MAX_LISTED_CODE {
         return None;
@@ -143,18 +151,18 @@ fn describe_classes(legend: &Legend) -> Option<String> {
         });
         xml += &(element("ColorInterp", "Palette") + &element("ColorTable", &entries.collect::<String>()));
     }
-    Some(band_element(1, &xml))
+    Some(xml)
 }
 
 fn band_element(number: usize, content: &str) -> String {
     format!("<PAMRasterBand band=\"{number}\">\n{content}</PAMRasterBand>\n")
 }
 
-fn element(name: &str, content: &str) -> String {
+pub(crate) fn element(name: &str, content: &str) -> String {
     format!("<{name}>{content}</{name}>\n")
 }
 
-fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     // XML forbids these, even when escaped.
     let is_forbidden = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace(is_forbidden, " ")

@@ -27,6 +27,7 @@
 //! | simulate the future | [`Outlook`], [`Forecast`] |
 //! | set demand and policy | [`Scenario`], [`DemandSettings`], [`Protected`], [`Incentive`] |
 //! | count land, exposure and carbon by zone and date | [`LandAccount`], [`ExposureLayer`], [`ClassValues`] |
+//! | simulate a region by chunks | [`region`] |
 //! | learn what a run assumed or doubts | [`Note`] |
 //!
 //! Rasters are indexed `(row, column)` with row 0 in the north. `ca-report` writes the results.
@@ -45,6 +46,7 @@ mod leaks;
 mod memory;
 mod note;
 mod policy;
+pub mod region;
 mod runner;
 mod scenario;
 mod seconds;

@@ -7,6 +7,7 @@ mod errors;
 mod job;
 mod kept;
 mod model;
+mod region;
 mod study;
 
 use std::ffi::OsString;
@@ -40,7 +41,7 @@ fn score(
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{job::Job, main, model::describe_model, score, study::Study};
+    use super::{job::Job, main, model::describe_model, region::Region, score, study::Study};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -28,6 +28,7 @@
 //! | test it on many cities | [`benchmark()`], [`Case`], [`Benchmark`] |
 //! | score a map from any tool | [`score()`] |
 //! | simulate the future, under scenarios | [`Outlook`], [`Scenario`], [`Forecast`] |
+//! | simulate a region that is too large to hold | [`Region`] |
 //! | write maps and the report | [`OutputFolder`]; for arrays, [`Dataset`] and [`report::ResultFolder`] |
 //!
 //! Each part is also a crate of its own, and only `ca-models` builds Burn.
@@ -54,6 +55,7 @@ mod benchmark;
 mod demo;
 mod error;
 mod output;
+mod region;
 mod repeat;
 mod score;
 mod settings;
@@ -89,6 +91,7 @@ pub use error::{Error, Result};
 /// The version of `ndarray` that maps are given in.
 pub use ndarray;
 pub use output::OutputFolder;
+pub use region::{Region, RegionSettings, RegionTask};
 pub use repeat::PastRun;
 pub use score::score;
 pub use settings::{Options, variation};

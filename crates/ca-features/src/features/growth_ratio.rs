@@ -1,10 +1,10 @@
 //! The gain that a cover was expected to make, to compare with what it made.
 
-use ca_core::{Landscape, NODATA};
+use ca_core::{Landscape, NODATA, Result, Year};
 use rayon::prelude::*;
 
 use super::mask::members;
-use super::{Marks, Padded};
+use super::{Cover, Marks, Mask, Padded};
 use crate::rect::Rect;
 use crate::{ln, update};
 
@@ -22,14 +22,12 @@ pub(super) struct ExpectedGain {
 
 impl ExpectedGain {
     pub(super) fn new(landscape: &Landscape, gained: Marks) -> Self {
-        let count = |rect: Rect| {
-            let mut codes = kinds(landscape, &gained, rect);
-            update(&mut codes, &gained.read(landscape, rect), |kind, gained| 2 * kind + gained);
-            histogram(&codes)
-        };
-        let rects = Vec::from_iter(Rect::covering(landscape.grid().shape(), (64, 512)));
-        let tally =
-            rects.into_par_iter().map(count).reduce(|| [0; 512], |a, b| std::array::from_fn(|i| a[i] + b[i]));
+        let is_urban = Cover::URBAN.classes(landscape.legend()).iter().eq(gained.classes.iter().copied());
+        let of_region =
+            landscape.region().filter(|_| is_urban).and_then(|region| region.gains.get(&gained.earlier?));
+        let tally = of_region
+            .and_then(|counts| counts[..].try_into().ok())
+            .unwrap_or_else(|| gain_counts(landscape, &gained));
         let (tally, _) = tally.as_chunks::<2>();
         let rates = std::array::from_fn(|kind| {
             let [stayed, gained] = tally[kind];
@@ -50,6 +48,29 @@ impl ExpectedGain {
         let prior = self.prior;
         update(gains, expected, move |gain, expected| ln((gain + prior) / (expected + prior)));
     }
+}
+
+/// The counts on which a [growth ratio](crate::Feature::GrowthRatio) of urban land rests: the cells that stayed, and that were
+/// built on, since the `earlier` map, by their urban neighbours on it. Those of the chunks of a region add up to its
+/// [totals](ca_core::RegionTotals::gains).
+///
+/// # Errors
+/// If there is no map of that year.
+pub fn urban_gain_counts(landscape: &Landscape, earlier: Year) -> Result<Vec<u64>> {
+    landscape.past().map(earlier)?;
+    let gained = Marks::new(Mask::Gained(Cover::URBAN), landscape.legend(), Some(earlier));
+    Ok(gain_counts(landscape, &gained.expect("there is an earlier map")).to_vec())
+}
+
+fn gain_counts(landscape: &Landscape, gained: &Marks) -> [u64; 512] {
+    let count = |rect: Rect| {
+        let mut codes = kinds(landscape, gained, rect);
+        update(&mut codes, &gained.read(landscape, rect), |kind, gained| 2 * kind + gained);
+        histogram(&codes)
+    };
+    let rects = Vec::from_iter(Rect::covering(landscape.grid().shape(), (64, 512)));
+
+    rects.into_par_iter().map(count).reduce(|| [0; 512], |a, b| std::array::from_fn(|i| a[i] + b[i]))
 }
 
 /// 0 for a cell that could not gain; else 1 more than its neighbours of the cover on the earlier map.

@@ -51,7 +51,7 @@ pub(crate) struct Marks {
     /// Those of its cover.
     pub(super) classes: Vec<u8>,
     /// The year of the earlier map, if the mask needs one.
-    earlier: Option<Year>,
+    pub(super) earlier: Option<Year>,
 }
 
 impl Marks {

@@ -13,6 +13,7 @@ use ndarray::{Array2, Axis, ShapeBuilder};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use growth_ratio::urban_gain_counts;
 pub(crate) use mask::Marks;
 pub use mask::{Cover, Mask};
 use source::Source;

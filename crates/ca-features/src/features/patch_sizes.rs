@@ -24,7 +24,13 @@ impl PatchSizes {
                 Patches::find(layer.view(), connectivity, |&mark| mark == 1)
             }
         }?;
-        let sizes = patches.sizes().iter().map(|&size| (8.5 + 8.0 * (size as f32).log2()) as u8).collect();
+        let as_byte = |size: u64| (8.5 + 8.0 * (size as f32).log2()) as u8;
+        let mut sizes: Vec<_> = patches.sizes().iter().map(|&size| as_byte(size.into())).collect();
+        for &((row, col), size) in sizes_in_region(landscape, marks, connectivity) {
+            if let Some(patch) = patches.patch_at(row, col) {
+                sizes[patch] = sizes[patch].max(as_byte(size));
+            }
+        }
         Ok(Self { patches, sizes })
     }
 
@@ -42,4 +48,25 @@ impl PatchSizes {
             }
         }
     }
+}
+
+/// If the landscape is a chunk, cells of the patches of `marks` that run on beyond it, with their whole sizes.
+fn sizes_in_region<'a>(
+    landscape: &'a Landscape,
+    marks: &Marks,
+    connectivity: Connectivity,
+) -> &'a [((usize, usize), u64)] {
+    let is_outside = match marks.mask {
+        Mask::Is(_) => false,
+        Mask::IsNot(_) => true,
+        _ => return &[],
+    };
+    let agrees = |&(code, is_member): &(i64, bool)| {
+        let class = landscape.legend().index_of(code);
+        class.is_none_or(|class| (marks.classes.contains(&class) != is_outside) == is_member)
+    };
+    let mut kinds = landscape.region().into_iter().flat_map(|region| &region.patches);
+    kinds
+        .find(|own| own.connectivity == connectivity && own.classes.iter().all(agrees))
+        .map_or(&[], |own| &own.sizes)
 }

@@ -76,6 +76,9 @@ impl Vector {
         let adjustments = reprojection.assumption().into_iter().chain([action]).collect();
         let overlay = Overlay { vector: self, target, grid, adjustments, shapes: shapes.collect() };
         if !overlay.shapes.iter().any(|(_, shape)| overlay.is_near(shape)) {
+            if let Some(region) = &target.region {
+                return self.onto(region).map(|_| overlay);
+            }
             let [[west, south], [east, north]] = bounds(self.shapes().flat_map(Shape::points).copied());
             if west > east {
                 return Err(Error::content(self.path(), "has no features; check that it is the right file"));

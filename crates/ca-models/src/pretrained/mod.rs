@@ -121,7 +121,10 @@ impl WeightSet {
         for year in past.years() {
             history = history.with_map(year, past.shared_map(year)?.clone())?;
         }
-        Ok(history.landscape(landscape.year())?.with_map(landscape.map().to_owned())?)
+        Ok(history
+            .landscape(landscape.year())?
+            .with_map(landscape.map().to_owned())?
+            .within_region(landscape.region().cloned()))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod figures;
 mod note;
+mod past;
 mod population;
 mod rates;
 mod trajectory;
@@ -9,9 +10,10 @@ mod zone;
 
 use ca_core::Year;
 pub use note::{DemandNote, Roughly};
+pub(crate) use past::{MappedPast, PastLand};
 pub(crate) use rates::cross_table_outside;
 use serde::Serialize;
-pub(crate) use trajectory::{Goals, Pattern, Trajectory};
+pub(crate) use trajectory::{Goals, Pattern, Trajectory, reachable_totals};
 
 /// The standard deviation, in back-tests, of the logarithm of the real urban gain over the projected one.
 pub(crate) const PROJECTION_ERROR: f64 = 0.45;
@@ -83,4 +85,10 @@ pub struct DemandSettings {
     #[doc(hidden)]
     #[serde(skip)]
     pub non_exhaustive: (),
+}
+
+impl DemandSettings {
+    pub(crate) fn is_by_zone(&self) -> bool {
+        self.by_zone || self.figures.iter().any(|figure| figure.zone.is_some())
+    }
 }

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use ca_core::{
-    Cell, Census, Constraints, Error, Goal, Landscape, Markov, Result, Role, Supply, Transitions, Year, Zones,
-};
+use ca_core::{Constraints, Error, Goal, Landscape, Markov, Result, Role, Supply, Transitions, Year, Zones};
 use ndarray::Array2;
 
 use super::figures::{self, Series};
+use super::past::{MappedPast, PastLand};
 use super::rates::{Rates, allowed_part, cross_table_outside};
 use super::zone::{Scaling, ZoneDemand};
 use super::{Amount, DemandNote, DemandSettings, Total};
@@ -16,6 +15,21 @@ use crate::OutlookSettings;
 
 /// The goal of each label, in each zone.
 pub(crate) type Goals = Vec<Vec<Goal>>;
+
+/// The totals `[zones, labels]` that `supply` can reach and that come nearest the `goals`.
+pub(crate) fn reachable_totals(supply: &Supply, goals: &Goals) -> Result<Array2<u64>> {
+    let mut totals = supply.totals();
+    for (zone, goals) in goals.iter().enumerate() {
+        let reached = supply.nearest_totals(zone, &Vec::from_iter(goals.iter().copied().map(Some)), None)?;
+        let missed = (0..goals.len())
+            .filter(|&label| matches!(goals[label], Goal::Required(cells) if cells != reached[label]));
+        if let Some(label) = missed.max_by_key(|&label| goals[label].cells() > reached[label]) {
+            return Err(supply.shortfall(zone, label, goals[label].cells(), reached[label]));
+        }
+        totals.row_mut(zone).assign(&ndarray::aview1(&reached));
+    }
+    Ok(totals)
+}
 
 /// The change between labels that totals do not show, such as forest and farmland trading places.
 #[derive(Clone, Debug)]
@@ -88,18 +102,34 @@ impl Trajectory {
         required: bool,
     ) -> Result<Self> {
         let first = start.year();
-        let by_zone = needs.by_zone || needs.figures.iter().any(|figure| figure.zone.is_some());
         let no_zones = || Error::setting("by_zone", true, "false, as there are no zones");
-        let zones = by_zone.then(|| settings.zones.clone().ok_or_else(no_zones)).transpose()?;
+        let zones = needs.is_by_zone().then(|| settings.zones.clone().ok_or_else(no_zones)).transpose()?;
         // Every scenario projects from the baseline's land, so that its policy moves growth and does not lessen it.
         let protected = settings.scenarios[0].protected_for_good(first);
         let constraints = Constraints { protected, zones: zones.clone(), allow: settings.allow.clone() };
         let supply = Supply::new(start, settings.scope, &constraints)?;
+        Self::of(
+            supply,
+            &MappedPast::new(start, zones.as_ref(), constraints.protected),
+            settings.to,
+            needs,
+            required,
+        )
+    }
+
+    /// That of a run until `last`, from the baseline's `supply` and its `land`, which is counted in the same zones.
+    pub(crate) fn of(
+        supply: Supply,
+        land: &dyn PastLand,
+        last: Year,
+        needs: &DemandSettings,
+        required: bool,
+    ) -> Result<Self> {
+        let years = land.years();
+        let first = *years.last().expect("there is a start map");
+        let zones = supply.constraints().zones.clone();
         let transitions = supply.transitions();
-        let protected = constraints.protected.as_ref().map(|cells| cells.view());
-        let census = Census::take(start, zones.as_ref(), None)?;
-        let held = protected.map(|cells| Census::take(start, zones.as_ref(), Some(cells))).transpose()?;
-        let unprotected = held.map_or_else(|| census.cells.clone(), |held| &census.cells - &held.cells);
+        let census = land.census(first)?;
 
         let figures = figures::usable(needs, transitions, census.cells.nrows())?;
         let dates =
@@ -107,17 +137,14 @@ impl Trajectory {
         let dates = Vec::from_iter(dates);
         let mut own_figures = vec![Vec::new(); census.cells.nrows()];
         figures.iter().for_each(|&figure| own_figures[usize::from(figure.zone.unwrap_or(0))].push(figure));
-        let past: Vec<_> =
-            start.past().years().into_iter().filter(|&year| needs.since <= Some(year)).collect();
-        let members = zones.as_ref().map(members);
+        let past: Vec<_> = years.iter().copied().filter(|&year| needs.since <= Some(year)).collect();
         let has_chain = transitions.targets().len() > 1;
 
         let is_past_population =
             |figure: &&Total| figure.year < first && matches!(figure.amount, Amount::People(_));
         let regressed =
             past.iter().filter(|_| needs.land_per_person.is_none() && figures.iter().any(is_past_population));
-        let census_in =
-            |&year: &Year| Ok((year, Census::take(&start.past().landscape(year)?, zones.as_ref(), None)?));
+        let census_in = |&year: &Year| Ok((year, land.census(year)?));
         let earlier = regressed.map(census_in).collect::<Result<Vec<_>>>()?;
         let scaling = Arc::new(Scaling {
             projection: needs.projection,
@@ -128,19 +155,14 @@ impl Trajectory {
         let zone_demand = |(zone, own): (usize, &Vec<&Total>)| {
             let series = Series::new(needs, own, zone, &census, &earlier, first)?;
             if series.is_empty() && past.len() < 2 && census.cells.row(zone).sum() > 0 {
-                return Err(nothing_to_project(needs, start, settings.to));
+                return Err(nothing_to_project(needs, &years, last));
             }
             let has_unnamed = transitions
                 .targets()
                 .iter()
                 .flat_map(|target| target.iter())
                 .any(|class| series.at(class, first + 1).is_none());
-            let cells = members.as_ref().map(|members| &members[zone][..]);
-            let measure = || {
-                Rates::measure(&past, transitions, |period| {
-                    cross_table_outside(start.past(), period, cells, protected)
-                })
-            };
+            let measure = || Rates::measure(&past, transitions, |period| land.changes(period, zone));
             let rates = (past.len() > 1 && (series.is_empty() || has_chain && has_unnamed))
                 .then(measure)
                 .transpose()?;
@@ -148,7 +170,7 @@ impl Trajectory {
                 zone,
                 start: first,
                 have: census.cells.row(zone).to_vec(),
-                unprotected: unprotected.row(zone).to_vec(),
+                unprotected: supply.unprotected().row(zone).to_vec(),
                 series,
                 is_required: required,
                 needs: scaling.clone(),
@@ -167,7 +189,7 @@ impl Trajectory {
         by_zone.iter_mut().for_each(|zone| zone.damping = damping);
 
         let is_regressed = by_zone.iter().any(|zone| zone.series.is_regressed);
-        let notes = notes_on_figures(needs, &figures, (first, settings.to), transitions, is_regressed);
+        let notes = notes_on_figures(needs, &figures, (first, last), transitions, is_regressed);
         let mut trajectory = Self { dates, zones, notes, start: first, supply, by_zone };
         trajectory.add_notes_on_zones(needs, &past);
         Ok(trajectory)
@@ -303,13 +325,6 @@ fn notes_on_figures(
     notes.into_iter().flatten().collect()
 }
 
-/// The cells of each zone.
-fn members(zones: &Zones) -> Vec<Vec<Cell>> {
-    let mut members = vec![Vec::new(); zones.names().len()];
-    (0..).zip(zones.cells()).for_each(|(cell, &zone)| members[usize::from(zone)].push(cell));
-    members
-}
-
 fn in_zone(error: Error, zones: Option<&Zones>, zone: usize) -> Error {
     match (error, zones.map(|zones| zones.names()[zone].clone())) {
         (Error::Demand { class, shortfall, cause, .. }, zone) => {
@@ -322,8 +337,8 @@ fn in_zone(error: Error, zones: Option<&Zones>, zone: usize) -> Error {
     }
 }
 
-fn nothing_to_project(needs: &DemandSettings, start: &Landscape, last: Year) -> Error {
-    match (needs.since, &start.past().years()[..]) {
+fn nothing_to_project(needs: &DemandSettings, years: &[Year], last: Year) -> Error {
+    match (needs.since, years) {
         (Some(since), [.., before, _]) => {
             Error::setting("since", since, format!("{before} or earlier, to span two maps"))
         }

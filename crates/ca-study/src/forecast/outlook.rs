@@ -65,7 +65,7 @@ impl OutlookSettings {
         }
     }
 
-    fn check(&self, history: &History, start: Year) -> Result<()> {
+    pub(crate) fn check(&self, history: &History, start: Year) -> Result<()> {
         if self.to <= start || self.to > start + 1000 {
             let expected =
                 format!("later than {start}, the year of the map it starts from, by up to 1000 years");
@@ -86,7 +86,7 @@ impl OutlookSettings {
     }
 
     /// What a model is fitted on, if `history` has two maps up to `start`.
-    fn task(&self, history: &History, start: Year) -> Result<Option<Task>> {
+    pub(crate) fn task(&self, history: &History, start: Year) -> Result<Option<Task>> {
         if history.years().first() == Some(&start) {
             return Ok(None);
         }

@@ -20,6 +20,7 @@ pub(crate) use random_runs::RandomRuns;
 pub(crate) use run::Run;
 pub use run::{DemandGap, Step};
 pub(crate) use timeline::{Simulation, Steps, Timeline};
+pub(crate) use weighted::WeightedModel;
 
 use crate::seconds::timed;
 use crate::{Note, Outlook, Scenario, Seconds, Workload, suitability};

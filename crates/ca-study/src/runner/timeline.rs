@@ -13,7 +13,7 @@ use super::noise::Noise;
 use super::rationing::Rationing;
 use super::weighted::WeightedModel;
 use super::{DemandGap, RandomRuns, Run, Step};
-use crate::demand::Goals;
+use crate::demand::{Goals, reachable_totals};
 use crate::policy::overlaps;
 use crate::{DemandNote, Incentive, Note, Outlook, Protected, Scenario};
 
@@ -431,18 +431,7 @@ impl<'a> Timeline<'a> {
 
     /// The totals `[zones, labels]` that `supply` can reach and that come nearest the goals of `moment`.
     fn totals(&self, supply: &Supply, moment: f64) -> Result<Array2<u64>> {
-        let mut totals = supply.totals();
-        for (zone, goals) in self.goals_at(moment).iter().enumerate() {
-            let reached =
-                supply.nearest_totals(zone, &Vec::from_iter(goals.iter().copied().map(Some)), None)?;
-            let missed = (0..goals.len())
-                .filter(|&label| matches!(goals[label], Goal::Required(cells) if cells != reached[label]));
-            if let Some(label) = missed.max_by_key(|&label| goals[label].cells() > reached[label]) {
-                return Err(supply.shortfall(zone, label, goals[label].cells(), reached[label]));
-            }
-            totals.row_mut(zone).assign(&ndarray::aview1(&reached));
-        }
-        Ok(totals)
+        reachable_totals(supply, self.goals_at(moment))
     }
 
     fn waypoints(

@@ -10,7 +10,7 @@ use crate::Incentive;
 const MOST_FACTOR: f64 = 1e15;
 
 /// A model's scores for one interval of a run.
-pub(super) struct WeightedModel<'a> {
+pub(crate) struct WeightedModel<'a> {
     pub(super) model: &'a dyn SuitabilityModel,
     pub(super) transitions: &'a Transitions,
     pub(super) incentives: Vec<&'a Incentive>,
@@ -22,6 +22,25 @@ pub(super) struct WeightedModel<'a> {
     pub(super) origin: Option<ArrayView2<'a, u8>>,
     /// Cells go first by how many of these areas they are in, and only then by score.
     pub(super) first: Vec<ArcArray2<bool>>,
+}
+
+impl<'a> WeightedModel<'a> {
+    /// One that only `incentives` change.
+    pub(crate) fn new(
+        model: &'a dyn SuitabilityModel,
+        transitions: &'a Transitions,
+        incentives: Vec<&'a Incentive>,
+    ) -> Self {
+        Self {
+            model,
+            transitions,
+            incentives,
+            class_factors: &[],
+            noise: None,
+            origin: None,
+            first: Vec::new(),
+        }
+    }
 }
 
 impl SuitabilityModel for WeightedModel<'_> {

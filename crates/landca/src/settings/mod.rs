@@ -11,7 +11,7 @@ use ca_core::{Constraints, Scope, Year};
 use ca_models::{Device, Preset};
 
 use forecast::ForecastSpec;
-pub(crate) use forecast::with_stops;
+pub(crate) use forecast::{BASELINE, with_stops};
 pub(crate) use model::Models;
 pub(crate) use simulation::{Simulation, classes};
 pub use sweep::variation;

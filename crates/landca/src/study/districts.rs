@@ -50,6 +50,9 @@ impl Layers<'_> {
         join: &Join,
         year: Option<Year>,
     ) -> Result<Vec<(Option<Year>, Array2<f32>)>> {
+        if join.interpolate {
+            self.require_whole(source, "`interpolate`", "remove it")?;
+        }
         let zones = self.zones(source)?;
         let table = &join.table;
         let path = locate(self.folder, table, &source.name)?;
@@ -77,14 +80,14 @@ impl Layers<'_> {
                 .collect();
             let examples = &lacking[..lacking.len().min(5)];
             let when = date.map(|d| format!(" for {d}")).unwrap_or_default();
-            if known.is_empty() {
+            if known.is_empty() && !self.is_chunk() {
                 let file = &source.file;
                 let key = &join.key;
                 return Err(source.invalid(format!(
                     "`{key}` in {table} names no district of {file}{when}, such as {examples:?}; check `key` and `field`"
                 )));
             }
-            if !lacking.is_empty() {
+            if !lacking.is_empty() && !self.is_chunk() {
                 let count = lacking.len();
                 self.note(
                     source,

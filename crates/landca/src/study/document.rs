@@ -1,6 +1,6 @@
 //! A study file's text, as a table.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ca_io::{Raster, Vector};
 
@@ -9,7 +9,21 @@ use super::section::Section;
 
 pub(super) const TOP_LEVEL: &str = "the study file";
 
-pub(super) fn read(path: &Path) -> Result<Section> {
+/// The study file that `path` stands for, and its folder.
+pub(crate) fn locate(path: &Path) -> (PathBuf, PathBuf) {
+    let file = if path.is_dir() { path.join("study.toml") } else { path.to_owned() };
+    let folder = file.parent().unwrap_or(Path::new("")).to_owned();
+    (file, folder)
+}
+
+/// The tables of `text`, which may only say how to run a study.
+pub(crate) fn settings(text: &str) -> Result<toml::Table> {
+    let name = "the settings";
+    let settings = Section { name: name.to_owned(), ..parse(text, Path::new(name))? };
+    settings.allow(&[super::load::SETTINGS]).map(|()| settings.table)
+}
+
+pub(crate) fn read(path: &Path) -> Result<Section> {
     parse(&ca_io::read_text(path).within(TOP_LEVEL)?, path)
 }
 

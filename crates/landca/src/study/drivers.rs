@@ -209,6 +209,7 @@ impl Layers<'_> {
             Use::Aspect => ca_core::aspect(self.elevation(source)?.view(), self.grid).within(&source.name),
             Use::Density => {
                 let radius = spec.radius.unwrap_or(DEFAULT_RADIUS);
+                self.require_within_halo(source, radius)?;
                 ca_core::density(self.amounts(source)?.view(), self.grid, radius).within(&source.name)
             }
             Use::Distance => {
@@ -266,6 +267,11 @@ impl Layers<'_> {
             Opened::Vector(vector) => return self.overlay(source, &vector)?.distance().within(&source.name),
             Opened::Raster(raster) => self.share(source, raster)?,
         };
+        self.require_whole(
+            source,
+            "a distance to cells of a raster",
+            "give them as a vector, or give a raster of distances",
+        )?;
         let (features, cells) = self.count(&share, |&share| share > 0.0);
         if source.values.is_none() && features as f64 > MAX_FEATURE_SHARE * cells as f64 {
             return Err(source.invalid(format!(
@@ -284,6 +290,9 @@ impl Layers<'_> {
     }
 
     fn report_nodata(&mut self, source: &Source, layer: &Array2<f32>, usage: Use) -> Result<()> {
+        if self.is_chunk() {
+            return Ok(());
+        }
         let (missing, cells) = self.count(layer, |value| value.is_nan());
         let is_bearing = matches!(usage, Use::Aspect | Use::Bearing);
         if missing == cells && !is_bearing {

@@ -115,9 +115,6 @@ impl Layers<'_> {
         match self.open(source)? {
             Opened::Vector(vector) => {
                 let values = vector.values(field(source, &vector)?).within(&source.name)?;
-                fn order(label: &str) -> (i128, &str) {
-                    (label.parse().unwrap_or(i128::MAX), label)
-                }
                 let labels: BTreeSet<_> =
                     values.iter().filter(|label| !label.is_empty()).map(|l| order(l)).collect();
                 let labels = Vec::from_iter(labels);
@@ -214,7 +211,9 @@ impl Layers<'_> {
 
     /// Notes an adjustment that is likely to be a mistake.
     pub(super) fn warn(&mut self, source: &Source, phrase: &str) {
-        self.record.warn(format!("{} ({})", source.name, source.file), phrase);
+        if !self.is_chunk() {
+            self.record.warn(format!("{} ({})", source.name, source.file), phrase);
+        }
     }
 
     /// How many cells of the study area `test` holds for, and how many there are.
@@ -236,7 +235,7 @@ impl Layers<'_> {
         let cells = (0..self.grid.rows()).step_by(step).flat_map(|row| cols().map(move |col| (row, col)));
         let cells: Vec<_> = cells.filter(|&cell| self.area.is_none_or(|area| area[cell] != NODATA)).collect();
         let share = cells.iter().filter(|&&cell| alignment.covers(cell)).count() as f64 / cells.len() as f64;
-        if share < MIN_OVERLAP {
+        if share < MIN_OVERLAP && !self.is_chunk() {
             return Err(source.invalid(format!(
                 "{} overlaps only {:.1}% of the study area; check its coordinate system, get a larger one, or \
                  narrow the study with `boundary`",
@@ -289,6 +288,11 @@ impl<'a> Layers<'a> {
         overlay.adjustments().iter().for_each(|phrase| self.note(source, phrase));
         Ok(overlay)
     }
+}
+
+/// Numbers come first, rising, and then texts.
+pub(crate) fn order(label: &str) -> (i128, &str) {
+    (label.parse().unwrap_or(i128::MAX), label)
 }
 
 /// Fractions are compared in single precision, in which a value such as 0.1 is usually stored.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ca_core::{History, Legend, Year};
+use ca_io::Georeference;
 use toml::Value;
 
 use super::classes::Classes;
@@ -39,17 +40,18 @@ pub(super) const SETTINGS: &[&str] =
 /// As much of the study as can be read, without checksums, and the files it came from. If there is none, or it
 /// lacks anything, `problems` says why.
 pub(super) fn load(path: &Path, problems: &mut Problems) -> Option<(Study, BTreeSet<String>)> {
-    let path = if path.is_dir() { path.join("study.toml") } else { path.to_owned() };
+    let (path, folder) = document::locate(path);
     let top = problems.keep(document::read(&path))?;
-    let (study, mut files) = load_from(top, path.parent().unwrap_or(Path::new("")), problems)?;
+    let (study, mut files) = load_from(top, &folder, None, problems)?;
     files.insert(path.file_name().unwrap_or_default().to_string_lossy().into_owned());
     Some((study, files))
 }
 
-/// As [`load`], for a study file that has been parsed.
+/// As [`load`], for a study file that has been parsed, and on its whole grid or on a `chunk` of that.
 pub(super) fn load_from(
     top: Section,
     folder: &Path,
+    chunk: Option<Georeference>,
     problems: &mut Problems,
 ) -> Option<(Study, BTreeSet<String>)> {
     let readable = |value: &Value| value.as_integer().filter(|&version| version == VERSION);
@@ -67,7 +69,10 @@ pub(super) fn load_from(
     // If the earliest map fails, another lends its grid so that the other files can still be checked.
     let mut untried = &maps[..];
     let (place, grid) = loop {
-        match problems.keep(maps::grid_of(untried.first()?, folder, cell_size, boundary.as_ref())) {
+        let map = untried.first()?;
+        let place =
+            chunk.clone().map_or_else(|| maps::place_of(map, folder, cell_size, boundary.as_ref()), Ok);
+        match problems.keep(place.and_then(|place| maps::with_grid(map, place))) {
             Some(found) => break found,
             None => untried = &untried[1..],
         }
@@ -117,7 +122,7 @@ pub(super) fn load_from(
 
     let legend = legend?;
     let values = amounts?.into_values(&legend, &mut layers.record);
-    let unbounded = inside.as_ref().and_then(|_| {
+    let unbounded = inside.as_ref().filter(|_| chunk.is_none()).and_then(|_| {
         let add = |all: History, spec: &MapSpec| {
             all.with_map(spec.year, spec.read_unbounded(&mut layers, &legend).ok()?).ok()
         };

@@ -155,7 +155,7 @@ impl MapSpec {
         }
         problems.into_result()?;
         let map = coded.into_map(|code| legend.index_of(code).unwrap_or(NODATA));
-        if map.iter().all(|&class| class == NODATA) {
+        if !layers.is_chunk() && map.iter().all(|&class| class == NODATA) {
             return Err(
                 source.invalid(format!("{} has no valid cell in the study; check its nodata", source.file))
             );
@@ -263,12 +263,12 @@ impl Boundary {
 }
 
 /// The grid of `map`, cropped and at `cell_size` metres if the study says so.
-pub(super) fn grid_of(
+pub(super) fn place_of(
     map: &MapSpec,
     folder: &Path,
     cell_size: Option<f64>,
     boundary: Option<&Boundary>,
-) -> Result<(Georeference, ca_core::Grid)> {
+) -> Result<Georeference> {
     let source = &map.source;
     if source.field.is_some() && cell_size.is_none() {
         return Err(
@@ -285,6 +285,12 @@ pub(super) fn grid_of(
         };
         place = place.cropped_to(&extent(boundary, folder)?).ok_or_else(apart)?;
     }
+    Ok(place)
+}
+
+/// The `place` that `map` sets, with its cells in metres.
+pub(super) fn with_grid(map: &MapSpec, place: Georeference) -> Result<(Georeference, ca_core::Grid)> {
+    let source = &map.source;
     let grid = place.grid().map_err(|cause| {
         let (rows, cols) = place.shape();
         let remedy = match ca_core::Grid::new(rows, cols, 1.0, 1.0) {

@@ -1,15 +1,16 @@
 //! A study: the maps, drivers and protected areas that a study file lists, on one grid.
 
 mod check;
+pub(crate) mod chunk;
 mod class_values;
 mod classes;
 mod districts;
-mod document;
+pub(crate) mod document;
 pub(crate) mod drivers;
 pub(crate) mod error;
 mod exposure;
 mod init;
-mod input;
+pub(crate) mod input;
 pub(crate) mod layers;
 mod load;
 mod maps;
@@ -112,10 +113,7 @@ impl Study {
     /// # Errors
     /// If the text is not TOML, or has another key. The tables themselves are checked when they are used.
     pub fn with_settings(mut self, text: &str) -> Result<Self, StudyError> {
-        let table = document::parse(text, Path::new("the settings"))?.table;
-        let settings = section::Section { name: "the settings".to_owned(), table };
-        settings.allow(&[load::SETTINGS])?;
-        self.settings.extend(settings.table);
+        self.settings.extend(document::settings(text)?);
         Ok(self)
     }
 
@@ -126,7 +124,8 @@ impl Study {
         table.insert("cell_size".to_owned(), metres);
         let mut problems = Problems::default();
         let top = section::Section { name: document::TOP_LEVEL.to_owned(), table };
-        let loaded = load::load_from(top, &self.folder, &mut problems).filter(|_| problems.0.is_empty());
+        let loaded =
+            load::load_from(top, &self.folder, None, &mut problems).filter(|_| problems.0.is_empty());
         let (study, _) = loaded.ok_or_else(|| problems.into_error())?;
         Ok(Self { inputs: self.inputs.clone(), ..study })
     }
@@ -170,7 +169,11 @@ impl Study {
         {
             known.extend(Vec::from_iter(found.into_iter().filter(|sentence| !known.contains(sentence))));
         }
-        self.inputs.extend(input::checksums(&self.folder, record.files)?);
+        self.inputs.extend(match self.georeference.is_chunk() {
+            // Each chunk would read the whole of each file.
+            true => record.files.into_iter().map(|path| Input::new(path, String::new())).collect(),
+            false => input::checksums(&self.folder, record.files)?,
+        });
         Ok(())
     }
 }

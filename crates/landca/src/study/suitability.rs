@@ -36,11 +36,12 @@ impl Layers<'_> {
             return Err(source.invalid(problem));
         }
         if lowest < 0.0 {
+            self.require_whole(source, "the order of values below 0", "raise them all first")?;
             layers.iter_mut().for_each(|layer| *layer -= lowest);
             self.note(source, &format!("goes down to {lowest}, so all its values were raised by as much"));
         }
         let (missing, cells) = self.count(&layers[0], |value| value.is_nan());
-        if missing == cells {
+        if missing == cells && !self.is_chunk() {
             return Err(source.invalid(format!(
                 "{} has no value in the study area; check its position and nodata",
                 source.file

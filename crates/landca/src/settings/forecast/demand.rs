@@ -148,6 +148,11 @@ impl DemandSpec {
         problems.into_result().map(|()| Self { section, needs, file, unit, figures })
     }
 
+    /// The table of figures that it reads, if any.
+    pub(super) fn file(&self) -> Option<&str> {
+        self.file.as_deref()
+    }
+
     pub(super) fn read(
         &self,
         layers: &mut Layers<'_>,

@@ -7,6 +7,7 @@ mod table;
 
 mod zones;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ca_core::Year;
@@ -21,10 +22,10 @@ use super::automaton;
 use super::simulation::class_pairs;
 use crate::study::error::{Problems, Result as Checked};
 use crate::study::section::{Section, labels, number};
-use crate::{Options, OutlookSettings, Result, Scenario, Study};
+use crate::{DemandSettings, Options, OutlookSettings, Result, Scenario, Study};
 
 /// What the study is called among its scenarios.
-const BASELINE: &str = "baseline";
+pub(crate) const BASELINE: &str = "baseline";
 const MAX_SCENARIOS: usize = 100;
 
 /// `[demand]`, `[zones]`, `[[incentives]]`, `[scenarios]` and `[forecast]`, before any file is read.
@@ -89,6 +90,11 @@ impl ForecastSpec {
         }
     }
 
+    /// That of the last scenario.
+    fn last_demand(&self) -> &DemandSpec {
+        self.scenarios.last().and_then(|scenario| scenario.demand.as_ref()).unwrap_or(&self.demand)
+    }
+
     /// Reads every file, and fails with every problem. The baseline comes first.
     fn read(&self, study: &mut Study) -> Checked<(Option<Districts>, Vec<Scenario>)> {
         let mut layers = study.layers();
@@ -96,8 +102,12 @@ impl ForecastSpec {
         let districts = self.zones.as_ref().map(|zones| zones.read(&mut layers, study)).transpose()?;
         let mut baseline = Scenario::new(BASELINE);
         baseline.protected = study.protected.iter().cloned().map(Arc::new).collect();
-        baseline.demand =
-            problems.keep(self.demand.read(&mut layers, districts.as_ref(), study)).unwrap_or_default();
+        // A chunk has no demand of its own.
+        let has_demand = !layers.is_chunk();
+        if has_demand {
+            baseline.demand =
+                problems.keep(self.demand.read(&mut layers, districts.as_ref(), study)).unwrap_or_default();
+        }
         problems.keep(self.policy.add_to(&mut baseline, &mut layers, study));
         let mut scenarios = vec![baseline.clone()];
         for spec in &self.scenarios {
@@ -110,7 +120,7 @@ impl ForecastSpec {
             if problems.0.is_empty() {
                 problems.keep(spec.lift_from(&mut scenario));
             }
-            if let Some(demand) = &spec.demand {
+            if let Some(demand) = spec.demand.as_ref().filter(|_| has_demand) {
                 scenario.demand =
                     problems.keep(demand.read(&mut layers, districts.as_ref(), study)).unwrap_or_default();
             }
@@ -183,6 +193,28 @@ impl ScenarioSpec {
 }
 
 impl Study {
+    /// The demand of its last scenario in a region whose chunks had these codes of zones, each with whether it has land. With it
+    /// come the names of the zones, and the position among them of each code.
+    pub(crate) fn region_demand(
+        &self,
+        codes: &BTreeMap<String, bool>,
+    ) -> Checked<(DemandSettings, Vec<String>, BTreeMap<String, u16>)> {
+        let spec = self.run_settings()?.forecast;
+        let (districts, zone_of) =
+            spec.zones.as_ref().map(|zones| zones.of_region(codes)).transpose()?.unzip();
+        let needs = spec.last_demand().read(&mut self.layers(), districts.as_ref(), self)?;
+        Ok((
+            needs,
+            districts.map_or(Vec::new(), |own| own.zones.names().to_vec()),
+            zone_of.unwrap_or_default(),
+        ))
+    }
+
+    /// The table of figures that the demand of its last scenario reads, if any.
+    pub(crate) fn demand_files(&self) -> Checked<Option<String>> {
+        Ok(self.run_settings()?.forecast.last_demand().file().map(String::from))
+    }
+
     /// What the study file asks of a forecast to the year `to`: its zones, demand, policy and scenarios. The files
     /// that those read are added to [`Study::inputs`]. [`Outlook::new`](crate::Outlook::new) takes the result.
     ///

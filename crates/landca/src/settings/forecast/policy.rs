@@ -138,7 +138,7 @@ impl IncentiveSpec {
     fn read(&self, layers: &mut Layers<'_>, study: &Study) -> Result<Incentive> {
         let source = &self.source;
         let (cells, has_area) = layers.features(source)?;
-        if !cells.iter().any(|&inside| inside) {
+        if !layers.is_chunk() && !cells.iter().any(|&inside| inside) {
             return Err(source
                 .invalid(format!("{} covers no cell; check its `values` and its position", source.file)));
         }
@@ -150,7 +150,9 @@ impl IncentiveSpec {
                 &format!("has points or lines and no `radius`, so it acts within {DEFAULT_RADIUS} m of them"),
             );
         }
-        match (self.radius.or((!has_area).then_some(DEFAULT_RADIUS)), self.decay) {
+        let radius = self.radius.or((!has_area).then_some(DEFAULT_RADIUS));
+        layers.require_within_halo(source, radius.unwrap_or(0.0))?;
+        match (radius, self.decay) {
             (Some(radius), decay) => incentive
                 .within(radius, decay.unwrap_or_default(), study.history.grid())
                 .map_err(|error| source.invalid(error)),

@@ -1,11 +1,13 @@
 //! The `[zones]` table.
 
+use std::collections::BTreeMap;
+
 use ca_core::{NODATA, Zones};
-use ndarray::Zip;
+use ndarray::{Array2, Zip};
 
 use crate::Study;
 use crate::study::error::Result;
-use crate::study::layers::{self, Layers};
+use crate::study::layers::{self, Layers, ZoneLayer};
 use crate::study::section::Section;
 use crate::study::source::Source;
 
@@ -18,7 +20,7 @@ pub(super) struct ZoneSpec {
     source: Source,
     field: Option<String>,
     /// What to call each code.
-    names: std::collections::BTreeMap<String, String>,
+    names: BTreeMap<String, String>,
 }
 
 /// The zones, with the codes that they have in their file.
@@ -40,7 +42,51 @@ impl ZoneSpec {
     }
 
     pub(super) fn read(&self, layers: &mut Layers<'_>, study: &Study) -> Result<Districts> {
-        let layers::ZoneLayer { labels: codes, mut cells } = layers.zones(&self.source)?;
+        let ZoneLayer { labels: mut codes, mut cells } = layers.zones(&self.source)?;
+        if layers.is_chunk() {
+            // Its zones are named once the codes of the whole region are known. Land in no zone has no code.
+            cells.mapv_inplace(|zone| zone.min(codes.len() as u16));
+            codes.push(String::new());
+            let zones = Zones::new(codes, cells).map_err(|error| self.source.invalid(error))?;
+            return Ok(Districts { zones, codes: Vec::new(), off_the_map: Vec::new(), field: None });
+        }
+        let mut has_land = vec![false; usize::from(ZoneLayer::NONE) + 1];
+        for map in study.history.years().into_iter().flat_map(|year| study.history.map(year)) {
+            Zip::from(&cells)
+                .and(map)
+                .for_each(|&zone, &class| has_land[usize::from(zone)] |= class != NODATA);
+        }
+        self.districts(ZoneLayer { labels: codes, cells }, &has_land)
+    }
+
+    /// Those of a region whose chunks had these codes, each with whether it has land; and the zone of each code.
+    pub(super) fn of_region(
+        &self,
+        found: &BTreeMap<String, bool>,
+    ) -> Result<(Districts, BTreeMap<String, u16>)> {
+        let mut labels = Vec::from_iter(found.keys().filter(|code| !code.is_empty()).cloned());
+        labels.sort_by(|a, b| layers::order(a).cmp(&layers::order(b)));
+        let numbered = Vec::from_iter(
+            labels.iter().cloned().zip(0..ZoneLayer::NONE).chain([(String::new(), ZoneLayer::NONE)]),
+        );
+        let mut has_land = vec![false; usize::from(ZoneLayer::NONE) + 1];
+        numbered
+            .iter()
+            .for_each(|(code, number)| has_land[usize::from(*number)] = found.get(code) == Some(&true));
+        // One cell stands for each code.
+        let cells = Array2::from_shape_fn((1, numbered.len()), |(_, at)| numbered[at].1);
+        let districts = self.districts(ZoneLayer { labels, cells }, &has_land)?;
+        let zone_of =
+            numbered.into_iter().map(|(code, _)| code).zip(districts.zones.cells().iter().copied()).collect();
+        Ok((districts, zone_of))
+    }
+
+    /// `has_land` has an entry for each value that a cell of the layer may have.
+    fn districts(
+        &self,
+        ZoneLayer { labels: codes, mut cells }: ZoneLayer,
+        has_land: &[bool],
+    ) -> Result<Districts> {
         let file = &self.source.file;
         let count = codes.len();
         if !(1..=MAX_ZONES).contains(&count) {
@@ -54,13 +100,7 @@ impl ZoneSpec {
                 || self.source.invalid(format!("{file} has no zone `{code}`; remove it from `names`"));
             names[ca_io::match_labels(&[code], &codes)[0].ok_or_else(unknown)?].clone_from(name);
         }
-        let mut has_land = vec![false; usize::from(layers::ZoneLayer::NONE) + 1];
-        for map in study.history.years().into_iter().flat_map(|year| study.history.map(year)) {
-            Zip::from(&cells)
-                .and(map)
-                .for_each(|&zone, &class| has_land[usize::from(zone)] |= class != NODATA);
-        }
-        let outside = (usize::from(layers::ZoneLayer::NONE), (OUTSIDE.to_owned(), OUTSIDE.to_owned()));
+        let outside = (usize::from(ZoneLayer::NONE), (OUTSIDE.to_owned(), OUTSIDE.to_owned()));
         let mut zone_names = Vec::<String>::new();
         let mut known = Vec::new();
         let mut off_the_map = Vec::new();

@@ -83,7 +83,7 @@ pub fn init(folder: impl AsRef<Path>, out: Option<&Path>) -> Result<Draft, Study
         classes.table(),
     );
     let mut problems = Problems::default();
-    let loaded = load::load_from(document::parse(&text, &path)?, home, &mut problems);
+    let loaded = load::load_from(document::parse(&text, &path)?, home, None, &mut problems);
     let (study, _) = loaded.filter(|_| problems.0.is_empty()).ok_or_else(|| problems.into_error())?;
     let (tables, drivers) = drivers::draft(&study, &survey.layers, &mut survey.left_out);
     text += &tables;
