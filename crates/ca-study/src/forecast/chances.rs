@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use ca_core::{ClassSet, NODATA, Role, Year, row_major};
-use ndarray::Array2;
+use ndarray::{Array2, Zip};
 use rayon::prelude::*;
 
 use super::part::Member;
@@ -106,28 +106,30 @@ impl<'a> Counts<'a> {
 
     pub(super) fn chances(&self, runs: &RandomRuns<'_>) -> Chances {
         let outlook = self.timeline.outlook;
-        let (start, shape) = (row_major(outlook.start.map()), outlook.start.grid().shape());
-        let raster = |switched: &[f32]| {
-            Array2::from_shape_fn(shape, |(row, col)| {
-                match (start[row * shape.1 + col], switched[row * shape.1 + col]) {
-                    (NODATA, _) => f32::NAN,
-                    (class, switched) if self.urban.contains(class) => 1.0 - switched,
-                    (_, switched) => switched,
-                }
-            })
+        let start = outlook.start.map();
+        let urban_by = |year: Year| {
+            let mut switched = Array2::from_shape_vec(start.dim(), self.switched_by(year, runs))
+                .expect("each cell has a probability");
+            Zip::from(&mut switched).and(start).par_for_each(|own, &class| match class {
+                NODATA => *own = f32::NAN,
+                _ if self.urban.contains(class) => *own = 1.0 - *own,
+                _ => {}
+            });
+            switched
         };
-        let mut later = self.switched_by(outlook.settings.to, runs);
-        let urban = raster(&later);
-        let mut earlier = Vec::new();
+        let parts = |probability: f32| {
+            if probability.is_nan() { u16::MAX } else { (probability * f32::from(PARTS) + 0.5) as u16 }
+        };
+        let urban = urban_by(outlook.settings.to);
+        let mut earlier = Vec::<(Year, Array2<u16>)>::new();
         for year in self.dates().into_iter().rev() {
-            later
-                .iter_mut()
-                .zip(self.switched_by(year, runs))
-                .for_each(|(later, own)| *later = later.min(own));
-            let parts = |probability: f32| {
-                if probability.is_nan() { u16::MAX } else { (probability * f32::from(PARTS)).round() as u16 }
-            };
-            earlier.insert(0, (year, raster(&later).mapv(parts)));
+            let later = earlier.first().map(|(_, later)| later);
+            // A cell is no likelier to have switched by an earlier date than by a later one.
+            let own = Zip::indexed(&urban_by(year)).par_map_collect(|place, &own| {
+                let later = later.map_or_else(|| parts(urban[place]), |later| later[place]);
+                if self.urban.contains(start[place]) { parts(own).max(later) } else { parts(own).min(later) }
+            });
+            earlier.insert(0, (year, own));
         }
         Chances { urban, earlier }
     }
