@@ -77,8 +77,13 @@ impl Numbering {
 
     #[inline(always)]
     pub(crate) fn number_of(&self, key: usize) -> Option<usize> {
+        self.keys.contains(key).then(|| self.count_below(key))
+    }
+
+    #[inline(always)]
+    pub(crate) fn count_below(&self, key: usize) -> usize {
         let lower = self.keys.0[key / 64] & !(u64::MAX << (key % 64));
-        self.keys.contains(key).then(|| (self.before[key / 64] + lower.count_ones()) as usize)
+        (self.before[key / 64] + lower.count_ones()) as usize
     }
 }
 

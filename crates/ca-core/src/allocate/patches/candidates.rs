@@ -70,8 +70,24 @@ impl<'a> Candidates<'a> {
             ByPlace::Rising(numbering) => return Some((0, numbering.number_of(place)?)),
             ByPlace::Listed(numbers) => numbers[place].checked_sub(1)? as usize,
         };
+        Some(self.with_number(number))
+    }
+
+    #[inline(always)]
+    fn with_number(&self, number: usize) -> (usize, usize) {
         let pool = self.firsts.partition_point(|&first| first <= number) - 1;
-        Some((pool, number - self.firsts[pool]))
+        (pool, number - self.firsts[pool])
+    }
+
+    /// Reads, without a branch on any value, the memory that [`Candidates::rank`] needs near `place`. There must be a candidate.
+    #[inline(always)]
+    pub(super) fn preload(&self, place: usize, target: usize) -> u32 {
+        let number = match &self.by_place {
+            ByPlace::Rising(numbering) => numbering.count_below(place).min(self.count() - 1),
+            ByPlace::Listed(numbers) => numbers[place].saturating_sub(1) as usize,
+        };
+        let (pool, member) = self.with_number(number);
+        self.pools[pool].potential(member, target).to_bits()
     }
 
     /// A number that rises with the logarithm of the potential at `place`, if that may still become `target`.
@@ -84,8 +100,8 @@ impl<'a> Candidates<'a> {
 
     #[inline(always)]
     fn rank_in(&self, pool: &Pool<'_>, (member, cell): (usize, Cell), target: usize) -> Option<u32> {
-        (!self.taken.contains(cell as usize))
-            .then(|| rank(pool.own_merit(member, target), pool.tie_break(cell, target)))
+        let rank = rank(pool.own_merit(member, target), pool.tie_break(cell, target));
+        (!self.taken.contains(cell as usize)).then_some(rank)
     }
 
     /// Calls `visit(place, rank)` for every `stride`th of the candidates with these `numbers` that may become `target`, and

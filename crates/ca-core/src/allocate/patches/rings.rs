@@ -65,6 +65,14 @@ impl PaddedGrid {
         place - cols - 1 - 2 * (place / (cols + 2))
     }
 
+    /// The places in the column of `place` that are up to `reach` rows from it.
+    #[inline]
+    pub(super) fn column(self, place: usize, reach: usize) -> impl Iterator<Item = usize> {
+        let width = self.cols + 2;
+        let first = place.checked_sub(reach * width).unwrap_or_else(|| place % width);
+        (0..=2 * reach).map(move |row| first + row * width).take_while(move |&place| place < self.len())
+    }
+
     /// The four neighbours that share a side, and then the four that share a corner.
     #[inline]
     pub(super) fn around(self, place: usize) -> [usize; 8] {

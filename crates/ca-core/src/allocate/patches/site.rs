@@ -132,6 +132,7 @@ impl<'a> Site<'a> {
         let mut growth = Growth::default();
         match seed {
             Seed::Place(place) => {
+                self.preload(place as usize, most);
                 // Single cells are not compared by rank, and looking it up would miss the cache.
                 let rank = (most > 1)
                     .then(|| self.candidates.rank(place as usize, self.target))
@@ -174,6 +175,16 @@ impl<'a> Site<'a> {
         self.touched.drain(..).for_each(|place| self.flags[place as usize] &= INSIDE - 1);
         self.slots.drain(..).for_each(|slot| self.quotas.give_back(slot));
         growth
+    }
+
+    /// Reads the rows that a patch of `cells` is likely to reach from `place`. Seeds lie all over the map, and growing would
+    /// otherwise wait for each row's cache misses in turn.
+    fn preload(&self, place: usize, cells: u32) {
+        let rows = self.rings.grid.column(place, cells.isqrt().min(12) as usize).filter(|_| cells > 1);
+        let read = |place| {
+            u32::from(self.flags[place] ^ self.rings.of[place]) ^ self.candidates.preload(place, self.target)
+        };
+        std::hint::black_box(rows.map(read).fold(0, |all, bits| all ^ bits));
     }
 
     /// Makes `growth` a finished patch, which no other may touch.
