@@ -18,12 +18,13 @@ pub struct Workload {
     /// The rasters of suitability.
     targets: usize,
     model_bytes: u64,
+    has_ensemble: bool,
 }
 
 impl Workload {
     /// That of urban growth on a grid of so many `cells`, with so many `maps` and versions of `drivers`.
     pub fn new(cells: usize, maps: usize, drivers: usize) -> Self {
-        Self { cells, maps, drivers, targets: 1, model_bytes: 0 }
+        Self { cells, maps, drivers, targets: 1, model_bytes: 0, has_ensemble: false }
     }
 
     /// That of a run on `history`.
@@ -39,23 +40,30 @@ impl Workload {
         Self { model_bytes: bytes, ..self }
     }
 
-    /// About how many bytes a validation takes at its peak.
+    /// With or without the ensemble of a forecast.
+    #[must_use]
+    pub fn with_ensemble(self, has_ensemble: bool) -> Self {
+        Self { has_ensemble, ..self }
+    }
+
+    /// About how many bytes it takes at its peak. With no ensemble, that is a validation's.
     pub fn bytes(self) -> u64 {
         /// The program itself.
         const FIXED: u64 = 30 << 20;
-        /// Training samples and the report's pictures, which stop growing at about half a million cells.
-        const BOUNDED: u64 = 250 << 20;
-        /// The cells that may change, their order, the simulated maps and the layers on which patches grow.
-        const FOR_A_CELL: usize = 30;
-        /// A target's features and suitability.
-        const FOR_A_TARGET: usize = 9;
-        let for_each_cell = FOR_A_CELL + self.maps + 4 * self.drivers + FOR_A_TARGET * self.targets;
+        /// Training samples and the report's pictures, which stop growing at about a million cells.
+        const BOUNDED: u64 = 130 << 20;
         let cells = self.cells as u64;
+        let further_targets = (self.targets as u64).saturating_sub(1);
+        let inputs = cells * (self.maps + 4 * self.drivers) as u64;
         // Each further target has more features of the past, and 160 bytes for each of up to 300,000 samples.
-        let further = (self.targets as u64).saturating_sub(1)
-            * (5 * cells + 160 * (cells * self.maps as u64).min(300_000));
-        (FIXED + cells * for_each_cell as u64 + further)
-            .saturating_add(BOUNDED.min(500 * cells).max(self.model_bytes))
+        let samples = further_targets * 160 * (cells * self.maps as u64).min(300_000);
+        let fitting = 6 * cells + BOUNDED.min(130 * cells) + samples;
+        let predicting = (cells * (13 + 4 * further_targets)).saturating_add(self.model_bytes);
+        // Suitability and a random run's copy of it, the cells that may change, and the layers on which patches grow.
+        // Several targets need a list of each class's cells too, and an ensemble the layers of its probabilities.
+        let growing = cells
+            * (20 + 8 * further_targets + 8 * further_targets.min(1) + 16 * u64::from(self.has_ensemble));
+        (FIXED + inputs).saturating_add(fitting.max(predicting).max(growing))
     }
 
     /// Checks that the run fits in the memory and swap of the machine or its container, and in any limit on the process.
@@ -68,6 +76,8 @@ impl Workload {
         let (name, size, remedy) = if self.with_model(0).bytes() <= limit {
             let size = format!("{:.1} GB large", self.model_bytes as f64 / 1e9);
             ("model", size, "lower its `batch`, `window`, `samples` or the size of its layers")
+        } else if self.with_ensemble(false).bytes() <= limit {
+            ("grid", format!("{} cells", self.cells), "set `runs` to 0, for a forecast with no ensemble")
         } else {
             let remedy =
                 "use larger cells (`cell_size`), a smaller area (`boundary`), or fewer drivers or classes";

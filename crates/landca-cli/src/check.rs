@@ -40,7 +40,12 @@ fn describe(out: &mut impl Write, study: &Study, checkup: &Checkup) -> std::io::
     writeln!(out, "classes    {}", list(classes.collect()))?;
 
     writeln!(out, "protected  {}", list(study.protected.iter().map(|area| area.name.clone()).collect()))?;
-    writeln!(out, "memory     about {:.1} GB for a run", checkup.memory_bytes as f64 / 1e9)?;
+    let [run, forecast] =
+        [checkup.memory_bytes, checkup.forecast_memory_bytes].map(|bytes| bytes as f64 / 1e9);
+    writeln!(
+        out,
+        "memory     about {run:.1} GB for a run, or {forecast:.1} for a forecast with its ensemble"
+    )?;
     if !checkup.changes.is_empty() {
         writeln!(
             out,

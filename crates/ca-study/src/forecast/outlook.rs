@@ -212,12 +212,14 @@ impl Outlook {
             }
             runner::check(&own, &self.history, &self.transitions, self.task.as_ref())?;
         }
-        runner::check(method, &self.history, &self.transitions, self.task.as_ref())
+        runner::check(method, &self.history, &self.transitions, self.task.as_ref())?;
+        self.workload(method).check()
     }
 
     /// What the memory of a forecast by `method` depends on.
     pub fn workload(&self, method: &Method) -> Workload {
         runner::workload(method, &self.history, &self.transitions, self.task.as_ref())
+            .with_ensemble(self.settings.runs > 1)
     }
 
     /// The landscape that every scenario starts from.

@@ -25,8 +25,10 @@ pub struct Checkup {
     pub changes: Vec<MapChange>,
     /// The values of each version of each driver.
     pub drivers: Vec<DriverRange>,
-    /// About how many bytes a run will need at its peak.
+    /// About how many bytes a validation will need at its peak.
     pub memory_bytes: u64,
+    /// The same for a forecast, with any ensemble.
+    pub forecast_memory_bytes: u64,
 }
 
 /// Reads a study as [`Study::open`] does, looks its layers over as [`Dataset::check`](crate::Dataset::check) does, and
@@ -46,7 +48,8 @@ pub fn check(path: impl AsRef<Path>) -> Checkup {
     if let Some((mut study, _)) = load::load(path.as_ref(), &mut problems) {
         let mut constraints = Constraints::default();
         if !study.history.years().is_empty() {
-            checkup.memory_bytes = study.try_forecasts(&mut constraints, &mut problems);
+            [checkup.memory_bytes, checkup.forecast_memory_bytes] =
+                study.try_forecasts(&mut constraints, &mut problems);
         }
         let findings =
             study.dataset(&Options::default()).and_then(|dataset| Ok(dataset.check(&constraints)?));
@@ -65,13 +68,14 @@ pub fn check(path: impl AsRef<Path>) -> Checkup {
 
 impl Study {
     /// Reads the files of every table and method and, if all could be read, tries a forecast by each method. Gives the
-    /// most bytes that one needs, and fills in the `constraints` that held for the past.
-    fn try_forecasts(&mut self, constraints: &mut Constraints, problems: &mut Problems) -> u64 {
+    /// most bytes that a validation and a forecast need, and fills in the `constraints` that held for the past.
+    fn try_forecasts(&mut self, constraints: &mut Constraints, problems: &mut Problems) -> [u64; 2] {
         let options = Options::default();
         let years = self.history.years();
         let first = years[0];
         let start = years[years.len() - 1];
-        let mut bytes = crate::Workload::of(&self.history, self.scope(&options).unwrap_or_default()).bytes();
+        let workload = crate::Workload::of(&self.history, self.scope(&options).unwrap_or_default());
+        let mut bytes = [workload.bytes(); 2];
         if problems.keep(self.run_settings()).is_none() {
             return bytes;
         }
@@ -94,7 +98,8 @@ impl Study {
                 .check(&method)
                 .map_err(|error| StudyError::invalid(&format!("model `{}`", method.name()), error));
             problems.keep(outcome);
-            bytes = bytes.max(outlook.workload(&method).bytes());
+            let workload = outlook.workload(&method);
+            bytes = [bytes[0].max(workload.with_ensemble(false).bytes()), bytes[1].max(workload.bytes())];
         }
         bytes
     }
