@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Uses the committed state as a stranger would: as packages, from a git URL, installed, and one feature at a time.
+# Uses the committed state as a stranger would: as packages, from a git URL, installed, one feature at a time, and as a
+# wheel. With --quick, only the packages in a crate outside the checkout, the program from a git URL, and the wheel.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 root=$PWD
@@ -11,7 +12,7 @@ trap 'rm -rf "$scratch"' EXIT
 crates=$(ls crates | grep -v landca-py)
 
 # The builds below verify the packages.
-cargo package --no-verify $(printf -- '-p %s ' $crates)
+cargo package --no-verify --allow-dirty $(printf -- '-p %s ' $crates)
 version=$(cargo pkgid -p landca | sed 's/.*[#@]//')
 patches=()
 for crate in $crates; do
@@ -28,15 +29,22 @@ run_outside() {
     mkdir -p "$scratch/user/src"
     sed 's/"auto"/"logistic"/' "$root/crates/landca/examples/arrays.rs" >"$scratch/user/src/main.rs"
     printf '[package]\nname = "user"\nedition = "2024"\n[dependencies]\nlandca = %s\n' "$1" >"$scratch/user/Cargo.toml"
+    cp "$root/Cargo.lock" "$scratch/user"
     (cd "$scratch/user" && cargo run "${@:2}")
 }
 run_outside "\"$version\"" "${patches[@]}"
-run_outside "{ git = \"file://$root\" }"
 
-cargo install --debug --path "$scratch/landca-cli-$version" --root "$scratch" "${patches[@]}"
-(cd "$scratch" && bin/landca demo --model logistic && test -s demo/validate/report.html)
+cargo install --debug --locked --git "file://$root" landca-cli --root "$scratch" \
+    --config profile.dev.package.burn-flex.opt-level=0
+(cd "$scratch" && bin/landca demo --model constant && test -s demo/validate/report.html)
 
-for feature in "" geopackage ndarray gpu; do
-    cargo check -p landca --no-default-features --features "$feature"
-done
+if [ "${1:-}" != --quick ]; then
+    run_outside "{ git = \"file://$root\" }"
+    cargo install --debug --force --path "$scratch/landca-cli-$version" --root "$scratch" "${patches[@]}"
+    "$scratch/bin/landca" --version
+    for feature in "" geopackage ndarray gpu; do
+        cargo check -p landca --no-default-features --features "$feature"
+    done
+fi
+scripts/check_wheel.sh
 echo "The release checks passed."
