@@ -35,7 +35,7 @@ class Folder:
 
     def copy_to(self, folder: str | os.PathLike[str]) -> Path:
         """Copy its files to a folder that is new or empty."""
-        folder = Path(folder)
+        folder = Path(folder).expanduser()
         try:
             if folder.exists() and any(folder.iterdir()):
                 raise FileExistsError("it has files already")

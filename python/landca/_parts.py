@@ -59,7 +59,7 @@ def of_ensemble(
 ) -> dict[int, Path]:
     """Files that hold every run of an ensemble, by their first run, in a hidden folder of `out`."""
     count = job.ensemble_size(future, control)
-    folder = Path(out, ".landca-runs", request.key(study, "forecast", future[:2], count))
+    folder = Path(out).expanduser() / ".landca-runs" / request.key(study, "forecast", future[:2], count)
     kept = [range(*map(int, path.stem.split("-"))) for path in folder.glob("*.runs")]
     lacking = sorted(set(range(count)).difference(*kept))
     size = min(-(-len(lacking) // max(sum(client.nthreads().values()), 1)), MOST_RUNS_IN_A_PART)

@@ -10,6 +10,7 @@ import rasterio
 import rioxarray
 import xarray as xr
 from rasterio.errors import NotGeoreferencedWarning
+from rioxarray.exceptions import MissingSpatialDimensionError
 
 from .errors import StudyError
 
@@ -26,33 +27,45 @@ class Grid:
     crs: Any = None
     coords: dict[Any, Any] = field(default_factory=dict)
     nodata: float | None = None
+    is_transposed: bool = False
+
+
+def grid_of_file(path: Any) -> Grid:
+    """That of a raster that GDAL reads."""
+    with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        try:
+            with rasterio.open(path) as file:
+                return Grid(file.shape, file.transform, file.crs)
+        except OSError as cause:
+            raise StudyError(f"cannot lay the arrays on {path}: {cause}") from cause
 
 
 def spatial(layer: Any) -> Any:
-    """A DataArray with its x and y last, or `None` if it has no such coordinates."""
+    """A DataArray with its x and y last, or `None` if it has no position."""
     if not isinstance(layer, xr.DataArray):
         return None
 
     def find(names: tuple[str, ...], axis: str) -> Any:
-        named = (
-            dim for dim in layer.dims if str(dim).lower() in names or layer[dim].attrs.get("axis") == axis
-        )
-        return next((dim for dim in named if dim in layer.coords), None)
+        try:
+            return layer.rio.x_dim if axis == "X" else layer.rio.y_dim
+        except MissingSpatialDimensionError:
+            return next((dim for dim in layer.dims if str(dim).lower() in names), None)
 
     x, y = find(X_NAMES, "X"), find(Y_NAMES, "Y")
     if x is None or y is None:
         return None
-    return layer.transpose(..., y, x).rio.set_spatial_dims(x_dim=x, y_dim=y)
+    layer = layer.transpose(..., y, x).rio.set_spatial_dims(x_dim=x, y_dim=y)
+    return layer if {x, y} <= set(layer.coords) or not layer.rio.transform().is_identity else None
 
 
-def grid_of(layer: Any, name: str) -> Grid | None:
-    """That of an array with coordinates."""
-    layer = spatial(layer)
+def grid_of(given: Any, name: str) -> Grid | None:
+    """That of an array with a position."""
+    layer = spatial(given)
     if layer is None:
         return None
-    coords = {dim: layer[dim].values for dim in layer.dims[-2:]}
+    coords = {dim: layer[dim].values for dim in layer.dims[-2:] if dim in layer.coords}
     transform = layer.rio.transform()
-    if not (transform.b or transform.d) and min(layer.shape[-2:]) > 1:
+    if len(coords) == 2 and not (transform.b or transform.d) and min(layer.shape[-2:]) > 1:
         # The transform that rioxarray keeps is the exact one, unless the array has since been thinned or flipped.
         for candidate in (transform, layer.rio.transform(recalc=True)):
             y, x = coords.values()
@@ -63,12 +76,13 @@ def grid_of(layer: Any, name: str) -> Grid | None:
                 break
         else:
             raise StudyError(f"{name}: its coordinates are not evenly spaced; resample it to a regular grid")
-    return Grid(layer.shape[-2:], transform, layer.rio.crs, coords, nodata_of(layer))
+    is_transposed = given.dims.index(layer.dims[-1]) < given.dims.index(layer.dims[-2])
+    return Grid(layer.shape[-2:], transform, layer.rio.crs, coords, nodata_of(layer), is_transposed)
 
 
 def tag_of(layer: Any) -> float | None:
-    """The nodata value that an array declares."""
-    tag = layer.rio.nodata if isinstance(layer, xr.DataArray) else None
+    """The nodata value that an array declares. A comparison keeps that of its operand, but has none."""
+    tag = layer.rio.nodata if isinstance(layer, xr.DataArray) and layer.dtype != bool else None
     return None if tag is None else float(tag)
 
 
@@ -80,8 +94,8 @@ def nodata_of(layer: Any) -> float | None:
     return tag_of(layer)
 
 
-def write(layer: Any, path: Path, grid: Grid | None, name: str) -> Path:
-    """Write an array `[rows, columns]` or `[bands, rows, columns]`. Without coordinates it lies on `grid`."""
+def write(layer: Any, path: Path, grid: Grid | None, name: str, *, has_bands: bool = False) -> Path:
+    """Write an array `[rows, columns]` or, if it may have them, with bands first. With no position it is on `grid`."""
     own = grid_of(layer, name)
     values = np.asanyarray(spatial(layer) if own else layer)
     if values.ndim not in (2, 3) or values.dtype.kind not in "biuf" or values.size == 0:
@@ -93,14 +107,22 @@ def write(layer: Any, path: Path, grid: Grid | None, name: str) -> Path:
         values = np.ma.filled(values.astype(np.result_type(values.dtype, np.float32)), np.nan)
     kind = {"b1": "u1", "f2": "f4"}.get(values.dtype.str[1:], values.dtype.str[1:])
     values = values.astype(kind, copy=False).reshape(-1, *values.shape[-2:])
+    if len(values) > 1 and not has_bands:
+        raise StudyError(
+            f"{name}: the array of shape {values.shape} holds several layers; give each by itself, as rows by "
+            "columns, or give them a `time` dimension"
+        )
+    if not own and (not grid or grid.is_transposed):
+        why = "the maps have x before y" if grid else "there is no grid to lay it on"
+        raise StudyError(f"{name}: the array has no coordinates, and {why}; give it as a DataArray")
     if not own and grid and values.shape[1:] != grid.shape:
         raise StudyError(
             f"{name}: the array has shape {values.shape[1:]} and the maps {grid.shape}; "
             "give it that shape, or coordinates to align it by"
         )
-    place = own or grid
+    place: Any = own or grid
     count, height, width = values.shape
-    position = {"transform": place.transform, "crs": place.crs} if place else {}
+    position = {"transform": place.transform, "crs": place.crs}
     with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning):
         size = {"count": count, "height": height, "width": width, "dtype": values.dtype}
         with rasterio.open(path, "w", "GTiff", **size, **position, nodata=tag_of(layer)) as file:
@@ -130,7 +152,7 @@ def read(path: Path, like: Grid | None, *, is_map: bool = False, chunks: Any = N
         raster = raster.copy(data=values).rio.write_nodata(like.nodata)
     if like and like.crs:
         raster = raster.rio.write_crs(like.crs)
-    if like and like.coords and raster.shape[-2:] == like.shape and _is_on(raster, like):
+    if like and len(like.coords) == 2 and raster.shape[-2:] == like.shape and _is_on(raster, like):
         y, x = like.coords
         raster = raster.rename(y=y, x=x).assign_coords(like.coords).rio.set_spatial_dims(x_dim=x, y_dim=y)
     result: xr.DataArray = raster.rename(path.stem)

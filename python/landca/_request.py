@@ -16,6 +16,7 @@ from ._classifier import Classifier
 from ._control import Control, Progress, reporting
 from ._document import Document
 from ._folder import Folder
+from ._tables import in_full
 from .errors import SettingError
 from .model import Model
 
@@ -85,14 +86,14 @@ class Request:
         if isinstance(demand, str) and is_scored:
             self.choices.demand = demand
         elif demand is not None:
-            tables["demand"] = {"method": demand} if isinstance(demand, str) else _with_file(demand)
+            tables["demand"] = demand
             self.choices.demand = "study"
-        self.tables = tables
+        self.tables = in_full(tables)
         self.models = [self._add(name, model) for name, model in models]
 
     def _add(self, name: str | None, model: Any) -> Classifier | str | None:
         """What the native module is to call `model`, once any variant for it is among the tables."""
-        if isinstance(model, os.PathLike) or (isinstance(model, str) and model.endswith(".landca")):
+        if isinstance(model, os.PathLike | str) and os.fspath(model).endswith(".landca"):
             model = Model.load(model)
         if model is None or (isinstance(model, str) and name in (None, model)):
             return model
@@ -132,10 +133,6 @@ class Request:
     def key(self, study: "Study", *arguments: Any) -> str:
         """A hash of all that decides the result of a command with these `arguments`."""
         with self.job(study) as (job, control):
-            files = sorted(job.checksums(control))
+            files = job.checksums(control)
         about = json.dumps([_native.VERSION, files, vars(self.choices), arguments], default=str)
         return hashlib.sha256(about.encode() + pickle.dumps([self.tables, self.models])).hexdigest()
-
-
-def _with_file(demand: Any) -> Any:
-    return demand if isinstance(demand, Mapping) else {"file": demand}

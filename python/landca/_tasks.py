@@ -77,7 +77,7 @@ class Journal:
     """Results by key, kept as lines of JSON in a folder. With no folder nothing is kept."""
 
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
-        self.path = None if folder is None else Path(folder) / JOURNAL
+        self.path = None if folder is None else Path(folder).expanduser() / JOURNAL
         self.kept: dict[str, Any] = {}
         self._append("")
         for line in self.path.read_bytes().splitlines() if self.path else []:

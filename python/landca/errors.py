@@ -1,9 +1,11 @@
 """What landca raises and warns of. Each message names the layer or setting, its value and the remedy."""
 
+import numbers
 import sys
 import warnings
 from collections.abc import Iterable
 from types import FrameType
+from typing import Any
 
 
 class LandcaError(Exception):
@@ -32,6 +34,13 @@ class OutputError(LandcaError, OSError):
 
 class LandcaWarning(UserWarning):
     """A result may not be what it seems, or an input is probably a mistake."""
+
+
+def whole(name: str, value: Any) -> int:
+    """A year or a code as an `int`. Those from an array or a frame may be floats."""
+    if isinstance(value, numbers.Real) and abs(float(value)) < 2**31 and int(float(value)) == value:
+        return int(float(value))
+    raise SettingError(f"`{name}` is {value!r}, but must be a whole number")
 
 
 def warn(sentences: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from ._control import reporting
 from ._request import Request, TrialOptions
 from ._tasks import Journal, each
-from .errors import LandcaError, LandcaWarning, SettingError, warn
+from .errors import LandcaError, LandcaWarning, SettingError, warn, whole
 from .study import Study
 
 if TYPE_CHECKING:
@@ -72,9 +72,9 @@ def validate_many(
     journal = Journal(out)
     tasks = {}
     for name, study in studies.items():
-        period = [year.get(name) if isinstance(year, Mapping) else year for year in (start, end)]
+        period = [year.get(name, "missing") if isinstance(year, Mapping) else year for year in (start, end)]
         kept = {key: row for key, row in journal.kept.items() if key.startswith(f"{name}:")}
-        own = study if isinstance(study, Study) else Path(study).absolute()
+        own = study if isinstance(study, Study) else Path(study).expanduser().absolute()
         tasks[name] = partial(_validate, own, period, request, f"{name}:", None if out is None else kept)
     rows: dict[Any, Any] = {}
     with reporting(progress) as report:
@@ -104,7 +104,7 @@ def _validate(
     if kept and key in kept:
         return key, kept[key]
     with request.job(study) as (job, control):
-        start, end = job.last_period() if period == [None, None] else period
+        start, end = job.last_period() if period == [None, None] else map(whole, ("start", "end"), period)
         text, doubts = job.scores((start, end), control)
     evaluation = json.loads(text)
     [scores] = evaluation["models"]

@@ -35,13 +35,13 @@ class Model:
     def load(cls, path: str | os.PathLike[str]) -> "Model":
         """Read a `.landca` file. Raises `ModelError` if it is missing, damaged or from a later release."""
         try:
-            return cls(Path(path).read_bytes())
+            return cls(Path(path).expanduser().read_bytes())
         except (OSError, ModelError) as cause:
             raise ModelError(f"{path}: {cause}") from cause
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write it to a new file, and return the path. Raises `OutputError` if another file has that name."""
-        path = Path(path)
+        path = Path(path).expanduser()
         try:
             if not (path.is_file() and path.read_bytes() == self._contents):
                 with path.open("xb") as file:

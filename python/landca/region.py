@@ -16,7 +16,7 @@ from ._document import Document
 from ._folder import Folder
 from ._request import Options, Request
 from ._tasks import results
-from .errors import SettingError, warn
+from .errors import OutputError, SettingError, warn, whole
 from .model import Model
 from .study import Study
 
@@ -77,10 +77,12 @@ def forecast_region(
             "`model` is a classifier, which cannot be stored for the chunks; choose one of landca's"
         )
     path = study._path if isinstance(study, Study) else Path(study).expanduser().absolute()
+    start, to = None if start is None else whole("start", start), whole("to", to)
     target = Target(path, Path(out).expanduser().absolute(), start, to, scenario, max(chunk, 0))
     # The layers among the options are written once, beside the results, where the workers can read them.
     folder = Folder(within=target.out if request.tables else None)
-    tables = Document(folder.path, lambda: None, is_relative=False).text(request.tables)
+    grid = study._array_grid if isinstance(study, Study) else lambda: None
+    tables = Document(folder.path, grid, is_relative=False).text(request.tables)
     arguments = target, tables, name, request.choices
     region = _native.Region(*arguments)
     threads = request.threads or (1 if client else None)
@@ -107,7 +109,11 @@ class RegionForecast:
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder)
+        self.folder = Path(folder).expanduser()
+        if not (self.folder / "region.json").is_file():
+            raise OutputError(
+                f"{folder} has no finished forecast of a region; make one with `forecast_region`"
+            )
         self.record: dict[str, Any] = json.loads((self.folder / "region.json").read_bytes())
 
     def _raster(self, name: str, **options: Any) -> xr.DataArray:

@@ -48,7 +48,8 @@ class Result:
     ) -> Self:
         """Call `run` with the folder to write to."""
         folder = Folder()
-        conclusions, doubts = run(folder.path if out is None else Path(out))
+        out = None if out is None else Path(out).expanduser()
+        conclusions, doubts = run(folder.path if out is None else out)
         if out is not None:
             # It keeps a copy, since a later run may replace what is there.
             for name in [*json.loads(Path(out, "run.json").read_bytes())["outputs"], "run.json"]:

@@ -9,7 +9,7 @@ from typing import Any
 from . import _native
 from ._control import Control
 from ._folder import Folder
-from .errors import warn
+from .errors import warn, whole
 
 
 def score(
@@ -31,17 +31,23 @@ def score(
     maps = {"start": start, "observed": observed, "simulated": simulated}
     arrays = {name: layer for name, layer in maps.items() if not isinstance(layer, str | os.PathLike)}
     if arrays:
-        from ._rasters import grid_of, write
+        import numpy as np
+
+        from ._rasters import grid_of, grid_of_file, write
         from ._tables import grid_for
 
         grid = next(filter(None, (grid_of(layer, name) for name, layer in arrays.items())), None)
-        if not grid and len(arrays) == len(maps):
-            grid, _ = grid_for(start, None, None, cell_size)
+        if not grid and len(arrays) < len(maps):
+            grid = grid_of_file(next(path for name, path in maps.items() if name not in arrays))
+        grid = grid or grid_for(np.asanyarray(start), None, None, cell_size)[0]
         maps |= {
             name: write(layer, folder.path / f"{name}.tif", grid, name) for name, layer in arrays.items()
         }
-    codes = [int(code) for code in (urban if isinstance(urban, Iterable) else [urban])]
-    text, adjustments = _native.score([Path(path) for path in maps.values()], codes, Control())
+    codes = [
+        whole("urban", code)
+        for code in (urban if isinstance(urban, Iterable) and not isinstance(urban, str) else [urban])
+    ]
+    text, adjustments = _native.score([Path(path).expanduser() for path in maps.values()], codes, Control())
     warn(adjustments)
     scores: dict[str, Any] = json.loads(text)
     return scores

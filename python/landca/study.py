@@ -14,7 +14,7 @@ from ._control import Control
 from ._document import Document
 from ._folder import Folder
 from ._request import Options, Request, TrialOptions
-from .errors import SettingError, warn
+from .errors import SettingError, warn, whole
 from .results import Change, Comparison, Forecast, Sweep, Validation
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Study:
     Args:
         maps: `{year: layer}`, or a DataArray with a `time` or `year` dimension.
         classes: `{code: name}`.
-        urban: The codes, or names, of the urban classes.
+        urban: The codes of the urban classes, or their names in `classes`.
         water: Those of classes that are never built on.
         fixed: Those of classes that never change.
         drivers: `{name: layer}` or a Dataset. A driver that changes is `{year: layer}`, or has a time
@@ -89,8 +89,8 @@ class Study:
     ) -> None:
         maps = _tables.maps_table(maps)
         grid, cell_size = _tables.grid_for(next(iter(maps.values())), crs, transform, cell_size)
-        if grid and isinstance(tables.get("nodata"), int):
-            grid.nodata = float(tables["nodata"])
+        if grid and tables.get("nodata") is not None:
+            grid.nodata = _tables.first_number(tables["nodata"]) if grid.nodata is None else grid.nodata
         tables |= {
             "version": 1,
             "title": title,
@@ -98,11 +98,10 @@ class Study:
             "maps": maps,
             "classes": _tables.classes_table(classes, {"urban": urban, "water": water, "fixed": fixed}),
             "drivers": _tables.layer_tables(drivers, "driver"),
-            "protected": _tables.layer_tables(protected, "protected"),
-            "exposure": _tables.layer_tables(tables.get("exposure"), "exposure"),
+            "protected": protected,
         }
         folder = Folder()
-        text = Document(folder.path, lambda: grid, is_relative=True).text(tables)
+        text = Document(folder.path, lambda: grid, is_relative=True).text(_tables.in_full(tables))
         (folder.path / "study.toml").write_text(text, encoding="utf-8")
         self._source: Folder | Path = folder
         self._grid = grid
@@ -209,7 +208,7 @@ class Study:
             options: See `Study`.
         """
         with Request([(None, model)], options, is_scored=True).job(self) as (job, control):
-            return Validation._of(partial(job.validate, (start, end), control), out, self._grid)
+            return Validation._of(partial(job.validate, _period(start, end), control), out, self._grid)
 
     def compare(
         self,
@@ -235,7 +234,7 @@ class Study:
             models = models.split(",")
         named = list(models.items()) if isinstance(models, Mapping) else [(None, model) for model in models]
         with Request(list(named), options, is_scored=True).job(self) as (job, control):
-            return Comparison._of(partial(job.compare, (start, end), roll, control), out, self._grid)
+            return Comparison._of(partial(job.compare, _period(start, end), roll, control), out, self._grid)
 
     def sweep(
         self,
@@ -261,7 +260,7 @@ class Study:
             options: See `Study`.
         """
         request = Request([(None, model)], options, is_scored=True)
-        arguments = (start, end), _tables.variations(vary or {})
+        arguments = _period(start, end), _tables.variations(vary or {})
         with request.job(self) as (job, control):
             parts = _parts.of_sweep(self, request, arguments, job, control, client, out) if client else []
             return Sweep._of(partial(job.sweep, *arguments, parts, control), out, self._grid)
@@ -318,10 +317,14 @@ class Study:
             DemandError: If a figure cannot be met, with the years, the class and the rule that blocks it.
         """
         request = Request([(None, model)], options, is_scored=False)
-        future = start, to, runs
+        future = None if start is None else whole("start", start), whole("to", to), runs
         with request.job(self) as (job, control):
             folder = Folder()
             parts = {}
             if client:
                 parts = _parts.of_ensemble(self, request, future, job, control, client, out or folder.path)
             return Forecast._of(partial(job.forecast, future, parts, control), out, self._grid)
+
+
+def _period(start: int, end: int) -> tuple[int, int]:
+    return whole("start", start), whole("end", end)

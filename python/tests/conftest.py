@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dask
 import matplotlib
 import psutil
 import pytest
@@ -83,6 +84,10 @@ def validation(study):
 
 @pytest.fixture(scope="session")
 def cluster():
+    # A cluster would otherwise give up on a worker that happens to be restarting 15 seconds after a death.
+    dask.config.set(
+        {"distributed.deploy.lost-worker-timeout": "1h", "distributed.scheduler.allowed-failures": 1}
+    )
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
         LocalCluster(**options, memory_limit="2GB") as cluster,

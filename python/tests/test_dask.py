@@ -49,6 +49,7 @@ def test_each_city_can_have_its_own_period(studies):
     assert table[["start", "end"]].values.tolist() == [[2010, 2020], [2015, 2020]]
     table = landca.validate_many({"a": studies["opened"]}, {"a": 2005}, {"a": 2015}, model="pretrained")
     assert table[["start", "end"]].values.tolist() == [[2005, 2015]]
+    assert "missing" in landca.validate_many({"b": studies["opened"]}, {"a": 2005}, 2015).loc["b", "error"]
 
 
 def test_a_rerun_resumes_unless_files_or_settings_changed(demo, maps, legend, tmp_path):
@@ -66,6 +67,8 @@ def test_a_rerun_resumes_unless_files_or_settings_changed(demo, maps, legend, tm
     assert run(seed=2) == ["constant", "constant"]
     shutil.copy(city / "drivers/elevation.tif", city / "drivers/slope.tif")
     assert run() == ["constant", "kept"]
+    maps = {**maps, 2000: maps[2010], 2010: maps[2000]}
+    assert run()[1] == "constant"
 
 
 def test_a_sweep_is_the_same_on_a_cluster_and_resumes(study, client, tmp_path):

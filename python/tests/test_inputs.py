@@ -140,6 +140,8 @@ def test_polygons_protect_and_a_frame_gives_demand_by_zone(maps, legend):
         ({"drivers": {"slope": np.zeros((3, 3))}}, landca.StudyError, r"slope: the array has shape \(3, 3\)"),
         ({"drivers": {"slope": object()}}, landca.StudyError, "is not a layer"),
         ({"drivers": {"slope": "missing.tif"}}, landca.StudyError, "there is no file"),
+        ({"drivers": np.zeros((2, 320, 320))}, landca.StudyError, "several layers"),
+        ({"classes": ["a", "b"]}, landca.SettingError, "code: name"),
         ({"classes": None}, landca.StudyError, "not a listed class"),
         ({"bondary": 1}, landca.StudyError, "boundary"),
         ({"crs": "EPSG:4326"}, landca.SettingError, "write_crs"),
@@ -158,3 +160,24 @@ def test_uneven_coordinates_are_refused_and_thinned_ones_are_followed(maps, lege
     result = simulated(landca.Study(thinned, **legend))
     assert result.rio.transform().a == 2 * maps[2000].rio.transform().a
     assert np.array_equal(result.x, thinned[2000].x)
+
+
+def test_comparisons_of_tagged_rasters_are_layers(maps, legend):
+    built = {year: map == legend["urban"][0] for year, map in maps.items()}
+    lake = maps[2000] == legend["water"][0]
+    study = landca.Study(built, {False: "open", True: "town"}, urban=True, protected=lake)
+    result = study.forecast(2030, "logistic", runs=0, scenarios={"lake": {"protected": lake}})
+    assert (result.simulated > built[2020]).any() and not (result.simulated > built[2020]).values[
+        lake.values
+    ].any()
+
+
+def test_positions_are_taken_from_wherever_rioxarray_has_them(maps, legend, validation):
+    bare = {year: map.drop_vars(["x", "y"]) for year, map in maps.items()}
+    named = {year: map.rename(x="E", y="N").rio.set_spatial_dims("E", "N") for year, map in maps.items()}
+    for given in (bare, named):
+        result = simulated(landca.Study(given, **legend))
+        assert np.array_equal(result, validation.simulated)
+        assert (result.rio.crs, result.rio.transform()) == (maps[2000].rio.crs, maps[2000].rio.transform())
+    with pytest.raises(landca.StudyError, match="x before y"):
+        landca.Study({year: map.T for year, map in maps.items()}, **legend, drivers={"a": np.eye(320)})

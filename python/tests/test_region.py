@@ -40,6 +40,7 @@ def test_scores_have_no_seam_and_the_map_is_the_ordinary_one(wide, legend, clien
     kill, killed = killer(client)
     region = landca.forecast_region(study, 2030, tmp_path / "out", client=client, chunk=128, progress=kill)
     assert killed and agreement(region, ordinary, wide[2020]) >= 0.999
+    assert region.record["adjustments"] == []
     assert region.simulated.rio.crs == ordinary.simulated.rio.crs
     assert region.simulated.rio.transform() == ordinary.simulated.rio.transform()
 

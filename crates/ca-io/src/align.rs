@@ -155,6 +155,8 @@ impl<'a> Alignment<'a> {
         };
         let changed =
             place.difference(self.target).map(|difference| format!("{difference}, and was {action}"));
+        // Every layer is cut to a chunk.
+        let changed = changed.filter(|_| !(self.target.is_chunk() && self.offset.is_some()));
         assumed.into_iter().chain(changed).collect()
     }
 

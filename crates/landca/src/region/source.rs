@@ -101,8 +101,7 @@ impl Source {
         ca_study::region::check_rule(&method)?;
         let files = study.inputs.iter().map(|own| own.path.clone()).chain(study.demand_files()?);
         let inputs = input::checksums(&self.folder, files)?;
-        let mut sums = Vec::from_iter(inputs.iter().map(|own| &own.sha256));
-        sums.sort();
+        let sums = Vec::from_iter(inputs.iter().map(|own| &own.sha256));
         let choices = json!([to, from, model, chunk, options.seed, options.preset, options.device.name()]);
         let about = json!([env!("CARGO_PKG_VERSION"), self.table, choices]).to_string();
         // A layer from Python is in another temporary folder each time, so files count by their contents alone.
