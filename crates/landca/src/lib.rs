@@ -51,6 +51,10 @@
 //! | `gpu` | Burn's wgpu backend, for [`Device::gpu`](models::Device::gpu) |
 //! | `ndarray` | Burn's ndarray backend, for [`Device::ndarray`](models::Device::ndarray) |
 
+#[cfg(doctest)]
+#[doc = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("CARGO_PKG_README")))]
+struct Readme;
+
 mod benchmark;
 mod demo;
 mod error;
