@@ -101,19 +101,16 @@ def main() -> None:
         stepped.write_text(
             (args.city / "study.toml").read_text() + '\n[model]\nkind = "auto"\nrule = "mscnn"\n'
         )
-        turns = [
-            [validate(stepped, years, out, "--threads", threads)[1] for threads in (1, 2)] for _ in range(3)
-        ]
-        steps, predict = (
-            [min(turn[i][stage] for turn in turns) for i in (0, 1)] for stage in ("allocate", "predict")
-        )
+        steps = [validate(stepped, years, out, "--threads", threads)[1]["allocate"] for threads in (1, 2)]
+        whole = [validate(args.city, years, out, "--threads", threads) for threads in (1, 2)]
         allocation = peer("--protocol", "U", "--model", "dinamica", "--steps", 10).json()["cpu_s"]["allocate"]
         sentence = f"landca takes {steps[0]:.2f} s and the peer {allocation:.1f} s."
         publish("performance.md", "steps", sentence)
         gains = {
             "MSCNN branch, predicting": rates[1]["branch"] / rates[0]["branch"],
             "Deep-CA, predicting": rates[1]["deep_ca"] / rates[0]["deep_ca"],
-            "`auto`, predicting wuhan-plus": predict[0] / predict[1],
+            "The whole validation above": whole[0][0].wall / whole[1][0].wall,
+            "`auto`, predicting in it": whole[0][1]["predict"] / whole[1][1]["predict"],
             "Ten steps of wuhan-plus": steps[0] / steps[1],
             "MSCNN branch, training": rates[1]["training"] / rates[0]["training"],
         }

@@ -3,6 +3,7 @@
     python scripts/time_features.py SMALL LARGE
 
 SMALL and LARGE are studies with three maps or more. This interpreter needs the package `landca`.
+Run it with RAYON_NUM_THREADS=1, once the program and the examples are built for release.
 """
 
 import argparse
@@ -36,7 +37,11 @@ def features(path: Path, out: Path) -> dict[str, tuple[list[object], Callable[[]
     period = [*common, "--from", start, "--to", end]
     document = tomllib.loads((path / "study.toml").read_text())
     maps = [path / document["maps"][str(year)] for year in (start, end, study.years[0])]
-    urban = [int(code) for code, own in document["classes"].items() if "'urban'}" in str(own)][:1]
+    urban = [
+        int(code)
+        for code, own in document["classes"].items()
+        if isinstance(own, dict) and own.get("role") == "urban"
+    ]
 
     def fresh() -> landca.Study:
         return landca.Study.open(path, threads=1)
@@ -66,9 +71,14 @@ def features(path: Path, out: Path) -> dict[str, tuple[list[object], Callable[[]
 
 def time_features(path: Path, scratch: Path) -> dict[str, list[str]]:
     rows = {}
+    library = run(RELEASE / "examples/features", path, threads=1).json()
     for name, (arguments, call) in features(path, scratch / path.name).items():
         program = run(RELEASE / "landca", *arguments, threads=1).cpu
-        rows[name] = [f"{program:.2f}", f"{cpu_seconds(call):.2f}" if call else "–"]
+        rows[name] = [
+            f"{program:.2f}",
+            f"{library[name]:.2f}" if name in library else "–",
+            f"{cpu_seconds(call):.2f}" if call else "–",
+        ]
     return rows
 
 
@@ -141,10 +151,12 @@ def main() -> None:
         rows.append(
             [
                 "More, for a study from arrays",
-                *(own for path in studies for own in ("", f"{from_arrays(path):.2f}")),
+                *(own for path in studies for own in ("", "", f"{from_arrays(path):.2f}")),
             ]
         )
-        header = [f"{path.name}: {interface}" for path in studies for interface in ("program", "Python")]
+        header = [
+            f"{path.name}: {interface}" for path in studies for interface in ("program", "Rust", "Python")
+        ]
         publish("performance.md", "features", table(["CPU seconds", *header], rows))
         publish("performance.md", "growth", growth(Path(folder)))
 

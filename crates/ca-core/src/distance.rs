@@ -109,17 +109,23 @@ fn along_row(line: &mut [f32], cell: CellShape) {
                 nearest_column(&squares, part * LANES, nearest[part - step], nearest[parts.min(part + step)]);
         }
     }
+    // The distances are summed in metres, so that whole numbers of them come out whole.
+    let (width, height) = (cell.width as f32, cell.height as f32);
+    for (square, &rows) in squares.iter_mut().zip(&*line) {
+        *square = (rows * height) * (rows * height);
+    }
     for (part, metres) in line.chunks_mut(LANES).enumerate() {
         let mut least = [f32::INFINITY; LANES];
         let mut across = lanes_from((part * LANES) as f32 - nearest[part] as f32);
         for &square in &squares[nearest[part]..=nearest[part + 1]] {
             for lane in 0..LANES {
-                least[lane] = lesser(across[lane] * across[lane] + square, least[lane]);
+                let metres = across[lane] * width;
+                least[lane] = lesser(metres * metres + square, least[lane]);
                 across[lane] -= 1.0;
             }
         }
         for least in &mut least {
-            *least = least.sqrt() * cell.width as f32;
+            *least = least.sqrt();
         }
         metres.copy_from_slice(&least[..metres.len()]);
     }
