@@ -86,12 +86,12 @@ def from_arrays(path: Path) -> float:
     """The CPU seconds that making a study from arrays takes, beyond those of opening its files."""
     document = tomllib.loads((path / "study.toml").read_text())
 
-    def read(file: str) -> Any:
+    def read(file: str, band: int = 1) -> Any:
         raster: Any = rioxarray.open_rasterio(path / file)
-        return raster.load()
+        return raster.sel(band=band).load()
 
     maps = {year: read(file) for year, file in document["maps"].items()}
-    drivers = {own["name"]: read(own["file"]) for own in document.get("drivers", [])}
+    drivers = {own["name"]: read(own["file"], own.get("band", 1)) for own in document.get("drivers", [])}
     made = cpu_seconds(lambda: landca.Study(maps, document["classes"], drivers=drivers))
     return made - cpu_seconds(lambda: landca.Study.open(path))
 

@@ -18,6 +18,10 @@ use serde_json::json;
 
 use control::Control;
 
+/// Dask starts its workers with glibc set to give freed memory back at once, which doubles the time of a run.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Runs the program with these arguments, the first of which is its name, and gives its exit status.
 #[pyfunction]
 fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
