@@ -14,12 +14,6 @@ from pathlib import Path
 
 from measuring import RELEASE, ROOT, Finished, build, hardware, publish, run, table
 
-# Multiplications and additions that landca really does for one cell or sample.
-OPERATIONS = {
-    "branch": 2 * (128 * 16 + 64 * 32 + 512 * 120 * 7 // 16 + 120 * 84 + 84 * 2),
-    "training": 2 * (2 * 324 * 128 * 16 + 3 * (64 * 64 * 32 + 512 * 120 + 120 * 84 + 84 * 2)),
-    "deep_ca": 2 * (18 * (33 * 24 + 24 * 48 + 48 * 48) + 3 * 49 * 32 * 64 + 144 * 512 + 512 * 64 + 64 * 2),
-}
 STAGES = ("read", "fit", "predict", "allocate", "score")
 Rates = dict[str, float]
 
@@ -28,8 +22,6 @@ def networks(torch: str, peers: Path) -> tuple[str, list[Rates]]:
     """The table, and landca's rates on one thread and on two."""
     rows, all_ours = [], []
     twins = {threads: run(torch, ROOT / "scripts/torch_deep_ca.py", threads).json() for threads in (1, 2)}
-    # PyTorch's product can be far slower for each core on one thread than on two.
-    core_peak = max(deep["gflops"] / threads for threads, deep in twins.items())
     for threads, deep in twins.items():
         branch = run(torch, peers / "torch_branch.py", threads).json()
         ours = run(RELEASE / "examples/rates", threads=threads).json()
@@ -40,10 +32,9 @@ def networks(torch: str, peers: Path) -> tuple[str, list[Rates]]:
             ("Training that branch, batch 50", "training", branch["training"]),
             ("Deep-CA, against window by window", "deep_ca", deep["windows"]),
         ):
-            share = ours[key] * OPERATIONS[key] / 1e9 / (core_peak * threads)
             rates = [f"{ours[key]:,.0f}", f"{theirs:,.0f}", f"{ours[key] / theirs:.2f}"]
-            rows.append([work, str(threads), *rates, f"{share:.0%} of {core_peak * threads:.0f} GFLOP/s"])
-    return table(["A second", "Threads", "landca", "PyTorch", "Ratio", "Share of the peak"], rows), all_ours
+            rows.append([work, str(threads), *rates])
+    return table(["A second", "Threads", "landca", "PyTorch", "Ratio"], rows), all_ours
 
 
 def validate(study: Path, years: tuple[int, int], out: Path, *more: object) -> tuple[Finished, Rates]:
