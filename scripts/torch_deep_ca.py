@@ -1,6 +1,6 @@
 """Cells a second for landca's paper-preset Deep-CA in PyTorch, window by window: torch_deep_ca.py THREADS.
 
-Prints one line of JSON, which also gives the GFLOP/s of a large matrix product as the machine's peak.
+Prints one line of JSON.
 """
 
 import json
@@ -66,20 +66,11 @@ def rate(items: float, work: Callable[[], object]) -> float:
 @torch.inference_mode()
 def main() -> None:
     torch.set_num_threads(int(sys.argv[1]))
-    network, windows, square = (
-        DeepCa().eval(),
-        torch.rand(BATCH, INPUTS, DATES, WINDOW, WINDOW),
-        torch.rand(2048, 2048),
-    )
+    network = DeepCa().eval()
+    windows = torch.rand(BATCH, INPUTS, DATES, WINDOW, WINDOW)
     layouts = (windows, windows.contiguous(memory_format=torch.channels_last_3d))
     fastest = max(rate(BATCH, partial(network, layout)) for layout in layouts)
-    # A 1x1 convolution reaches oneDNN's product, which on some processors is far faster than MKL's.
-    maps, kernel = square.view(1, 64, 64, 1024).permute(0, 3, 1, 2), torch.rand(1024, 1024, 1, 1)
-    products = (
-        rate(2 * 2048**3 / 1e9, partial(torch.mm, square, square)),
-        rate(2 * 4096 * 1024**2 / 1e9, partial(torch.conv2d, maps, kernel)),
-    )
-    print(json.dumps({"windows": fastest, "gflops": max(products)}))
+    print(json.dumps({"windows": fastest}))
 
 
 if __name__ == "__main__":
