@@ -35,7 +35,7 @@ def of_sweep(
     """The scores of each fit of a sweep. Those that fail are left to the caller's run, which says why."""
     count = job.sweep_parts(*arguments, control)
     journal = Journal(out)
-    whole = request.key(study, "sweep", arguments)
+    whole = request.key(job, control, "sweep", arguments)
     keys = [f"{whole}:{part}" for part in range(count)]
     tasks = {
         key: partial(_run, study, request, "sweep_part", *arguments, part)
@@ -59,7 +59,9 @@ def of_ensemble(
 ) -> dict[int, Path]:
     """Files that hold every run of an ensemble, by their first run, in a hidden folder of `out`."""
     count = job.ensemble_size(future, control)
-    folder = Path(out).expanduser() / ".landca-runs" / request.key(study, "forecast", future[:2], count)
+    folder = (
+        Path(out).expanduser() / ".landca-runs" / request.key(job, control, "forecast", future[:2], count)
+    )
     kept = [range(*map(int, path.stem.split("-"))) for path in folder.glob("*.runs")]
     lacking = sorted(set(range(count)).difference(*kept))
     size = min(-(-len(lacking) // max(sum(client.nthreads().values()), 1)), MOST_RUNS_IN_A_PART)

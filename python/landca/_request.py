@@ -8,7 +8,6 @@ import pickle
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from . import _native
@@ -121,18 +120,13 @@ class Request:
     def job(self, study: "Study") -> Iterator[tuple[_native.Job, Control]]:
         """The native job on `study`, and how to run it."""
         folder = Folder()
-        text = self.settings(folder.path, study)
+        document = Document(folder.path, study._array_grid, is_relative=False)
+        text = document.text(self.tables, study._about["settings"].get("models"))
         with reporting(self.progress) as report:
             yield _native.Job(study._native, text, self.models, self.choices), Control(self.threads, report)
 
-    def settings(self, folder: Path, study: "Study") -> str:
-        """Its tables as study-file text, with their layers written to `folder`."""
-        document = Document(folder, study._array_grid, is_relative=False)
-        return document.text(self.tables, study._about["settings"].get("models"))
-
-    def key(self, study: "Study", *arguments: Any) -> str:
-        """A hash of all that decides the result of a command with these `arguments`."""
-        with self.job(study) as (job, control):
-            files = job.checksums(control)
+    def key(self, job: _native.Job, control: Control, *arguments: Any) -> str:
+        """A hash of all that decides the result of a command of its `job` with these `arguments`."""
+        files = job.checksums(control)
         about = json.dumps([_native.VERSION, files, vars(self.choices), arguments], default=str)
         return hashlib.sha256(about.encode() + pickle.dumps([self.tables, self.models])).hexdigest()

@@ -12,6 +12,7 @@ from ._control import reporting
 from ._request import Request, TrialOptions
 from ._tasks import Journal, each
 from .errors import LandcaError, LandcaWarning, SettingError, warn, whole
+from .results import fom_columns
 from .study import Study
 
 if TYPE_CHECKING:
@@ -100,24 +101,21 @@ def _validate(
     if not isinstance(study, Study):
         with warnings.catch_warnings(action="ignore", category=LandcaWarning):
             study = Study.open(study, threads=request.threads)
-    key = prefix + ("" if kept is None else request.key(study, "validate", period))
-    if kept and key in kept:
-        return key, kept[key]
     with request.job(study) as (job, control):
+        key = prefix + ("" if kept is None else request.key(job, control, "validate", period))
+        if kept and key in kept:
+            return key, kept[key]
         start, end = job.last_period() if period == [None, None] else map(whole, ("start", "end"), period)
         text, doubts = job.scores((start, end), control)
     evaluation = json.loads(text)
     [scores] = evaluation["models"]
-    interval = scores["fom_interval"] or {}
     null = max(evaluation["nulls"], key=lambda null: null["fom"] or 0)
     return key, {
         "start": evaluation["from"],
         "end": evaluation["to"],
         "protocol": evaluation["protocol"],
         "model": scores["model"],
-        "fom": interval.get("estimate", scores["fom"]),
-        "fom_low": interval.get("low"),
-        "fom_high": interval.get("high"),
+        **fom_columns(scores),
         "null": null["name"],
         "null_fom": null["fom"],
         "kappa": scores["kappa"],

@@ -199,9 +199,7 @@ class Comparison(Result):
                 "model": own.get("model") or f"null: {own['name']}",
                 "start": period["from"],
                 "end": period["to"],
-                "fom": (own["fom_interval"] or {}).get("estimate", own["fom"]),
-                "fom_low": (own["fom_interval"] or {}).get("low"),
-                "fom_high": (own["fom_interval"] or {}).get("high"),
+                **fom_columns(own),
                 "kappa": own["kappa"],
             }
             for period in self.metrics["periods"]
@@ -303,6 +301,16 @@ class Forecast(_Fitted, _Future):
     def summary(self) -> pd.DataFrame:
         """A row for each scenario, with the hectares built in all and on each class."""
         return self.tables["scenarios-compared"].set_index("scenario")
+
+
+def fom_columns(scores: dict[str, Any]) -> dict[str, float | None]:
+    """A model's figure of merit over all its seeds, and the ends of its 95% interval."""
+    interval = scores["fom_interval"] or {}
+    return {
+        "fom": interval.get("estimate", scores["fom"]),
+        "fom_low": interval.get("low"),
+        "fom_high": interval.get("high"),
+    }
 
 
 def _read_table(path: Path) -> pd.DataFrame:
