@@ -146,7 +146,7 @@ impl Transitions {
     }
 
     /// Whether a cell may go `[from, to]` in one change, by label. Staying is always allowed.
-    pub fn allowed_labels(&self) -> Array2<bool> {
+    pub(crate) fn allowed_labels(&self) -> Array2<bool> {
         let mut labels = Array2::from_diag_elem(self.groups.len(), 1u8).mapv(|one| one == 1);
         for ((from, to), &allowed) in self.allowed.indexed_iter() {
             labels[[self.labels[from], self.labels[to]].map(usize::from)] |= allowed;

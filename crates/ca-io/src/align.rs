@@ -172,17 +172,7 @@ impl<'a> Alignment<'a> {
     /// # Errors
     /// If the file is damaged.
     pub fn read(&self, method: Resampling) -> Result<Array2<f32>> {
-        self.read_with(method, |value| value)
-    }
-
-    /// As [`Alignment::read`], with each valid value passed through `change` *before* resampling. Averaging a
-    /// test that gives 0 or 1 yields the share of each cell that passes it.
-    ///
-    /// # Errors
-    /// If the file is damaged.
-    pub fn read_with(&self, method: Resampling, change: impl Fn(f64) -> f64 + Sync) -> Result<Array2<f32>> {
-        let direct = each_valid(f32::NAN, |value| change(value) as f32);
-        self.gather(method, f32::NAN, &direct, &change, &each_valid(f32::NAN, |value| value as f32))
+        self.gather(method, f32::NAN, &each_valid(f32::NAN, |value| value as f32))
     }
 
     /// The codes on the grid. `method` should be nearest or majority.
@@ -192,7 +182,7 @@ impl<'a> Alignment<'a> {
     pub fn read_codes(&self, method: Resampling) -> Result<CodeMap> {
         let coder = Coder::new(self.raster.path());
         let encode = |values: &[f64], cells: &mut [u8]| coder.encode(values, cells);
-        let cells = self.gather(method, ca_core::NODATA, &encode, |value| value, &encode)?;
+        let cells = self.gather(method, ca_core::NODATA, &encode)?;
         Ok(coder.finish(cells))
     }
 
@@ -202,7 +192,7 @@ impl<'a> Alignment<'a> {
     /// If the file is damaged.
     pub fn read_f64(&self, method: Resampling) -> Result<Array2<f64>> {
         let copy = each_valid(f64::NAN, |value| value);
-        self.gather(method, f64::NAN, &copy, |value| value, &copy)
+        self.gather(method, f64::NAN, &copy)
     }
 
     /// Writes the values on the grid as a GeoTIFF: integers if the raster holds them and `method` keeps them
@@ -222,13 +212,11 @@ impl<'a> Alignment<'a> {
         write_integers(path.as_ref(), self.target, values.view(), range, is_free, code, None)
     }
 
-    /// `direct` takes the raster's values where cells coincide; `convert` takes those resampled after `change`.
+    /// `convert` takes the raster's own values where cells coincide, and else the resampled ones.
     fn gather<T: Clone + Send + Sync>(
         &self,
         method: Resampling,
         nodata: T,
-        direct: &impl Convert<T>,
-        change: impl Fn(f64) -> f64 + Sync,
         convert: &impl Convert<T>,
     ) -> Result<Array2<T>> {
         let whole = Window::whole(self.target.shape());
@@ -240,9 +228,9 @@ impl<'a> Alignment<'a> {
             }
             let shifted = |span: &Range<usize>, by: isize| span.start as isize - by..span.end as isize - by;
             let part = cells.slice_mut(s![shifted(&window.rows, top), shifted(&window.cols, left)]);
-            self.raster.fill(&window, part, direct)?;
+            self.raster.fill(&window, part, convert)?;
         } else {
-            self.resample(method, &whole, cells.view_mut(), &each_valid(f64::NAN, change), convert)?;
+            self.resample(method, &whole, cells.view_mut(), convert)?;
         }
         Ok(cells)
     }
@@ -253,7 +241,6 @@ impl<'a> Alignment<'a> {
         method: Resampling,
         part: &Window,
         mut cells: ArrayViewMut2<'_, T>,
-        prepare: &impl Convert<f64>,
         convert: &impl Convert<T>,
     ) -> Result<()> {
         let middle = [part.cols.start + part.cols.len() / 2, part.rows.start + part.rows.len() / 2];
@@ -275,8 +262,8 @@ impl<'a> Alignment<'a> {
                 (first.cols.end, second.cols.start) = (middle[0], middle[0]);
                 cells.split_at(Axis(1), first.cols.len())
             };
-            self.resample(method, &first, head, prepare, convert)?;
-            return self.resample(method, &second, tail, prepare, convert);
+            self.resample(method, &first, head, convert)?;
+            return self.resample(method, &second, tail, convert);
         }
         if window.cells() > ca_core::Grid::MAX_CELLS {
             let problem = "has over a billion cells under one cell of the grid; check its coordinate system";
@@ -286,7 +273,7 @@ impl<'a> Alignment<'a> {
         if values.is_empty() {
             return Ok(());
         }
-        self.raster.fill(&window, values.view_mut(), prepare)?;
+        self.raster.fill(&window, values.view_mut(), &each_valid(f64::NAN, |value| value))?;
         let patch = Patch { window, values };
         let outcomes = cells.outer_iter_mut().into_par_iter().enumerate().map(|(index, mut line)| {
             let row = (part.rows.start + index) as f64 + 0.5;

@@ -131,11 +131,6 @@ impl ModelSettings {
         self.kind.name
     }
 
-    /// The preset that the settings started from.
-    pub fn preset(&self) -> Preset {
-        self.preset
-    }
-
     /// The names that [`ModelSettings::with`] takes.
     pub fn names(&self) -> Vec<String> {
         self.table().keys().cloned().collect()

@@ -36,7 +36,7 @@ impl Workload {
 
     /// With a model that takes this [memory](ca_core::Learner::memory).
     #[must_use]
-    pub fn with_model(self, bytes: u64) -> Self {
+    pub(crate) fn with_model(self, bytes: u64) -> Self {
         Self { model_bytes: bytes, ..self }
     }
 

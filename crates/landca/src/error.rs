@@ -13,7 +13,9 @@ pub enum Error {
     #[error(transparent)]
     Study(#[from] StudyError),
 
-    /// A setting is out of range, demand cannot be met, a model failed, or the run was cancelled.
+    /// A setting is out of range, demand cannot be met, a model failed, or the run was cancelled. A fault in one of
+    /// landca's own models, such as training that diverged, is a [`ca_core::Error::Model`] that downcasts to
+    /// [`ca_models::Error`].
     #[error(transparent)]
     Core(#[from] ca_core::Error),
 
@@ -24,13 +26,6 @@ pub enum Error {
     /// Results could not be written.
     #[error(transparent)]
     Output(#[from] ca_report::WriteError),
-}
-
-impl Error {
-    /// The cause, if it lies in one of landca's own models, such as training that diverged.
-    pub fn as_model(&self) -> Option<&ca_models::Error> {
-        if let Self::Core(ca_core::Error::Model(cause)) = self { cause.downcast_ref() } else { None }
-    }
 }
 
 impl From<ca_models::Error> for Error {

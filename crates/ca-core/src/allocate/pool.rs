@@ -83,12 +83,6 @@ impl Pool<'_> {
         self.cells[self.position(member)]
     }
 
-    /// The member at `cell`, if there is one.
-    pub fn member_at(&self, cell: Cell) -> Option<usize> {
-        let position = self.cells.binary_search(&cell).ok()?;
-        self.members.map_or(Some(position), |members| members.binary_search(&(position as u32)).ok())
-    }
-
     /// The model's score.
     #[inline(always)]
     pub fn suitability(&self, member: usize, target: usize) -> f32 {

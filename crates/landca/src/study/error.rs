@@ -72,7 +72,7 @@ impl StudyError {
     }
 
     /// Each problem by itself.
-    pub fn into_problems(self) -> Vec<Self> {
+    pub(crate) fn into_problems(self) -> Vec<Self> {
         match self {
             Self::Several(problems) => problems,
             problem => vec![problem],
