@@ -318,4 +318,4 @@ def _read_table(path: Path) -> pd.DataFrame:
 
     table = pd.read_csv(path, keep_default_na=False, na_values=[""])
     # The apostrophe only keeps a spreadsheet from taking the text for a formula.
-    return table.drop(columns="model.1", errors="ignore").replace(r"^'(?=\s*[-=+@])", "", regex=True)
+    return table.replace(r"^'(?=\s*[-=+@])", "", regex=True)

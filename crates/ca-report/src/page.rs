@@ -63,7 +63,7 @@ impl Page {
     }
 
     /// States something that must travel with every output, such as the protocol. It is shown under the title,
-    /// printed at the foot of each figure, and added to each CSV file as a column.
+    /// printed at the foot of each figure, and added as a column to each CSV file that has none of this name.
     pub fn label(&mut self, name: impl Into<String>, value: impl ToString) -> &mut Self {
         self.labels.push((name.into(), value.to_string()));
         self

@@ -110,8 +110,9 @@ impl Table {
         self
     }
 
-    /// With one more column for each `(name, value)` of `labels`.
+    /// With one more column for each `(name, value)` of `labels` that is not a column already.
     pub(crate) fn csv(&self, labels: &[(String, String)]) -> String {
+        let labels = Vec::from_iter(labels.iter().filter(|(name, _)| !self.columns.contains(name)));
         let field = |value: &Value| match value {
             Value::Text(text) => inert(text),
             Value::Number(number, _) => number.to_string(),
@@ -151,5 +152,13 @@ mod tests {
         let expected =
             "\u{feff}'@name,area,protocol\n' =1+1,,in-sample\n\"耕地, \"\"a\"\";'-b\",,in-sample\n";
         assert_eq!(table.csv(&[("protocol".into(), "in-sample".into())]), expected);
+    }
+
+    #[test]
+    fn a_label_does_not_repeat_a_column() {
+        let mut table = Table::new("", "", ["model"]);
+        table.row(["null: random".into()]);
+        let labels = [("model".into(), "auto".into()), ("seed".into(), "1".into())];
+        assert_eq!(table.csv(&labels), "\u{feff}model,seed\nnull: random,1\n");
     }
 }
