@@ -1,5 +1,7 @@
 //! Words and numbers, made safe and readable.
 
+pub use ca_study::grouped;
+
 /// Two slugs and an ending fit in the 255 bytes of a file name.
 const MAX_SLUG_BYTES: usize = 64;
 
@@ -30,21 +32,6 @@ pub(crate) fn prose(text: &str) -> String {
     parts
         .map(|(part, is_code)| if is_code { format!("<code>{part}</code>") } else { part.to_owned() })
         .collect()
-}
-
-/// A number with so many decimals, and commas between its thousands.
-///
-/// ```
-/// assert_eq!(ca_report::grouped(-1234567.26, 1), "-1,234,567.3");
-/// assert_eq!(ca_report::grouped(-0.0001, 2), "0.00");
-/// ```
-pub fn grouped(value: f64, decimals: u8) -> String {
-    let mut text = format!("{:.*}", decimals.into(), value.abs());
-    let whole = text.find('.').unwrap_or(text.len());
-    for place in (1..whole).rev().filter(|place| (whole - place) % 3 == 0) {
-        text.insert(place, ',');
-    }
-    if value < 0.0 && text.contains(|digit| !"0.".contains(digit)) { format!("-{text}") } else { text }
 }
 
 /// A number to about three significant digits, with no trailing zeros.

@@ -45,6 +45,7 @@ mod impact;
 mod leaks;
 mod memory;
 mod note;
+mod numbers;
 mod policy;
 pub mod region;
 mod runner;
@@ -58,7 +59,7 @@ pub use calibrate::{Calibration, CalibrationTest, Calibrator, Candidate, Objecti
 pub use change::{ChangeAnalysis, ChangeSettings, IntervalChange, MapSummary, RegionalGrowth, Regions};
 pub use check::{DriverDoubt, DriverRange, Findings, MapChange, MapDoubt, NODATA_MARKERS, driver_doubts};
 pub use dataset::{Dataset, Input, Invocation, Sources};
-pub use demand::{Amount, DemandNote, DemandSettings, Projection, Roughly, Total};
+pub use demand::{Amount, DemandNote, DemandSettings, Projection, Total};
 pub use drivers::{DriverAnalysis, DriverSummary, Explanation};
 pub use evaluate::{
     Attempt, Benchmark, CaseScores, DemandSource, Detail, Evaluation, Lead, MeanScore, NullScore, Protocol,
@@ -75,6 +76,7 @@ pub use impact::{ClassValues, ExposureLayer};
 pub use leaks::Suspect;
 pub use memory::Workload;
 pub use note::Note;
+pub use numbers::{Roughly, grouped};
 pub use policy::{Decay, Incentive, Protected};
 pub use runner::{DemandGap, Step};
 pub use scenario::Scenario;

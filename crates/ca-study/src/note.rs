@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use ca_core::{Driver, FitNote, History, Year};
 use serde::{Serialize, Serializer};
 
-use crate::{DemandGap, DemandNote, DriverDoubt, MapDoubt, Suspect};
+use crate::{DemandGap, DemandNote, DriverDoubt, MapDoubt, Roughly, Suspect, grouped};
 
 /// Something that was assumed, left out or found doubtful. It displays, and serialises, as a sentence.
 ///
@@ -105,7 +105,14 @@ impl Display for Note {
             Self::Maps(doubt) => doubt.fmt(f),
             Self::Unmet(gap) => gap.fmt(f),
             Self::Driver(name, doubt) => write!(f, "Driver `{name}` {doubt}."),
-            Self::Of(name, note) => write!(f, "{name}: {note}"),
+            Self::Of(name, note) => match **note {
+                // Each scenario has a range, and only the baseline's is explained.
+                Self::Demand(DemandNote::Range(hectares, _)) => {
+                    let [low, high] = hectares.map(Roughly);
+                    write!(f, "{name}: the 80% range of projected demand is {low} to {high} hectares.")
+                }
+                _ => write!(f, "{name}: {note}"),
+            },
             Self::UndatedDrivers(names) => {
                 write!(f, "Undated drivers are assumed known at every date: `{}`.", names.join("`, `"))
             }
@@ -143,8 +150,10 @@ impl Display for Note {
             }
             Self::Depleted(class, [before, after]) => write!(
                 f,
-                "`{class}` falls from {before:.0} to {after:.0} hectares. Check that the demand is plausible, and \
-                 protect any of it that will be kept."
+                "`{class}` falls from {} to {} hectares. Check that the demand is plausible, and protect any of it \
+                 that will be kept.",
+                grouped(*before, 0),
+                grouped(*after, 0)
             ),
             Self::ProtectedLandFirst => f.write_str(
                 "The demand fits only if land is used before it becomes protected, so that land was taken first, by rank.",

@@ -9,7 +9,7 @@ mod trajectory;
 mod zone;
 
 use ca_core::Year;
-pub use note::{DemandNote, Roughly};
+pub use note::DemandNote;
 pub(crate) use past::{MappedPast, PastLand};
 pub(crate) use rates::cross_table_outside;
 use serde::Serialize;

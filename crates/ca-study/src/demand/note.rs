@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use ca_core::Year;
 
 use super::Projection;
+use crate::Roughly;
 
 /// Something about a run's demand. It displays as a sentence. Lists of zones are empty for the whole area.
 #[derive(Clone, Debug, PartialEq)]
@@ -117,21 +118,5 @@ fn place(zones: &[String]) -> String {
         1 => format!(" in zone {}", zones[0]),
         2..=MOST_NAMED => format!(" in zones {}", zones.join(", ")),
         count => format!(" in zones {} and {} more", zones[..MOST_NAMED].join(", "), count - MOST_NAMED),
-    }
-}
-
-/// Displays a positive number to two significant figures, as befits a projection.
-///
-/// ```
-/// assert_eq!([8739.2, 0.456].map(|hectares| ca_study::Roughly(hectares).to_string()), ["8700", "0.46"]);
-/// ```
-#[derive(Clone, Copy, Debug)]
-pub struct Roughly(pub f64);
-
-impl Display for Roughly {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let exponent = self.0.max(1e-6).log10().floor() as i32 - 1;
-        let unit = 10f64.powi(exponent);
-        write!(f, "{:.*}", (-exponent).max(0) as usize, (self.0 / unit).round() * unit)
     }
 }

@@ -160,7 +160,9 @@ impl Outlook {
             notes.extend(result.notes.iter().filter_map(|note| match results.first() {
                 None => Some(note.clone()),
                 Some(first) => {
-                    (!first.notes.contains(note)).then(|| Note::Of(result.name.clone(), note.clone().into()))
+                    // Sentences are compared, as figures that round alike may differ.
+                    let is_new = first.notes.iter().all(|known| known.to_string() != note.to_string());
+                    is_new.then(|| Note::Of(result.name.clone(), note.clone().into()))
                 }
             }));
             results.push(result);

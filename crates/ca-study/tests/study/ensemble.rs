@@ -176,3 +176,17 @@ fn runs_draw_projected_demand_from_its_range_only_when_asked() {
     let given = OutlookSettings { vary_demand: true, ..with_gain(&city, 100, 2025) };
     assert!(Outlook::new(&city, given).unwrap_err().to_string().starts_with("`vary_demand` has no effect"));
 }
+
+#[test]
+fn the_range_of_demand_is_explained_once_and_given_again_only_where_it_differs() {
+    let mut settings = OutlookSettings { runs: 0, ..OutlookSettings::new(2025) };
+    let mut fast = Scenario::new("fast");
+    fast.demand.pace = Some(2.0);
+    settings.scenarios.extend([Scenario { compactness: 0.5, ..Scenario::new("compact") }, fast]);
+    let result = forecast(&synthetic_city(96, 1).unwrap(), settings, &nearby(Scope::Urban));
+    let notes = result.notes.iter().map(ToString::to_string);
+    let ranges = Vec::from_iter(notes.filter(|note| note.contains("80% range")));
+    assert_eq!(ranges.len(), 2, "{ranges:?}");
+    assert!(ranges[0].starts_with("Projected demand is uncertain"), "{ranges:?}");
+    assert!(ranges[1].starts_with("fast: the 80% range"), "{ranges:?}");
+}

@@ -72,7 +72,7 @@ fn classes_taken(forecast: &Forecast) -> Vec<usize> {
 
 /// To two digits, with its sign, and with commas or in words.
 fn roughly(value: f64) -> String {
-    let rounded: f64 = Roughly(value.abs()).to_string().parse().expect("it displays as a number");
+    let rounded = Roughly(value.abs()).rounded();
     match rounded.copysign(value) {
         signed if rounded >= 1e9 => brief(signed / 1e9) + " billion",
         signed if rounded >= 1e6 => brief(signed / 1e6) + " million",
