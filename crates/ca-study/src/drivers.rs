@@ -1,7 +1,7 @@
 //! The drivers by themselves, and what they do for a model of past change.
 
 use ca_core::{
-    Driver, DriverKind, Error, Fit, History, Landscape, Method, ModelSource, NODATA, Progress, Result, Scope,
+    Driver, DriverKind, Error, Fit, History, Landscape, Method, NODATA, Progress, Result, Scope,
     Stage, Task, Year, row_major,
 };
 use ca_features::{Collinearity, Influence, influences};
@@ -9,6 +9,7 @@ use ndarray::{Array2, Zip};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
+use crate::fit::fit;
 use crate::leaks::Growth;
 use crate::seconds::timed;
 use crate::{Note, Seconds, runner};
@@ -161,10 +162,7 @@ impl DriverAnalysis {
             Growth::of(task.history(), (from, to))?.map(|growth| growth.suspect_drivers()).transpose()?;
         self.notes.extend(suspects.into_iter().flatten().map(|suspect| Note::Suspect(suspect, (from, to))));
         let mut seconds = Seconds::default();
-        let fit = timed(&mut seconds.fit, || match method.source() {
-            ModelSource::Learned(learner) => learner.fit(&task, progress),
-            ModelSource::Ready(model) => Ok(Fit::new(model.clone())),
-        })?;
+        let fit = timed(&mut seconds.fit, || fit(method, Some(&task), progress))?;
         let end = history.map(to)?;
         let influences = timed(&mut seconds.score, || {
             influences(fit.model.as_ref(), &self.start, end, scope, seed, progress)

@@ -40,6 +40,7 @@ mod demand;
 mod drivers;
 mod evaluate;
 mod extrapolation;
+mod fit;
 mod forecast;
 mod impact;
 mod leaks;

@@ -10,8 +10,10 @@ mod outlook;
 mod part;
 mod result;
 
+use std::sync::Arc;
+
 pub use account::{LandAccount, LandFigures};
-use ca_core::{Fit, Method, ModelSource, Progress, Result};
+use ca_core::{Fit, Method, ModelSource, Progress, Result, Surface};
 pub use chances::Chances;
 pub use ensemble::Ensemble;
 pub use estimate::Estimate;
@@ -27,8 +29,9 @@ use serde_json::json;
 
 use crate::check::barred_growth;
 use crate::extrapolation::TrainingRange;
+use crate::fit::fit;
 use crate::leaks::Growth;
-use crate::runner::{self, RandomRuns, Runner, Steps, Timeline};
+use crate::runner::{self, RandomRuns, Run, Runner, Steps, Timeline};
 use crate::seconds::timed;
 use crate::{DemandNote, Note, Seconds};
 
@@ -77,7 +80,7 @@ impl Serialize for Forecast {
             "calibration": self.outlook.calibration(),
             "demand": self.baseline().steps.iter().map(|step| step.changes.len()).sum::<usize>(),
             "runs": settings.runs,
-        "vary_demand": settings.vary_demand,
+            "vary_demand": settings.vary_demand,
             "zones": settings.zones.as_ref().map(|zones| zones.names()),
             "method": self.method,
             "scenarios": self.results,
@@ -96,13 +99,12 @@ impl Outlook {
         self.forecast_with_parts(method, &|_| Ok(None), progress)
     }
 
-    fn fit(&self, method: &Method, progress: Progress<'_>) -> Result<Fit> {
-        match method.source() {
-            ModelSource::Learned(learner) => {
-                learner.fit(self.task.as_ref().expect("a learner with no task was refused"), progress)
-            }
-            ModelSource::Ready(model) => Ok(Fit::new(model.clone())),
-        }
+    /// The timeline of the scenario of this `number`, its suitability in each epoch, and its likeliest run.
+    fn simulate(&self, runner: &mut Runner<'_>, number: usize) -> Result<(Timeline<'_>, Vec<Arc<Surface>>, Run)> {
+        let timeline = Timeline::new(self, number, runner.steps().unwrap_or(Steps::DatedYearly))?;
+        let surfaces = runner.surfaces(&timeline, self.start.clone())?;
+        let run = runner.run(&timeline, &surfaces, self.settings.seed)?;
+        Ok((timeline, surfaces, run))
     }
 
     /// The same forecast, with runs that [`Outlook::ensemble_part`] made. `parts` gives the part that starts with the run of
@@ -131,16 +133,14 @@ impl Outlook {
             let suspects = growth.suspect_drivers()?.into_iter();
             notes.extend(suspects.map(|suspect| Note::Suspect(suspect, task.period())));
         }
-        let fit = timed(&mut seconds.fit, || self.fit(method, progress))?;
+        let fit = timed(&mut seconds.fit, || fit(method, self.task.as_ref(), progress))?;
         let range = TrainingRange::of(method, self.task.as_ref(), &self)?;
         let mut runner = Runner::new(&self, method, fit.model.as_ref(), self.task.as_ref(), progress)?;
         let mut results = Vec::<ScenarioResult>::new();
         let surroundings = timed(&mut seconds.score, || Surroundings::of(&self.start))?;
         let mut baseline = None;
         for number in 0..self.settings.scenarios.len() {
-            let timeline = Timeline::new(&self, number, runner.steps().unwrap_or(Steps::DatedYearly))?;
-            let surfaces = runner.surfaces(&timeline, self.start.clone())?;
-            let run = runner.run(&timeline, &surfaces, self.settings.seed)?;
+            let (timeline, surfaces, run) = self.simulate(&mut runner, number)?;
             let (first_surface, _) = baseline.get_or_insert_with(|| (surfaces[0].clone(), run.gap.demanded));
             let (realisation, ensemble) = timed(&mut seconds.allocate, || -> Result<_> {
                 let random = RandomRuns::new(&runner, &timeline, &surfaces, &run, self.settings.seed)?;

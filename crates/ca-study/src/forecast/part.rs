@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Outlook, Surroundings, ensemble};
 use crate::Step;
-use crate::runner::{RandomRuns, Runner, Steps, Timeline};
+use crate::fit::fit;
+use crate::runner::{RandomRuns, Runner, Timeline};
 
 /// Some of the runs of every scenario's ensemble. It serialises, but only for the same release to read.
 ///
@@ -79,13 +80,11 @@ impl Outlook {
             numbers.start.saturating_add(1)..=self.settings.runs,
         )?;
         self.check(method)?;
-        let fit = self.fit(method, progress)?;
+        let fit = fit(method, self.task.as_ref(), progress)?;
         let mut runner = Runner::new(self, method, fit.model.as_ref(), self.task.as_ref(), progress)?;
         let surroundings = Surroundings::of(&self.start)?;
         let of_scenario = |number| {
-            let timeline = Timeline::new(self, number, runner.steps().unwrap_or(Steps::DatedYearly))?;
-            let surfaces = runner.surfaces(&timeline, timeline.outlook.start.clone())?;
-            let likeliest = runner.run(&timeline, &surfaces, self.settings.seed)?;
+            let (timeline, surfaces, likeliest) = self.simulate(&mut runner, number)?;
             let runs = RandomRuns::new(&runner, &timeline, &surfaces, &likeliest, self.settings.seed)?;
             let mut members = Vec::new();
             while members.len() < numbers.len() {

@@ -1,7 +1,7 @@
 //! Fitting a model on a sample of a region.
 
 use ca_core::{
-    AutomatonSettings, Driver, Error, Fit, Grid, History, Method, ModelSource, NODATA, Progress, Result,
+    AutomatonSettings, Driver, Error, Fit, Grid, History, Method, NODATA, Progress, Result,
     Stream, Transitions,
 };
 use ndarray::{Array2, ArrayView2, s};
@@ -115,12 +115,7 @@ pub fn fit(
     let start = sample.landscape(sample.years().last().copied().unwrap_or(settings.to))?;
     let task = settings.task(sample, start.year())?;
     runner::check(method, sample, &Transitions::new(settings.scope, sample.legend())?, task.as_ref())?;
-    let fit = match method.source() {
-        ModelSource::Learned(learner) => {
-            learner.fit(task.as_ref().expect("a learner with no task was refused"), progress)?
-        }
-        ModelSource::Ready(model) => Fit::new(model.clone()),
-    };
+    let fit = crate::fit::fit(method, task.as_ref(), progress)?;
     let notes = [Note::on_drivers(sample, start.year()), runner::notes(method, &fit, &start)].concat();
     Ok((fit, notes))
 }
