@@ -100,4 +100,4 @@ pub use tile_index::write_vrt;
 #[cfg(feature = "geopackage")]
 pub use vector::{Attribute, write_polygons};
 pub use vector::{Overlay, Vector, VectorOptions, VectorSummary};
-pub use write::{write_bands, write_map};
+pub use write::{write_atomically, write_bands, write_map};

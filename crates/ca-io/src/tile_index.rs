@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ca_core::Legend;
 
-use crate::write::{class_elements, element, escape};
+use crate::write::{class_elements, element, escape, write_atomically};
 use crate::{Error, Georeference, Raster, Result};
 
 /// Writes a VRT of the grid `place` from one-band `tiles` that [`write_map`](crate::write_map), with this `legend`, or
@@ -52,5 +52,5 @@ pub fn write_vrt(path: &Path, place: &Georeference, tiles: &[String], legend: Op
         band,
         "</VRTRasterBand>\n</VRTDataset>\n".to_owned(),
     ];
-    std::fs::write(path, text.concat()).map_err(|cause| Error::write(path, cause))
+    write_atomically(path, text.concat().as_bytes()).map_err(|cause| Error::write(path, cause))
 }

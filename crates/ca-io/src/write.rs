@@ -107,12 +107,13 @@ fn save<C: Copy + Sync, T: tiff::Sample + Copy + Sync + ToString>(
     store: impl Fn(C) -> T + Sync,
     aux: Option<String>,
 ) -> Result<()> {
-    let mut image = draft(path)?;
+    let new_draft = || draft(path).map_err(|cause| Error::write(path, cause));
+    let mut image = new_draft()?;
     tiff::write(image.as_file_mut(), place, bands, nodata, store)
         .map_err(|cause| Error::write(path, cause))?;
     let mut drafts = vec![(image, path.to_owned())];
     if let Some(xml) = aux {
-        let mut file = draft(path)?;
+        let mut file = new_draft()?;
         file.write_all(element("PAMDataset", &xml).as_bytes()).map_err(|cause| Error::write(path, cause))?;
         drafts.push((file, sidecar::appended(path, "aux.xml")));
     }
@@ -127,11 +128,20 @@ fn save<C: Copy + Sync, T: tiff::Sample + Copy + Sync + ToString>(
     Ok(())
 }
 
+/// Writes a file that is whole or as it was before, even if the process is killed.
+///
+/// # Errors
+/// If it cannot be written.
+pub fn write_atomically(path: impl AsRef<Path>, bytes: &[u8]) -> std::io::Result<()> {
+    let mut file = draft(path.as_ref())?;
+    file.write_all(bytes)?;
+    file.persist(path).map(drop).map_err(|cause| cause.error)
+}
+
 /// A temporary file beside `path`, with the permissions of any new file.
-pub(crate) fn draft(path: &Path) -> Result<NamedTempFile> {
+pub(crate) fn draft(path: &Path) -> std::io::Result<NamedTempFile> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let create = |name: &Path| std::fs::File::create_new(name);
-    tempfile::Builder::new().make_in(folder, create).map_err(|cause| Error::write(path, cause))
+    tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))
 }
 
 pub(crate) fn class_elements(legend: &Legend) -> Option<String> {

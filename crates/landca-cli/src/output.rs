@@ -7,7 +7,6 @@ use landca::{Invocation, OutputFolder, Study};
 
 use crate::Outcome;
 use crate::repeat::Repeat;
-use crate::run::study_file;
 
 #[derive(clap::Args)]
 pub(crate) struct OutputArgs {
@@ -54,7 +53,7 @@ impl OutputArgs {
     ) -> Outcome<Option<Invocation>> {
         let plain = self.plain_figures.then(|| "--plain-figures".to_owned());
         let arguments = [command.to_owned()].into_iter().chain(own).chain(plain).collect();
-        let study = std::path::absolute(study_file(study.to_owned()))?;
+        let study = std::path::absolute(Study::file_at(study))?;
         // JSON cannot hold a path that is not Unicode.
         Ok(study.to_str().is_some().then_some(Invocation { study, arguments }))
     }

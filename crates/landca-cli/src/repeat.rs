@@ -60,7 +60,7 @@ impl Repeat {
 
 pub(crate) fn run(Args { record, study, anyway, threads, device, out }: Args) -> Outcome {
     let past = match study {
-        Some(study) => PastRun::read_for_study(&record, crate::run::study_file(study))?,
+        Some(study) => PastRun::read_for_study(&record, landca::Study::file_at(&study))?,
         None => PastRun::read(&record)?,
     };
     let repeat = Repeat { past, record, anyway };

@@ -1,6 +1,6 @@
 //! What the commands that run a model share.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::ValueEnum;
 use landca::core::{Rule, Scope};
@@ -135,11 +135,6 @@ impl RunArgs {
             self.output.invocation(command, study, own.into_iter().chain(shared.into_iter().flatten()))?;
         Ok(Options { invocation, ..options.clone() })
     }
-}
-
-/// The study file that a path stands for.
-pub(crate) fn study_file(path: PathBuf) -> PathBuf {
-    if path.is_dir() { path.join("study.toml") } else { path }
 }
 
 pub(crate) fn argument(option: &str, choice: &impl ValueEnum) -> String {

@@ -62,7 +62,7 @@ pub fn write_polygons(
     let path = path.as_ref();
     let grid = place.grid()?;
     grid.check("the labels", labels.dim())?;
-    let file = draft(path)?.into_temp_path();
+    let file = draft(path).map_err(|cause| Error::write(path, cause))?.into_temp_path();
     let write = || {
         let database = Connection::open(&file)?;
         database.execute_batch(include_str!("geopackage.sql"))?;

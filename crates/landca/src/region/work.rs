@@ -1,6 +1,5 @@
 //! The hidden folder in which a region's tasks leave their results.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use ca_report::WriteError;
@@ -74,10 +73,7 @@ impl<'a> Work<'a> {
     /// The file is whole or absent, even if the process is killed.
     pub(super) fn write_bytes(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.path(name);
-        let draft = tempfile::Builder::new().make_in(&self.folder, |name| std::fs::File::create_new(name));
-        let mut draft = draft.map_err(failure(&path))?;
-        draft.write_all(bytes).map_err(failure(&path))?;
-        draft.persist(&path).map(drop).map_err(|cause| failure(&path)(cause.error))
+        ca_io::write_atomically(&path, bytes).map_err(failure(&path))
     }
 
     pub(super) fn read_bytes(&self, name: &str) -> Result<Vec<u8>> {

@@ -11,7 +11,7 @@ pub(super) const TOP_LEVEL: &str = "the study file";
 
 /// The study file that `path` stands for, and its folder.
 pub(crate) fn locate(path: &Path) -> (PathBuf, PathBuf) {
-    let file = if path.is_dir() { path.join("study.toml") } else { path.to_owned() };
+    let file = super::Study::file_at(path);
     let folder = file.parent().unwrap_or(Path::new("")).to_owned();
     (file, folder)
 }

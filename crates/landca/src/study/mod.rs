@@ -94,6 +94,11 @@ pub struct Study {
 }
 
 impl Study {
+    /// The study file that `path` stands for: `study.toml` in it if it is a folder, or else itself.
+    pub fn file_at(path: &Path) -> PathBuf {
+        if path.is_dir() { path.join("study.toml") } else { path.to_owned() }
+    }
+
     /// Reads the study file at `path`, or the `study.toml` in that folder, and every file that it lists.
     ///
     /// # Errors
