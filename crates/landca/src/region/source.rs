@@ -78,8 +78,7 @@ impl Source {
     ) -> Result<(Study, Chunk)> {
         let window = core.grown(halo, self.place.shape());
         let mut study = self.read(&window, codes, wanted, settings)?;
-        let options = study.options_for([settings.model.as_deref()], &settings.options)?;
-        let outlook = study.outlook_settings(settings.to, &options)?;
+        let outlook = study.outlook_settings(settings.to, &settings.options)?;
         let chunk = Chunk::new(&study.history, outlook, &window, core.clone())?;
         Ok((study, chunk))
     }
@@ -90,7 +89,13 @@ impl Source {
 
     /// The first cell alone, which has all the settings and names all the files.
     pub(super) fn corner(&self, settings: &RegionSettings) -> Result<(Study, Chunk)> {
-        self.chunk((&Window { rows: 0..1, cols: 0..1 }, 0), &self.codes(), Wanted::All, settings)
+        let cell = Window { rows: 0..1, cols: 0..1 };
+        let mut study = self.read(&cell, &self.codes(), Wanted::All, settings)?;
+        // A model may imply a scope that chunks refuse. Finding it reads any stored model, so only this chunk does.
+        let options = study.options_for([settings.model.as_deref()], &settings.options)?;
+        let outlook = study.outlook_settings(settings.to, &options)?;
+        let chunk = Chunk::new(&study.history, outlook, &cell, cell.clone())?;
+        Ok((study, chunk))
     }
 
     /// A hash of all that decides the results.

@@ -54,13 +54,16 @@ impl Region {
     pub(super) fn fit(&self, work: &Work<'_>, progress: Progress<'_>) -> Result<()> {
         let (plan, settings): (Plan, _) = (work.read(Plan::FILE)?, &self.settings);
         let read = |window| self.source.read(window, &plan.codes, Wanted::All, settings);
-        let mut study = read(plan.sample.first().ok_or_else(|| work.damaged(Plan::FILE))?)?;
+        let (first, rest) = plan.sample.split_first().ok_or_else(|| work.damaged(Plan::FILE))?;
+        let mut study = read(first)?;
         let method = study.method(settings.model.as_deref(), &settings.options)?;
         let outlook = study.outlook_settings(settings.to, &settings.options)?;
         let mut sample = study.history;
         if sample.grid().shape() != self.source.place.shape() {
-            let blocks =
-                plan.sample.iter().map(|window| Ok(read(window)?.history)).collect::<Result<Vec<_>>>()?;
+            let mut blocks = vec![sample];
+            for window in rest {
+                blocks.push(read(window)?.history);
+            }
             sample = region::mosaic(&blocks, |shape| self.source.place.typical_grid(shape))?;
         }
         for driver in sample.drivers().iter().filter(|driver| driver.kind() != ca_core::DriverKind::Bearing) {
