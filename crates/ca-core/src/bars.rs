@@ -38,8 +38,9 @@ impl Bars {
 }
 
 impl Supply {
-    /// Bars, in each of `areas`, its `(from, to)` changes by class index. Other changes go on there, as farmland may
-    /// become forest beyond a growth boundary. The areas take the place of any given before.
+    /// Forbids some changes in some `areas`. Each area is a mask with the `(from, to)` pairs of class indices that it
+    /// forbids. Other changes go on there, as farmland may become forest beyond a growth boundary. The areas take the
+    /// place of any given before.
     ///
     /// Where one class is barred from several others in the same cells, each of those may take its share, by present
     /// size, of the cells that are left.

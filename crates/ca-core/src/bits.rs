@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::Cell;
 
-/// The cells below `count` that pass `test`, rising.
+/// The cells of `0..count` for which `test` holds, rising.
 ///
 /// ```
 /// assert_eq!(ca_core::cells_where(200, |cell| cell % 64 == 63), [63, 127, 191]);

@@ -22,7 +22,7 @@ const BANDS: usize = 16;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Census {
-    /// The cells.
+    /// The number of cells.
     pub cells: Array2<u64>,
     /// Their area on the ground.
     pub square_metres: Array2<f64>,
@@ -77,7 +77,7 @@ impl Census {
         }))
     }
 
-    /// One of no land, whose tables have this `shape`.
+    /// A census of zeros, whose tables have this `shape`: `(zones, classes)`.
     pub fn empty(shape: (usize, usize)) -> Self {
         Self { cells: Array2::zeros(shape), square_metres: Array2::zeros(shape) }
     }

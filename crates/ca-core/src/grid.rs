@@ -201,7 +201,7 @@ impl Grid {
         self.shape_at(row, col as f64)
     }
 
-    /// The area of the cells `cols` of `row`, in square metres.
+    /// The summed area of the cells `cols` of `row`, in square metres.
     #[inline]
     pub fn area(&self, row: usize, cols: Range<usize>) -> f64 {
         self.spans(row, cols).map(|(span, cell)| span.len() as f64 * cell.area()).sum()

@@ -91,7 +91,7 @@ impl Landscape {
         Ok(self)
     }
 
-    /// The same landscape as one chunk of a region that has these `totals`, or with `None` as a whole.
+    /// The same landscape, as one chunk of a region that has these `totals`. With `None` it is a whole map.
     #[must_use]
     pub fn within_region(self, totals: Option<Arc<RegionTotals>>) -> Self {
         Self { region: totals, cache: None, ..self }

@@ -61,8 +61,9 @@ impl Task {
 
     /// Learn from `history` as known in `year`, in order to simulate `horizon` years.
     ///
-    /// The calibration period ends in `year`. Of those that show change, it is among the ones at whose start the
-    /// most drivers were known, and of these the one nearest the horizon in length.
+    /// The calibration period ends in `year`. It starts at an earlier map since which [enough has
+    /// changed](Task::check_change). Maps at whose date the most drivers were known are preferred, and then the one
+    /// whose period is nearest `horizon` in length.
     ///
     /// # Errors
     /// If `year` has no map or none before it, `horizon` is not 1 to 1,000, or the scope needs an urban class
@@ -171,7 +172,7 @@ pub struct Fit {
 }
 
 impl Fit {
-    /// A fit with nothing to report.
+    /// A fit with no notes, curves or coefficients.
     pub fn new(model: impl SuitabilityModel + 'static) -> Self {
         Self {
             model: Arc::new(model),
@@ -201,7 +202,7 @@ pub struct Coefficient {
     pub input: String,
     /// The change in log odds for a unit of the scaled input.
     pub estimate: f64,
-    /// Its standard error, allowing for the likeness of nearby cells.
+    /// Its standard error, allowing for spatial autocorrelation.
     pub standard_error: f64,
 }
 

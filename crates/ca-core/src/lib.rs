@@ -21,14 +21,17 @@
 //! | To | Use |
 //! |---|---|
 //! | hold dated maps and drivers | [`History`], [`Landscape`], [`Grid`], [`Legend`], [`Driver`] |
-//! | describe a cell's surroundings | [`Neighbourhood`],  [`Patches`] |
+//! | count land and its change | [`class_totals`], [`cross_table`], [`Census`], [`Zones`] |
+//! | describe a cell's surroundings | [`Neighbourhood`], [`Patches`] |
 //! | derive a driver | [`distance_to`], [`density()`], [`slope`], [`aspect`] |
-//! | say how suitable land is | [`SuitabilityModel`], [`Surface`]; [`Learner`] and [`Task`] to fit one |
+//! | say which changes are modelled | [`Scope`], [`Transitions`], [`Role`] |
+//! | say how suitable land is | [`SuitabilityModel`], [`Surface`]; [`Learner`], [`Task`] and [`Fit`] to fit one |
 //! | store a model of one's own | [`StoredModel`], [`TrainingRecord`] |
 //! | say how much changes | [`Demand`], [`Markov`], [`Constraints`], [`Supply`], [`Plan`] |
 //! | weigh neighbours, costs and random draws | [`TransitionRule`], [`ProductRule`] |
 //! | choose the cells | [`Allocator`]: [`Ranked`], [`Threshold`], [`Roulette`], [`PatchGrower`] |
 //! | run it | [`Automaton`], [`AutomatonSettings`], [`Method`], [`Stepper`], [`Progress`] |
+//! | make random draws that repeat | [`Stream`] |
 //! | try things out | [`synthetic_city`] |
 //!
 //! # Conventions
@@ -52,18 +55,14 @@ mod density;
 mod distance;
 mod driver;
 mod error;
-mod members;
-mod method;
-mod settings;
-mod supply;
-mod training_record;
-
 mod fit_note;
 mod grid;
 mod history;
 mod landscape;
 mod learner;
 mod legend;
+mod members;
+mod method;
 mod model;
 mod model_file;
 mod neighbourhood;
@@ -75,12 +74,15 @@ mod region_totals;
 mod rule;
 mod rule_name;
 mod scope;
+mod settings;
 mod spelling;
 mod stepper;
 mod stored_model;
+mod supply;
 mod surface;
 mod synthetic;
 mod terrain;
+mod training_record;
 mod transitions;
 mod urban_class;
 
@@ -95,17 +97,13 @@ pub use density::density;
 pub use distance::distance_to;
 pub use driver::{Driver, DriverKind};
 pub use error::{Error, Result};
-pub use method::{Method, ModelSource};
-pub use settings::{AllocatorKind, AutomatonSettings, Rule};
-pub use supply::Supply;
-pub use training_record::{Provenance, TrainingRecord};
-
 pub use fit_note::FitNote;
 pub use grid::{Cell, CellShape, Grid, row_major};
 pub use history::{History, Year};
 pub use landscape::Landscape;
 pub use learner::{Coefficient, Fit, Learner, Task, TrainingCurve};
 pub use legend::{Class, ClassSet, Legend, NODATA, Role};
+pub use method::{Method, ModelSource};
 pub use model::{Reach, SuitabilityModel, check_cells};
 pub use model_file::ModelFile;
 /// The version of `ndarray` that maps are given in.
@@ -120,10 +118,13 @@ pub use random::Stream;
 pub use region_totals::{RegionPatches, RegionTotals};
 pub use rule::{Candidates, ProductRule, TransitionRule};
 pub use scope::Scope;
+pub use settings::{AllocatorKind, AutomatonSettings, Rule};
 pub use spelling::{closest_name, suggest_name};
 pub use stepper::{Change, Stepper};
 pub use stored_model::StoredModel;
+pub use supply::Supply;
 pub use surface::Surface;
 pub use synthetic::{SyntheticCity, synthetic_city};
 pub use terrain::{aspect, slope};
+pub use training_record::{Provenance, TrainingRecord};
 pub use transitions::Transitions;

@@ -66,7 +66,7 @@ impl Method {
         }
     }
 
-    /// Calls it something else in tables.
+    /// Replaces its name.
     #[must_use]
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }

@@ -8,7 +8,7 @@ use crate::{Cell, ClassSet, Error, Result, row_major};
 
 /// The weighted cells around a cell, itself left out.
 ///
-/// In a study file: `{ moore = 3 }`, `{ von-neumann = 2 }` or `{ rings = [3, 2, 1] }`.
+/// It serialises as, in TOML, `{ moore = 3 }`, `{ von-neumann = 2 }` or `{ rings = [3, 2, 1] }`.
 ///
 /// ```
 /// use ca_core::Neighbourhood;

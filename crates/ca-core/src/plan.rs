@@ -132,7 +132,7 @@ impl Plan {
         Ok(Some(worst))
     }
 
-    /// Deals out `changes`, which were made for this plan in order of priority, to the steps of
+    /// Splits `changes`, which were made for this plan and are in order of priority, among the steps of
     /// [`Plan::pass_through`]. Without such steps there is one.
     pub fn date(&self, changes: Vec<crate::Change>) -> Vec<Vec<crate::Change>> {
         let Some(last) = self.milestones.last() else { return vec![changes] };

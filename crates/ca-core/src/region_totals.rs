@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Connectivity, Year};
 
-/// The counts over a whole region on which features of one chunk depend, however wide its halo.
+/// What the features of one chunk need to know of the whole region: counts that no margin around the chunk could give.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RegionTotals {
     /// For each earlier map, what `ca_features::urban_gain_counts` gives, summed over the region.
@@ -15,13 +15,13 @@ pub struct RegionTotals {
     pub patches: Vec<RegionPatches>,
 }
 
-/// The sizes of the patches of some classes.
+/// The sizes, over the whole region, of the patches of some classes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RegionPatches {
     /// The code of each class, and whether the patches are of it.
     pub classes: Vec<(i64, bool)>,
     /// Which cells touch.
     pub connectivity: Connectivity,
-    /// Cells of the chunk as `(row, column)`, each with the cells that its patch has in the region.
+    /// Cells of the chunk as `(row, column)`, each with the size of its patch in cells.
     pub sizes: Vec<((usize, usize), u64)>,
 }

@@ -9,7 +9,8 @@ use crate::{
     Task, Threshold, Transitions,
 };
 
-/// A published transition rule, with its allocator and steps.
+/// A published transition rule, with its allocator and steps. `S` is suitability, `N` the target's share of the
+/// neighbours, and `R` the random term of [`ProductRule`], whose exponent is `k`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
@@ -209,7 +210,8 @@ impl AutomatonSettings {
         Ok(Automaton { rule: Arc::new(self.rule()?), allocator, steps: self.steps.unwrap_or(1) })
     }
 
-    /// The grower of patches like those of the task's period, or with no task of typical ones, under these factors.
+    /// A [`PatchGrower`] calibrated on `task`, or a typical one if there is none, scaled by `patch_size` and
+    /// `outlying`.
     ///
     /// # Errors
     /// If a factor is out of range.

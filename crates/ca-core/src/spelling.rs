@@ -1,6 +1,6 @@
 //! What a mistyped name was meant to be.
 
-/// The one of `known` that `word` could be a slip for, in any case. `None` if no name is that close.
+/// The one of `known` of which `word` could be a misspelling, ignoring case. `None` if no name is that close.
 ///
 /// ```
 /// let known = ["title", "drivers", "elevation"];

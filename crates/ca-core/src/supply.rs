@@ -54,8 +54,9 @@ impl Supply {
         Self::counted(start.clone(), scope, constraints.clone(), all, protected)
     }
 
-    /// That of land that is not in memory, from the cells `[zones, classes]` that it has in `all` and that are `protected`. Only
-    /// the names of the constraints' zones are used. It says what totals can be reached, and has no cells.
+    /// The supply of land that is not in memory, from two tables of cells `[zones, classes]`: `all` of them, and those
+    /// that are `protected`. Only the names of the constraints' zones are used. It says what totals can be reached, but
+    /// its [cells](Supply::cells) are empty.
     ///
     /// # Errors
     /// As [`Supply::new`], or if a table has another shape.
@@ -105,7 +106,8 @@ impl Supply {
         self.unprotected.view()
     }
 
-    /// Its map once the rising `cells` have been built on, each with the urban class that a simulation would give it.
+    /// The start map after `cells`, in rising order, have become urban. Each takes the urban class that a simulation
+    /// would give it.
     ///
     /// # Errors
     /// If they are out of order, off the grid or nodata.
@@ -154,7 +156,7 @@ impl Supply {
     }
 
     /// The totals by label that a zone can reach and that come nearest its `goals`. Labels with no goal share the rest
-    /// as the `probabilities` of going `[from, to]` would have them do, or else in proportion to their size.
+    /// by the transition `probabilities`, `[from, to]`, or else in proportion to their size.
     ///
     /// # Errors
     /// If there is no such zone, or an argument does not have an entry for each label.

@@ -56,7 +56,7 @@ impl Surface {
         &self.0
     }
 
-    /// Gives up the surface, and keeps its rasters.
+    /// The rasters, without a copy.
     pub fn into_layers(self) -> Vec<Array2<f32>> {
         self.0
     }

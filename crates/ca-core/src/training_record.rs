@@ -45,7 +45,7 @@ impl TrainingRecord {
         Self { legend, scope, period, cell_size, driver_ranges: Vec::new() }
     }
 
-    /// That of a task, with no driver ranges yet.
+    /// The record of a model fitted on `task`, with no driver ranges yet.
     pub fn of(task: &Task) -> Self {
         Self::new(task.history().legend().clone(), task.scope(), task.period(), cell_size(task.history()))
     }

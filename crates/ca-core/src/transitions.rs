@@ -154,7 +154,7 @@ impl Transitions {
         labels
     }
 
-    /// Adds up a number for each class to one for each label.
+    /// For each label, the sum of `by_class(class index)` over its classes.
     pub fn by_label<T: Copy + std::iter::Sum>(&self, by_class: impl Fn(usize) -> T) -> Vec<T> {
         self.groups.iter().map(|group| group.iter().map(|class| by_class(class.into())).sum()).collect()
     }

@@ -25,7 +25,7 @@ pub struct Collinearity {
 }
 
 impl Collinearity {
-    /// That of `table`, `[cells, columns]`, whose values should be finite.
+    /// Measures `table`, `[cells, columns]`, whose values should be finite.
     pub fn new(table: ArrayView2<'_, f32>) -> Self {
         let pearson = correlations(table.mapv(f64::from));
         let mut ranked = Array2::zeros(table.dim());

@@ -20,7 +20,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | describe a cell and its surroundings | [`Feature`], [`FeatureMaps`]; [`cell_context`], [`window_context`] |
+//! | describe a cell and its surroundings | [`Feature`], [`Mask`], [`Cover`], [`FeatureMaps`]; [`cell_context`], [`window_context`] |
 //! | choose cells to learn from | [`Sampling`], [`Samples`], [`HoldoutBlocks`] |
 //! | encode and scale features and drivers | [`InputPlan`], [`Inputs`], [`Scaling`] |
 //! | read tables and augmented windows | [`InputReader`], [`Orientation`] |

@@ -21,8 +21,9 @@ pub enum Design {
     /// Every cell is as likely as any other, so change is as rare as on the map and `changed_share` is not used. A map
     /// with no more cells than are asked for is taken whole. The split is random.
     Random,
-    /// Half the unchanged cells come from within three cells of urban land, where the hard choices are, and
-    /// are weighted to undo that. Whole blocks are held out, and scores are scaled back to probabilities on the map.
+    /// Half the unchanged cells come from within three cells of urban land, where they are hardest to tell from changed
+    /// ones, and are weighted to undo that. Whole blocks are held out, and scores are scaled back to probabilities on
+    /// the map.
     Focused,
 }
 
@@ -56,11 +57,11 @@ pub struct Sampling {
 pub struct Samples {
     /// Where they are, rising.
     pub cells: Vec<Cell>,
-    /// Its [label](Transitions::label) at the end.
+    /// Each cell's [label](Transitions::label) at the end.
     pub labels: Vec<u8>,
-    /// Whether it changed.
+    /// Whether each changed.
     pub changed: Vec<bool>,
-    /// Its weight in a loss. They average 1.
+    /// Each cell's weight in a loss. They average 1.
     pub weights: Vec<f32>,
     /// The positions of those to train on.
     pub training: Vec<usize>,
@@ -310,7 +311,7 @@ pub struct HoldoutBlocks {
 }
 
 impl HoldoutBlocks {
-    /// Those of a grid of `shape`, as `(rows, columns)`: about 24 to a side, of 4 to 32 cells.
+    /// The blocks of a grid of `shape`, as `(rows, columns)`: about 24 to a side, of 4 to 32 cells.
     pub fn new(shape: (usize, usize), seed: u64) -> Self {
         let side = (shape.0.saturating_mul(shape.1).isqrt() / 24).clamp(4, 32);
         Self { blocks: BlockGrid::new(shape, (side, side)), draws: Stream::new(seed, "validation blocks") }

@@ -28,7 +28,7 @@ impl Cover {
     }
 }
 
-/// Distance to urban land. With several targets, also the cell's class, without which no target could be told from
+/// Metres to urban land. With several targets, also the cell's class, without which no target could be told from
 /// another.
 pub fn distance_to_urban(transitions: &Transitions) -> Vec<Feature> {
     let present = Some(Cover::targets(transitions)).filter(|targets| targets.len() > 1).into_iter().flatten();

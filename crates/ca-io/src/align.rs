@@ -122,12 +122,14 @@ impl<'a> Alignment<'a> {
         })
     }
 
-    /// Majority if the raster has two or more cells to each of the grid's, or else nearest.
+    /// [`Resampling::Majority`] if the raster has two or more cells to each of the grid's, or else
+    /// [`Resampling::Nearest`].
     pub fn method_for_classes(&self) -> Resampling {
         if self.is_finer() { Resampling::Majority } else { Resampling::Nearest }
     }
 
-    /// Average if the raster has two or more cells to each of the grid's, or else bilinear.
+    /// [`Resampling::Average`] if the raster has two or more cells to each of the grid's, or else
+    /// [`Resampling::Bilinear`].
     pub fn method_for_quantities(&self) -> Resampling {
         if self.is_finer() { Resampling::Average } else { Resampling::Bilinear }
     }

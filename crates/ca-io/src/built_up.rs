@@ -144,8 +144,8 @@ impl Raster {
         }))
     }
 
-    /// The value past which a built-up amount has only markers, tagged or not: 100 if it is a percentage or a
-    /// share, or 65,534 if its highest value is 65,535.
+    /// The highest value that a built-up amount can have. Values above it mark nodata, whether or not the file says so.
+    /// It is 100 if it is a percentage or a share, or 65,534 if its highest value is 65,535.
     ///
     /// It is a percentage if it has values from 0 to 100 and above those only a few, such as 200, 254 and 255.
     ///

@@ -10,8 +10,9 @@
 //! - **Place** it: [`Georeference`] and [`Crs`].
 //! - **Align** it to another grid: [`Alignment`] and [`Resampling`].
 //! - **Rasterise** a shapefile, GeoJSON, GeoPackage, KML or points in a CSV file: [`Vector`] and [`Overlay`].
-//! - **Join** figures by district from a CSV file: [`read_statistics`] or [`Table`], with [`match_labels`].
-//! - **Write** a GeoTIFF: [`write_map`] and [`write_bands`]; or polygons in a GeoPackage: `write_polygons`.
+//! - **Join** figures by district from a CSV file: [`read_statistics`], or [`Table`] and [`Records`], with [`match_labels`].
+//! - **Write** a GeoTIFF: [`write_map`] and [`write_bands`]; a VRT of tiles: [`write_vrt`]; or polygons in a
+//!   GeoPackage: `write_polygons`.
 //!
 //! ```
 //! use ca_core::{CellShape, Class, Legend, NODATA, Role};

@@ -89,7 +89,7 @@ impl Raster {
         })
     }
 
-    /// Turns to a band, counted from 1, with its own nodata value. A band that is chosen is never a colour picture.
+    /// Chooses a band, counted from 1, with its own nodata value. A band that is chosen is never a colour picture.
     ///
     /// # Errors
     /// If the file has no such band.

@@ -33,8 +33,8 @@ pub struct Records {
 }
 
 impl Table {
-    /// The table from the first row that has one of `keys` as a heading, in any case. The first of them that it
-    /// has heads the key column.
+    /// The table from its header on, if it has one. The header is the first row that has one of `keys`, ignoring case,
+    /// and the first of `keys` in it names the key column.
     pub fn records(&self, keys: &[&str]) -> Option<Records> {
         let Rows { delimiter, found: key, header, mut rows } =
             self.rows(|row| keys.iter().find_map(|key| position(row, key)))?;

@@ -20,9 +20,9 @@ pub(crate) const MISSING: [&str; 11] = ["", "-", "..", "...", "…", ":", "na", 
 /// Reads figures from a CSV file whose column `key` names a district in each row.
 ///
 /// They are in `column`, and dated if there is also a column `year`. With no `column`, they are in every column
-/// headed by a year. The header is the first row that has `key`, whether commas, semicolons or tabs part it;
-/// figures may have a decimal comma and grouped thousands, if one of them shows which mark is which.
-/// An empty figure, `NA`, `-`, `..` or `:` is left out. For a file that is not UTF-8, use [`Table`].
+/// headed by a year. The header is the first row that has `key`, whether its separator is a comma, a semicolon or a
+/// tab; figures may have a decimal comma and grouped thousands, if one of them shows which mark is which. An empty
+/// figure, `NA`, `-`, `..` or `:` is left out. For a file that is not UTF-8, use [`Table`].
 ///
 /// # Errors
 /// If a column is missing, a figure is not plainly a number, or a district has two for one year.

@@ -40,7 +40,7 @@ pub struct Summary {
 }
 
 impl Raster {
-    /// Reads through the band, a few rows at a time, and sums it up.
+    /// The band's header and statistics. It is read a few rows at a time.
     ///
     /// # Errors
     /// If the file is damaged, or has over 2,000,000,000 cells.

@@ -8,7 +8,7 @@ use crate::encoding::Encoding;
 use crate::error::{Error, Result};
 use crate::text::decode;
 
-/// The text of a CSV file, parted by commas, semicolons or tabs.
+/// The text of a CSV file, separated by commas, semicolons or tabs.
 ///
 /// ```
 /// let folder = tempfile::tempdir()?;

@@ -34,7 +34,7 @@ pub(crate) fn decode(path: &Path, encoding: Option<Encoding>) -> Result<Option<S
     })
 }
 
-/// A label trimmed, and if it is a number spelled one way. To compare codes, use [`match_labels`].
+/// The text trimmed and, if it is a number, in one standard spelling. To compare codes, use [`match_labels`].
 ///
 /// ```
 /// assert_eq!(ca_io::label(" 0420.0 "), "420");

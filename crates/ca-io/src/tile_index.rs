@@ -7,8 +7,9 @@ use ca_core::Legend;
 use crate::write::{class_elements, element, escape, write_atomically};
 use crate::{Error, Georeference, Raster, Result};
 
-/// Writes a VRT of the grid `place` from one-band `tiles` that [`write_map`](crate::write_map), with this `legend`, or
-/// [`write_bands`](crate::write_bands) wrote. Their paths are relative to the VRT's folder.
+/// Writes a VRT of the grid `place` from one-band `tiles`. They are either maps that [`write_map`](crate::write_map)
+/// wrote with this `legend`, or quantities from [`write_bands`](crate::write_bands). Their paths are relative to the
+/// VRT's folder.
 ///
 /// # Errors
 /// If a tile cannot be opened or is not on the grid, or the file cannot be written.

@@ -130,7 +130,7 @@ impl Blocks {
 
     /// This figure of merit minus `other`'s, with its interval; `None` if fewer than 8 blocks have any change.
     ///
-    /// Both are scored on the same draws of blocks, so luck that they share cancels. The difference is clear
+    /// Both are scored on the same draws of blocks, so sampling error that they share cancels. The difference is clear
     /// when [`Interval::low`] is above 0.
     ///
     /// # Errors

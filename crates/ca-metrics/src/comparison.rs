@@ -104,7 +104,7 @@ impl<'a> Comparison<'a> {
         Ok(Toc::new(self.candidates(suitability)?))
     }
 
-    /// How well `probability` foretold observed change, in the cells that could change. NaN is nodata.
+    /// How well `probability` predicted observed change, in the cells that could change. NaN is nodata.
     ///
     /// # Errors
     /// If its shape is not that of the maps, or one of those cells has a value below 0 or above 1.

@@ -40,7 +40,7 @@ pub struct Intensities {
 }
 
 impl Intensities {
-    /// Those of an interval of so many `years`.
+    /// The intensities of the change in `matrix`, which took so many `years`.
     pub fn new(matrix: &TransitionMatrix, years: NonZeroU32) -> Self {
         let amounts = matrix.amounts();
         let start = amounts.sum_axis(Axis(1));

@@ -126,7 +126,8 @@ impl LandscapeIndices {
     ///
     /// Those in patches, mean shape and mean nearest neighbour are relative to the observed value; that in the
     /// largest patch is in percentage points over 100. It is 1 at best, has no lower bound, and is `None` if
-    /// either map has fewer than two patches. Like Kappa it flatters, since most patches were there at the start.
+    /// either map has fewer than two patches. Like Kappa it is high for any model, since most patches were there at the
+    /// start.
     pub fn similarity_to(&self, observed: &Self) -> Option<f64> {
         let relative = |simulated: f64, observed: f64| ratio((simulated - observed).abs(), observed);
         let differences = relative(self.patches as f64, observed.patches as f64)?

@@ -30,7 +30,7 @@
 //! | Is it surely better than another model? | spatial block bootstrap | [`Blocks`] |
 //! | Do two maps agree? | accuracy, Kappa, quantity, exchange, shift | [`Confusion`] |
 //! | Does suitability rank cells well? | total operating characteristic, AUC | [`Toc`], [`auc`] |
-//! | Are probabilities honest? | Brier score, reliability diagram | [`Reliability`] |
+//! | Are probabilities calibrated? | Brier score, reliability diagram | [`Reliability`] |
 //! | Does the map look right? | FRAGSTATS indices, Deep-CA's similarity | [`LandscapeIndices`] |
 //! | Does its growth look right? | sizes of new patches; infill, edge, outlying | [`GrowthPattern`], [`GrowthKind`] |
 //! | Where is it right? | figure of merit and accuracy by district | [`Comparison::by_zone`] |

@@ -29,9 +29,9 @@ pub struct TrainingTable {
     pub seed: u64,
 }
 
-/// A [`Learner`] made of a function that fits any classifier to a [`TrainingTable`] of 30,000 cells. That returns a
-/// function from inputs `[cells, inputs]` to probabilities `[cells, labels]`. The sampling is undone for it, so scores
-/// are probabilities of change on the map.
+/// A [`Learner`] made of a function that fits any classifier to a [`TrainingTable`] of 30,000 cells. The function
+/// returns another, from inputs `[cells, inputs]` to probabilities `[cells, labels]`. Those are corrected for the
+/// sampling, so scores are probabilities of change on the map.
 ///
 /// ```
 /// use ca_core::{Learner, Progress, Scope, Task};

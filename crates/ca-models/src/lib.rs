@@ -1,5 +1,5 @@
-//! Suitability models for land change: five published networks in [Burn](burn), three baselines, and `auto`, an
-//! ensemble that is the default.
+//! Suitability models for land change: five published networks in [Burn](burn), three baselines, a [`Pretrained`]
+//! network that needs no fitting, and `auto`, an ensemble that is the default.
 //!
 //! ```
 //! use ca_core::{Constraints, Demand, Learner, Plan, Progress, Scope, Task};

@@ -1,7 +1,9 @@
 //! Land-change results as one self-contained HTML page, with its figures as SVG and PNG, and its tables as CSV and
 //! a workbook.
 //!
-//! A [`ResultFolder`] writes the maps, figures and report of a validation, comparison or forecast from `ca-study`.
+//! A [`ResultFolder`] writes the maps, figures and report of any result of `ca-study`: a validation, comparison,
+//! forecast, sweep, calibration or benchmark, or an analysis of past change or of the drivers. It replaces no file that
+//! landca did not write.
 //!
 //! For a page of one's own, build a [`Page`] from top to bottom, and [render](Page::render) it to files in memory. The page needs no
 //! network, prints well and stays under 15 MB. Every string is treated as text, never as markup or a formula.

@@ -69,7 +69,7 @@ impl Page {
         self
     }
 
-    /// A conclusion in a box that cannot be missed, with the sentences that back it.
+    /// A conclusion in a coloured box, with the sentences that back it.
     pub fn verdict(
         &mut self,
         tone: Tone,

@@ -1,8 +1,8 @@
 //! The drivers by themselves, and what they do for a model of past change.
 
 use ca_core::{
-    Driver, DriverKind, Error, Fit, History, Landscape, Method, NODATA, Progress, Result, Scope,
-    Stage, Task, Year, row_major,
+    Driver, DriverKind, Error, Fit, History, Landscape, Method, NODATA, Progress, Result, Scope, Stage, Task,
+    Year, row_major,
 };
 use ca_features::{Collinearity, Influence, influences};
 use ndarray::{Array2, Zip};
@@ -39,7 +39,7 @@ pub struct DriverAnalysis {
     pub drivers: Vec<DriverSummary>,
     /// The names of the columns of `collinearity`: each quantity, and the sine and cosine of each bearing.
     pub columns: Vec<String>,
-    /// Among those, over the mapped cells, with nodata counted as the median.
+    /// The correlations among those columns, over the mapped cells, with nodata counted as the median.
     pub collinearity: Collinearity,
     /// What [`DriverAnalysis::explain`] found.
     pub explanation: Option<Explanation>,

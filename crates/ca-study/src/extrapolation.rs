@@ -12,9 +12,9 @@ use crate::Outlook;
 #[non_exhaustive]
 #[doc(alias = "Extrapolation")]
 pub struct Unfamiliar {
-    /// For each cell, indexed `(row, column)`, how many drivers are so at some date.
+    /// For each cell, indexed `(row, column)`, how many drivers are out of range at some date.
     pub drivers: Array2<u8>,
-    /// Each driver that is so somewhere, and in how many cells.
+    /// Each driver that is out of range somewhere, and in how many cells.
     pub cells: Vec<(String, u64)>,
 }
 

@@ -22,12 +22,15 @@
 //! | hold maps and drivers with their place on the earth, and check them | [`Dataset`], [`Findings`] |
 //! | describe past change, with no model | [`ChangeAnalysis`] |
 //! | test a model on a period whose end is known | [`Trial`], [`Evaluation`], [`Verdict`] |
+//! | sum up its scores over many periods or cities | [`compare_over`], [`mean_scores`], [`Benchmark`] |
 //! | see what the drivers are, and what they do for a model | [`DriverAnalysis`] |
 //! | try many settings, or search for the automaton's | [`Sweep`], [`Calibrator`] |
-//! | simulate the future | [`Outlook`], [`Forecast`] |
+//! | simulate the future | [`Outlook`], [`Forecast`], [`ScenarioResult`] |
 //! | set demand and policy | [`Scenario`], [`DemandSettings`], [`Protected`], [`Incentive`] |
+//! | see how uncertain a forecast is | [`Realisation`], [`Ensemble`], [`Chances`] |
 //! | count land, exposure and carbon by zone and date | [`LandAccount`], [`ExposureLayer`], [`ClassValues`] |
 //! | simulate a region by chunks | [`region`] |
+//! | estimate the memory of a run | [`Workload`] |
 //! | learn what a run assumed or doubts | [`Note`] |
 //!
 //! Rasters are indexed `(row, column)` with row 0 in the north. `ca-report` writes the results.

@@ -22,12 +22,12 @@ pub struct Workload {
 }
 
 impl Workload {
-    /// That of urban growth on a grid of so many `cells`, with so many `maps` and versions of `drivers`.
+    /// A run of urban growth on a grid of so many `cells`, with so many `maps` and versions of `drivers`.
     pub fn new(cells: usize, maps: usize, drivers: usize) -> Self {
         Self { cells, maps, drivers, targets: 1, model_bytes: 0, has_ensemble: false }
     }
 
-    /// That of a run on `history`.
+    /// A run on `history`.
     pub fn of(history: &History, scope: Scope) -> Self {
         let drivers = history.drivers().iter().map(|driver| driver.versions().count()).sum();
         let targets = scope.targets(history.legend()).map_or(1, |targets| targets.len());

@@ -109,7 +109,7 @@ impl Display for Note {
                 // Each scenario has a range, and only the baseline's is explained.
                 Self::Demand(DemandNote::Range(hectares, _)) => {
                     let [low, high] = hectares.map(Roughly);
-                    write!(f, "{name}: the 80% range of projected demand is {low} to {high} hectares.")
+                    write!(f, "{name}: the 80% range of demand is {low} to {high} hectares of new urban land.")
                 }
                 _ => write!(f, "{name}: {note}"),
             },

@@ -16,7 +16,7 @@ pub struct Seconds {
     pub predict: f64,
     /// Running the automaton.
     pub allocate: f64,
-    /// Scoring the result, and weighing the drivers.
+    /// Scoring the result, and measuring each driver's influence.
     pub score: f64,
 }
 

@@ -99,7 +99,7 @@ pub struct Spread {
 }
 
 impl Spread {
-    /// That of the defined `values`, if there is any.
+    /// The spread of the `values` that are defined, if any is.
     pub fn of(values: impl IntoIterator<Item = Option<f64>>) -> Option<Self> {
         let values = ndarray::Array1::from_iter(values.into_iter().flatten());
         let mean = values.mean()?;

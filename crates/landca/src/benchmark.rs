@@ -21,7 +21,7 @@ pub struct Case {
 }
 
 impl Case {
-    /// The length of period that is preferred.
+    /// The preferred length of a scored period, in years.
     pub const YEARS: u32 = 10;
 
     /// The study at `path` or, if that is a folder without a `study.toml`, that of each folder in it, by name.
@@ -89,8 +89,8 @@ impl Case {
 }
 
 impl Study {
-    /// The period that ends with the last map, and starts from the map nearest [`Case::YEARS`] earlier. That is among those
-    /// that have one before them, if any has.
+    /// The period that ends with the last map, and starts from the map nearest [`Case::YEARS`] earlier. The first map
+    /// is chosen only if there are just two.
     ///
     /// # Errors
     /// If there is only one map.

@@ -30,6 +30,7 @@
 //! | simulate the future, under scenarios | [`Outlook`], [`Scenario`], [`Forecast`] |
 //! | simulate a region that is too large to hold | [`Region`] |
 //! | write maps and the report | [`OutputFolder`]; for arrays, [`Dataset`] and [`report::ResultFolder`] |
+//! | see whether a run can be repeated | [`PastRun`] |
 //!
 //! Each part is also a crate of its own, and only `ca-models` builds Burn.
 //!
@@ -37,8 +38,8 @@
 //! |---|---|---|
 //! | [`core`] | `ca-core` | maps, neighbourhoods, rules, demand, allocation, the stepper |
 //! | [`features`] | `ca-features` | features, scaling, sampling, tiles and the null models |
-//! | the top level | `ca-study` | datasets, input checks, validation and forecasts |
-//! | [`models`] | `ca-models` | five published networks, three baselines, and `auto` |
+//! | the top level | `ca-study` | datasets, input checks, past change, validation, sweeps and forecasts |
+//! | [`models`] | `ca-models` | five published networks, three baselines, `pretrained` and `auto` |
 //! | [`metrics`] | `ca-metrics` | map comparison and landscape indices |
 //! | [`io`] | `ca-io` | rasters and vectors in and out, and their alignment |
 //! | [`report`] | `ca-report` | maps, charts and tables as one HTML page |
@@ -48,6 +49,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `geopackage` (default) | reading GeoPackages and writing `new_urban.gpkg`, with a bundled SQLite |
+//! | `gdal` | reading other formats, such as NetCDF, with the system's GDAL |
 //! | `gpu` | Burn's wgpu backend, for [`Device::gpu`](models::Device::gpu) |
 //! | `ndarray` | Burn's ndarray backend, for [`Device::ndarray`](models::Device::ndarray) |
 

@@ -54,7 +54,7 @@ pub trait Allocator: Send + Sync {
         true
     }
 
-    /// Whether demand limits it. If not, each allowed change has its whole pool as its quota in every step, and
+    /// Whether demand limits it. If not, the quota of each allowed change is the size of its pool in every step, and
     /// [`Allocator::meets_demand`] must be false.
     fn is_capped(&self) -> bool {
         true
@@ -93,7 +93,7 @@ impl Allocator for Roulette {
     }
 }
 
-/// ANN-CA's choice: a cell takes the target of its largest potential, if that passes a threshold.
+/// ANN-CA's allocator: a cell takes the target of its largest potential, if that passes a threshold.
 ///
 /// The best go first, and a target stops at its quota unless it is [uncapped](Threshold::uncapped).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -83,13 +83,14 @@ impl Pool<'_> {
         self.cells[self.position(member)]
     }
 
-    /// The model's score.
+    /// The model's score for `member` becoming `target`.
     #[inline(always)]
     pub fn suitability(&self, member: usize, target: usize) -> f32 {
         self.suitability[self.position(member) * self.quotas.len() + target]
     }
 
-    /// The rule's result: zero or more, and the same each time it is asked within a step.
+    /// The rule's potential for `member` becoming `target`: zero or more, and the same each time it is asked within a
+    /// step.
     #[inline(always)]
     pub fn potential(&self, member: usize, target: usize) -> f32 {
         self.potentials

@@ -81,7 +81,7 @@ pub fn cross_table(
 
 /// Whole numbers in proportion to `shares` that add up to `total`, by largest remainder.
 ///
-/// Shares that are not positive and finite get nothing; if all are such, so is the result all zeros.
+/// Shares that are not positive and finite get nothing; if all are such, the result is all zeros.
 ///
 /// ```
 /// assert_eq!(ca_core::apportion(&[0.55, 0.3, 0.15], 7), [4, 2, 1]);

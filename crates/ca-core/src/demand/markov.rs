@@ -24,10 +24,10 @@ pub struct Markov {
 impl Markov {
     /// Fits to [cross tables](crate::cross_table), each with the length of its interval in years.
     ///
-    /// Each interval is annualised by its own matrix root, and the results are averaged by length. A class
-    /// that is absent at the start of an interval learns nothing from it, and one that is always absent stays.
-    /// Negative entries of a root are set to zero; where the root's series does not converge, the interval's
-    /// change is spread evenly over its years.
+    /// Each interval is annualised by its own matrix root, and the results are averaged by length. An interval does not
+    /// count for a class that is absent at its start, and a class that is always absent never changes. Negative entries
+    /// of a root are set to zero; where the root's series does not converge, the interval's change is spread evenly
+    /// over its years.
     ///
     /// # Errors
     /// If there is no interval, one has no length, or the tables are not all the same square.

@@ -5,7 +5,8 @@ use ndarray::{Array2, ArrayView2};
 use super::flows::{self, Allowed, UNLIMITED};
 use super::network::Network;
 
-/// The cells that a label is to have. Where not all goals can be met, the later kinds here give way to the earlier.
+/// How many cells a [label](crate::Transitions::label) is to have, and with what priority. Where not all goals can be
+/// met, `Required` comes first and `Remainder` last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Goal {
     /// A figure that the user set.
@@ -17,7 +18,7 @@ pub enum Goal {
 }
 
 impl Goal {
-    /// Its cells.
+    /// The number of cells, whatever the priority.
     pub fn cells(self) -> u64 {
         let (Self::Required(cells) | Self::Named(cells) | Self::Remainder(cells)) = self;
         cells

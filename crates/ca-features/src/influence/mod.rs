@@ -146,7 +146,8 @@ impl Subset {
 /// [`Design::Focused`](crate::Design::Focused) sample with this `seed` holds out. A period that the model has not
 /// seen is better still. Drivers that mirror each other share their importance, or hide it.
 ///
-/// Intervals treat the blocks as independent samples of the map. They do not cover the luck of training.
+/// Intervals treat the blocks as independent samples of the map. They do not cover the variation between fits with
+/// different seeds.
 ///
 /// # Errors
 /// If `end` does not fit the grid, or the model fails.

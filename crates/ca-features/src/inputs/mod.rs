@@ -207,8 +207,9 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// Inputs whose scales are the same on every map. Each feature has rising knots, which go to even steps from the low to
-    /// the high end of its range. NaN counts as 0 before that. Features of the past look `lookback` years back.
+    /// Inputs whose scales are the same on every map. Each is `(feature, knots, [low, high])`, and the rising knots are
+    /// mapped to even steps from `low` to `high`. A raw NaN counts as 0. Features of the past look `lookback` years
+    /// back.
     pub fn fixed(features: impl IntoIterator<Item = (Feature, Vec<f32>, [f32; 2])>, lookback: u32) -> Self {
         let column = |(feature, knots, range)| Column {
             feature,

@@ -23,7 +23,7 @@ pub struct VectorSummary {
 }
 
 impl Vector {
-    /// Sums it up.
+    /// Its number of features, fields, coordinate system and bounds.
     pub fn summary(&self) -> VectorSummary {
         let [[west, south], [east, north]] = bounds(self.shapes().flat_map(Shape::points).copied());
         VectorSummary {

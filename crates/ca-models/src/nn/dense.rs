@@ -21,7 +21,7 @@ pub struct Dense {
 }
 
 impl Initialiser {
-    /// A dense layer.
+    /// A dense layer from so many `inputs` to so many `outputs`.
     pub fn dense(&mut self, [inputs, outputs]: [usize; 2], activation: Activation) -> Dense {
         let (weight, bias) = self.weights([inputs, outputs], 1, activation);
         Dense { linear: Linear { weight, bias: Some(bias) }, activation, packed: PackedWeights::default() }

@@ -129,7 +129,7 @@ impl WeightSet {
 }
 
 impl Pretrained {
-    /// The weights that come with landca. The manual's page on models is their model card.
+    /// The weights that come with landca. The manual's `pretrained.md` has their model card.
     pub fn shipped() -> Self {
         static SHIPPED: OnceLock<Pretrained> = OnceLock::new();
         let read =

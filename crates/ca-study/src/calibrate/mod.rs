@@ -13,7 +13,7 @@ const MAX_PASSES: usize = 3;
 /// A change is kept only if it raises the objective by this factor, as less is mostly luck.
 const LEAST_GAIN: f64 = 1.01;
 
-/// What a calibration makes as high as it can.
+/// What a calibration maximises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Objective {
@@ -60,7 +60,7 @@ pub struct Calibrator {
     pub trials: Vec<Trial>,
     /// A period that starts no earlier than they end. It is scored once the search is over.
     pub test: Option<Trial>,
-    /// What is made as high as it can be.
+    /// What is maximised.
     pub objective: Objective,
     /// What is tried.
     pub axes: Vec<SearchAxis>,
@@ -84,7 +84,8 @@ pub struct Candidate {
     pub objective: Option<f64>,
 }
 
-/// The settings that a calibration started from and those that it found, on a period that had no say.
+/// The settings that a calibration started from and those that it found, scored on a period that the search did not
+/// use.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct CalibrationTest {
@@ -117,7 +118,7 @@ pub struct Calibration {
 }
 
 impl Calibrator {
-    /// One with the [usual](SearchAxis::usual) axes, three seeds and no test.
+    /// A search with the [usual](SearchAxis::usual) axes, three seeds and no test.
     pub fn new(trials: Vec<Trial>, objective: Objective) -> Self {
         let axes = trials.first().map_or(Vec::new(), |trial| SearchAxis::usual(trial.transitions()));
         Self { trials, test: None, objective, axes, seeds: 3 }

@@ -160,7 +160,7 @@ impl IntervalChange {
         })
     }
 
-    /// Its length.
+    /// Its length in years.
     pub fn years(&self) -> f64 {
         (self.to - self.from).into()
     }

@@ -15,7 +15,8 @@ pub enum DemandNote {
     Projected(Vec<String>, Projection, (Year, Year)),
     /// In these zones urban land is regressed on the population of the past.
     Regressed(Vec<String>),
-    /// In back-tests, eight in ten real gains would have been between these hectares; and whether the runs draw from that range.
+    /// The 80% range of new urban land in hectares, by back-tests of the projection, and whether the runs draw their
+    /// demand from it.
     Range([f64; 2], bool),
     /// These zones have been losing urban land, so none is added.
     Shrinking(Vec<String>),

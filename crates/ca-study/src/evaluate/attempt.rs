@@ -40,7 +40,8 @@ pub struct Attempt {
     pub toc: Toc,
     /// How well suitability serves as a probability of change, if the model says that it is one.
     pub reliability: Option<Reliability>,
-    /// How far the simulation missed its demand. Only the threshold allocator without top-up can.
+    /// How far the simulation missed its demand. Only an allocator that need not [meet
+    /// demand](ca_core::Allocator::meets_demand) can, such as a threshold with no top-up or no cap.
     pub demand_gap: Option<DemandGap>,
     /// Where the time went.
     pub seconds: Seconds,
@@ -62,7 +63,8 @@ impl Attempt {
         self.tally.fom()
     }
 
-    /// That by which methods are ranked: without any suspect layers, and none if it cannot run without them.
+    /// The figure of merit by which methods are ranked: that without any [suspect](crate::Suspect) layers. It is `None`
+    /// if the model cannot run without them.
     pub fn fair_fom(&self) -> Option<f64> {
         self.verdict.suspicion.as_ref().map_or(self.fom(), |suspicion| suspicion.fom_without)
     }

@@ -47,8 +47,8 @@ pub struct CaseScores {
     pub product: String,
     /// The years of the start map and of the scored one.
     pub period: (Year, Year),
-    /// The figure of merit, 0 to 1, of each method, and of each null model after `null: `. It is that without any suspect
-    /// layers.
+    /// The figure of merit, 0 to 1, of each method and null model, without any suspect layers. The name of a null model
+    /// starts with `null: `.
     pub fom: BTreeMap<String, f64>,
     /// The layers that seem to know the answer, and that the figures are therefore without.
     pub suspects: Vec<Suspect>,
@@ -142,7 +142,7 @@ impl Benchmark {
         products
     }
 
-    /// The null models by falling mean figure of merit, each after `null: `.
+    /// The names of the null models, which start with `null: `, by falling mean figure of merit.
     pub fn nulls(&self) -> Vec<&str> {
         let names =
             self.cases.iter().flat_map(|case| case.fom.keys()).filter(|name| !self.models.contains(name));

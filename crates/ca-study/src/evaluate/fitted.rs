@@ -30,7 +30,7 @@ pub struct RunScores {
     pub training: Option<TrainingSummary>,
     /// The wall-clock seconds of the fit, which other runs may share.
     pub fit_seconds: f64,
-    /// Those of predicting, which they may share too, and of the automaton.
+    /// The wall-clock seconds of predicting, which other runs may share too, and of the automaton.
     pub simulate_seconds: f64,
 }
 
@@ -44,14 +44,14 @@ pub struct TrainingSummary {
     pub best_epoch: f64,
     /// The last epoch's accuracy, 0 to 1, on the samples trained on.
     pub training_accuracy: f64,
-    /// That on the held-out samples. `None` if there were none.
+    /// The same accuracy on the held-out samples. `None` if there were none.
     pub held_out_accuracy: Option<f64>,
     /// The wall-clock seconds of an epoch.
     pub epoch_seconds: f64,
 }
 
 impl TrainingSummary {
-    /// That of those `curves` that record accuracy, if any does.
+    /// The means over the `curves` that record accuracy; `None` if none does.
     pub fn of(curves: &[TrainingCurve]) -> Option<Self> {
         let mean = |measure: fn(&TrainingCurve) -> Option<f32>| {
             let networks = curves.iter().filter(|curve| !curve.training_accuracy.is_empty());

@@ -25,7 +25,7 @@ pub enum Protocol {
     OutOfTime,
     /// With no map before the start, each block of the scored period is predicted by a fit on the others.
     SpatialBlocks,
-    /// The scored period itself, as in some papers. It flatters.
+    /// The scored period itself, as in some papers. Its scores overstate the skill of a forecast.
     InSample,
 }
 

@@ -9,7 +9,7 @@ use crate::{Result, Suspect};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Standing {
-    /// Ahead by more than the luck of where change fell, and of training, would explain.
+    /// Ahead, and the whole 95% interval of the difference is above zero.
     Ahead,
     /// Ahead, but the interval of the difference reaches zero, or there is none, or the test was not a fair one.
     Unclear,
@@ -56,7 +56,7 @@ pub struct Suspicion {
     pub suspects: Vec<Suspect>,
     /// The figure of merit with them.
     pub fom_with: Option<f64>,
-    /// That without them. `None` if the model cannot run without.
+    /// The figure of merit without them. `None` if the model cannot run without.
     pub fom_without: Option<f64>,
 }
 

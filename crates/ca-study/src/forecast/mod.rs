@@ -100,7 +100,11 @@ impl Outlook {
     }
 
     /// The timeline of the scenario of this `number`, its suitability in each epoch, and its likeliest run.
-    fn simulate(&self, runner: &mut Runner<'_>, number: usize) -> Result<(Timeline<'_>, Vec<Arc<Surface>>, Run)> {
+    fn simulate(
+        &self,
+        runner: &mut Runner<'_>,
+        number: usize,
+    ) -> Result<(Timeline<'_>, Vec<Arc<Surface>>, Run)> {
         let timeline = Timeline::new(self, number, runner.steps().unwrap_or(Steps::DatedYearly))?;
         let surfaces = runner.surfaces(&timeline, self.start.clone())?;
         let run = runner.run(&timeline, &surfaces, self.settings.seed)?;

@@ -34,8 +34,8 @@ pub struct ScenarioResult {
     pub realisation: Realisation,
     /// The figures of the ensemble, with their ranges, if there is one.
     pub ensemble: Option<Ensemble>,
-    /// The cells of change that lie elsewhere in its likeliest map than in the baseline's, or are added, dropped or go to
-    /// another class. A cell dropped in one place and added in another counts once.
+    /// How far its likeliest map is from the baseline's, in cells: the changes that only it makes, or those that only
+    /// the baseline makes, whichever are more.
     pub cells_moved: u64,
     /// The form of the likeliest map's new urban land.
     pub new_land: NewLand,
@@ -134,7 +134,8 @@ impl ScenarioResult {
         })
     }
 
-    /// The hectares of new urban land between which eight in ten back-tests would have fallen, if all demand is projected.
+    /// The 80% range of new urban land in hectares, by back-tests of the projection. It is `None` unless all demand is
+    /// projected.
     pub fn demand_range(&self) -> Option<[f64; 2]> {
         self.notes.iter().find_map(|note| match note {
             Note::Demand(DemandNote::Range(hectares, _)) => Some(*hectares),
@@ -196,7 +197,7 @@ pub struct LandSummary {
 }
 
 impl LandSummary {
-    /// That of the map `end`, which followed `start`.
+    /// Measures the map `end`, which followed `start`.
     ///
     /// # Errors
     /// If the map or the zones do not fit the grid.

@@ -13,7 +13,8 @@ use crate::policy::overlaps;
 use crate::runner::WeightedModel;
 use crate::{OutlookSettings, Scenario};
 
-/// The layers of one chunk, and of a halo around it. Only the cells of its core are counted, scored and changed.
+/// The layers of one chunk of a region. Only the cells of its *core* are counted, scored and changed. The *halo* is a
+/// margin around the core, which is read for the features of cells near its edge.
 #[derive(Clone, Debug)]
 pub struct Chunk {
     pub(super) start: Landscape,

@@ -68,8 +68,8 @@ struct Bounds {
 }
 
 impl Cutoff {
-    /// One that is to take so many `cells` in each zone of a region of so many `cols`. Ties break as in a forecast with this
-    /// `seed`.
+    /// A cutoff that is to take so many `cells` in each zone, of a region that is `cols` cells wide. Ties break as in a
+    /// forecast with this `seed`.
     pub fn new(cells: &[u64], cols: usize, seed: u64) -> Self {
         let bounds = |&wanted: &u64| Bounds { lowest: if wanted == 0 { 1 << RANK_BITS } else { 0 }, wanted };
         Self { zones: cells.iter().map(bounds).collect(), open_bits: RANK_BITS, cols, seed }

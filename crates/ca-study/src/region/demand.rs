@@ -64,8 +64,9 @@ impl PastLand for Counted<'_> {
 }
 
 impl Survey {
-    /// The cells that a forecast of the whole region would build on to meet `needs`. `like` is any of its chunks. `zones` are
-    /// the names that figures use, with the position among them of each [surveyed zone](Survey::zones).
+    /// The cells that a forecast of the whole region would build on to meet `needs`. `like` is any of its chunks.
+    /// `names` are the zones that figures use, and `positions` has the position among them of each [surveyed
+    /// zone](Survey::zones).
     ///
     /// # Errors
     /// As [`Outlook::new`](crate::Outlook::new).

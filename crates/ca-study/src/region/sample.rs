@@ -1,8 +1,8 @@
 //! Fitting a model on a sample of a region.
 
 use ca_core::{
-    AutomatonSettings, Driver, Error, Fit, Grid, History, Method, NODATA, Progress, Result,
-    Stream, Transitions,
+    AutomatonSettings, Driver, Error, Fit, Grid, History, Method, NODATA, Progress, Result, Stream,
+    Transitions,
 };
 use ndarray::{Array2, ArrayView2, s};
 

@@ -116,7 +116,7 @@ impl Chunk {
 }
 
 impl Survey {
-    /// That of a whole region, from those of all its chunks. They must have one legend.
+    /// The survey of a whole region, from those of all its chunks. They must have one legend.
     ///
     /// # Errors
     /// The first among `chunks`.

@@ -23,7 +23,7 @@ pub enum StudyError {
         section: String,
         /// The key found.
         key: String,
-        /// The known key that it could be a slip for, or else the known keys.
+        /// The known key of which it could be a misspelling, or else the known keys.
         remedy: String,
     },
 

@@ -61,7 +61,7 @@ pub struct AutoConfig {
     pub bursts: f64,
     /// The weight of the recent growth ratio in the trees' log odds, beyond what they learn of it, 0 to 10. Default: 0.
     pub growth_ratio_weight: f64,
-    /// What is added to the weight of the 7x7 share that the city's own past gives, 0 to 10. Default: 0.
+    /// What is added to `w`, the fitted weight of the 7x7 share, 0 to 10. Default: 0.
     #[doc(alias = "shrinkage")]
     pub caution: f64,
     #[serde(default)]
