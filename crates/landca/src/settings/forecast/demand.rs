@@ -47,13 +47,16 @@ pub(super) struct Subject {
 }
 
 impl Subject {
-    /// The [`classes`] that `label` stands for, or else `population`.
+    /// `urban`, which is all urban classes even if one has that name; or else a class's name or code, or `population`.
     pub(super) fn parse(label: &str, unit: Option<f64>, legend: &Legend, section: &Section) -> Result<Self> {
         let label = ca_io::label(label);
         let urban = legend.classes_of(Role::Urban);
         let is_people = label.eq_ignore_ascii_case("population");
         match classes(&label, legend, section) {
-            Err(_) if is_people && !urban.is_empty() => {
+            named
+                if (is_people && named.is_err() || label.eq_ignore_ascii_case("urban"))
+                    && !urban.is_empty() =>
+            {
                 Ok(Self { classes: urban.iter().collect(), is_people, unit })
             }
             named => named.map(|classes| Self { classes, is_people: false, unit }),
