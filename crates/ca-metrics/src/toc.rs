@@ -1,6 +1,6 @@
 //! The total operating characteristic and the area under the curve.
 
-use rayon::prelude::*;
+use ca_core::sort_in_parallel;
 use serde::{Deserialize, Serialize};
 
 /// The probability that a changed cell scores above an unchanged one, with ties counted as half.
@@ -66,8 +66,8 @@ impl Toc {
             // Adding zero makes -0 tie with 0.
             if did_change { &mut changed } else { &mut unchanged }.push(flip((score + 0.0).to_bits() as i32));
         }
-        changed.par_sort_unstable();
-        unchanged.par_sort_unstable();
+        sort_in_parallel(&mut changed);
+        sort_in_parallel(&mut unchanged);
         let (positives, negatives) = (changed.len() as u64, unchanged.len() as u64);
         let cells = positives + negatives;
         let (per_cell, per_hit) = (1.0 / cells.max(1) as f64, 1.0 / positives.max(1) as f64);

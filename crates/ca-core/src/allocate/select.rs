@@ -49,7 +49,7 @@ pub(super) fn best(pool: &Pool<'_>, top: impl Fn(&[usize]) -> Vec<Vec<Bid>>) -> 
         let has_more: Vec<_> =
             tops.iter().zip(&depths).map(|(top, &depth)| top.len() == depth && depth < deepest).collect();
         let mut bids = tops.into_iter().reduce(joined).unwrap_or_default();
-        bids.par_sort_unstable();
+        crate::sort_in_parallel(&mut bids);
 
         let mut left = pool.quotas().to_vec();
         let mut taken = BitSet::new(pool.size());

@@ -214,6 +214,6 @@ fn in_order_of_time(patches: &[Vec<u32>], draws: crate::Stream) -> impl Iterator
             |(number, &place): (usize, &u32)| u64::from(moment(number).to_bits()) << 32 | u64::from(place);
         dated.extend(places.iter().enumerate().map(key));
     }
-    dated.par_sort_unstable();
+    crate::sort_in_parallel(&mut dated);
     dated.into_iter().map(|key| key as u32)
 }

@@ -40,7 +40,7 @@ pub(super) fn seeds(site: &Site<'_>, planned: &[Patch], draws: Stream) -> Vec<Ve
         );
     });
     let in_order = |mut bids: Vec<u64>| {
-        bids.par_sort_unstable();
+        crate::sort_in_parallel(&mut bids);
         bids.iter().rev().map(|&bid| !bid as u32).collect()
     };
     bids.into_par_iter().map(in_order).collect()
