@@ -137,14 +137,17 @@ impl Supply {
 
     /// The cells that may change, rising.
     pub fn cells(&self) -> &[Cell] {
-        self.cells.get_or_init(|| {
-            let map = row_major(self.start.map());
-            let sources = self.transitions.sources();
-            let mask = self.constraints.protected.as_ref().map(|cells| row_major(cells.view()));
-            cells_where(map.len(), |cell| {
-                sources.contains(map[cell]) & mask.as_ref().is_none_or(|mask| !mask[cell])
-            })
-        })
+        if let Some(cells) = self.cells.get() {
+            return cells;
+        }
+        // They are listed outside the lock, as a thread that waits here may take up a job that asks for them too.
+        let map = row_major(self.start.map());
+        let sources = self.transitions.sources();
+        let mask = self.constraints.protected.as_ref().map(|cells| row_major(cells.view()));
+        let cells = cells_where(map.len(), |cell| {
+            sources.contains(map[cell]) & mask.as_ref().is_none_or(|mask| !mask[cell])
+        });
+        self.cells.get_or_init(|| cells)
     }
 
     /// The cells `[zones, labels]` that there are now, free or not.
