@@ -99,7 +99,7 @@ pub fn write_bands(
     save(path.as_ref(), place, &cells, f32::NAN, |value| value, Some(names).filter(|names| !names.is_empty()))
 }
 
-fn save<C: Copy + Sync, T: tiff::Sample + Copy + Sync + ToString>(
+fn save<C: Copy + Sync, T: tiff::Sample + Copy + Sync + PartialEq + ToString>(
     path: &Path,
     place: &Georeference,
     bands: &[ArrayView2<'_, C>],

@@ -16,7 +16,7 @@ use crate::georeference::Georeference;
 const TILE: usize = 256;
 
 /// Writes `bands`, which have the shape of `place`, with each cell passed through `store`.
-pub(crate) fn write<C: Copy + Sync, T: Sample + Copy + Sync + ToString>(
+pub(crate) fn write<C: Copy + Sync, T: Sample + Copy + Sync + PartialEq + ToString>(
     sink: impl Write + Seek,
     place: &Georeference,
     bands: &[ArrayView2<'_, C>],
@@ -44,8 +44,7 @@ pub(crate) fn write<C: Copy + Sync, T: Sample + Copy + Sync + ToString>(
         row_width_pixels: TILE,
         jpeg_options: None,
         jpeg_sampling: None,
-        // Floats seldom repeat, so searching for repeats is wasted on them.
-        deflate_level: Some(if T::SAMPLE_FORMAT == FLOAT { 1 } else { 3 }),
+        deflate_level: None,
     };
     let across = cols.div_ceil(TILE);
     let encode = |index: usize| {
@@ -62,7 +61,8 @@ pub(crate) fn write<C: Copy + Sync, T: Sample + Copy + Sync + ToString>(
                     .for_each(|(pixel, &cell)| pixel[band] = store(cell));
             }
         }
-        compress_block(&tile, encoding, index)
+        let deflate_level = Some(deflate_level(&tile, bands.len()));
+        compress_block(&tile, BlockEncodingOptions { deflate_level, ..encoding }, index)
     };
     for first in (0..rows.div_ceil(TILE) * across).step_by(across) {
         let tiles: Vec<_> = (first..first + across).into_par_iter().map(encode).collect();
@@ -71,6 +71,16 @@ pub(crate) fn write<C: Copy + Sync, T: Sample + Copy + Sync + ToString>(
         }
     }
     Ok(writer.finish()?.flush()?)
+}
+
+/// Floats shrink only where a pixel repeats the one before it or is NaN, so a tile with few of those is stored as it is.
+#[allow(clippy::eq_op, reason = "only NaN differs from itself")]
+fn deflate_level<T: Sample + PartialEq>(tile: &[T], bands: usize) -> u32 {
+    if T::SAMPLE_FORMAT != FLOAT {
+        return 3;
+    }
+    let repeats = tile.iter().zip(&tile[bands..]).filter(|&(own, next)| (own == next) | (own != own)).count();
+    u32::from(repeats > tile.len() / 8)
 }
 
 fn geo_tags(place: &Georeference) -> Vec<(u16, TagValue)> {
