@@ -182,6 +182,11 @@ impl<'a> Alignment<'a> {
     /// # Errors
     /// As [`Raster::read_codes`].
     pub fn read_codes(&self, method: Resampling) -> Result<CodeMap> {
+        if let Some(window) = self.coinciding_window()
+            && let Some(map) = self.raster.codes_from_bytes(&window)?
+        {
+            return Ok(map);
+        }
         let coder = Coder::new(self.raster.path());
         let encode = |values: &[f64], cells: &mut [u8]| coder.encode(values, cells);
         let cells = self.gather(method, ca_core::NODATA, &encode)?;
@@ -212,6 +217,12 @@ impl<'a> Alignment<'a> {
         let is_free = |marker: &i64| !(range[0]..=range[1]).contains(marker);
         let code = |value: f64| (!value.is_nan()).then_some(value as i64);
         write_integers(path.as_ref(), self.target, values.view(), range, is_free, code, None)
+    }
+
+    /// The raster's cells that are the grid's, if it has them all.
+    pub(crate) fn coinciding_window(&self) -> Option<Window> {
+        let window = self.offset.map(|_| self.window_under(&Window::whole(self.target.shape()), 0.0));
+        window.filter(|window| window.shape() == self.target.shape())
     }
 
     /// `convert` takes the raster's own values where cells coincide, and else the resampled ones.

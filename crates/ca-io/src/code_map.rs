@@ -1,5 +1,6 @@
 //! Maps of whole-number codes, one byte a cell.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -11,6 +12,7 @@ use rayon::prelude::*;
 use crate::error::{Error, Result};
 use crate::metadata::LOST_MARKER;
 use crate::raster::Raster;
+use crate::window::Window;
 
 /// Whole numbers up to this size are exact in an `f64`.
 const MAX_CODE: f64 = (1_u64 << 53) as f64;
@@ -53,16 +55,20 @@ impl CodeMap {
     }
 
     /// Renumbers `cells`, which index `codes`, by rising code, and drops the codes that no cell has.
-    fn new(codes: Vec<i64>, mut cells: Array2<u8>) -> Self {
-        let tally = tally(cells.view());
-        let mut counts: Vec<_> = codes.iter().copied().zip(tally).filter(|&(_, cells)| cells > 0).collect();
-        counts.sort_unstable();
+    fn new(codes: Vec<i64>, cells: Array2<u8>) -> Self {
+        Self::renumbered(&tally(cells.view()), |index| codes.get(index).copied(), cells)
+    }
+
+    /// `code` gives the code, if any, for which a value of `cells` stands, and `tally` how many cells have each value.
+    fn renumbered(tally: &[u64; 256], code: impl Fn(usize) -> Option<i64>, mut cells: Array2<u8>) -> Self {
+        let coded =
+            || (0..256).filter(|&value| tally[value] > 0).filter_map(|value| Some((value, code(value)?)));
+        let mut counts = BTreeMap::new();
+        coded().for_each(|(value, code)| *counts.entry(code).or_default() += tally[value]);
         let mut table = [NODATA; 256];
-        for (entry, code) in table.iter_mut().zip(codes) {
-            *entry = counts.partition_point(|&(other, _)| other < code) as u8;
-        }
+        coded().for_each(|(value, code)| table[value] = counts.range(..code).count() as u8);
         translate(&mut cells, &table);
-        Self { counts, cells }
+        Self { counts: counts.into_iter().collect(), cells }
     }
 
     /// Turns it, in place, into a map whose cells are `index(code)`. Nodata stays [`NODATA`].
@@ -78,7 +84,14 @@ impl CodeMap {
 
 fn translate(cells: &mut Array2<u8>, table: &[u8; 256]) {
     let rows = cells.axis_chunks_iter_mut(Axis(0), 64).into_par_iter();
-    rows.for_each(|mut rows| rows.mapv_inplace(|cell| table[usize::from(cell)]));
+    rows.for_each(|rows| {
+        let (runs, rest) = rows.into_slice().expect("a map is in row-major order").as_chunks_mut::<RUN>();
+        for run in runs {
+            let new = |cell: u8| table[usize::from(cell)];
+            *run = if *run == [run[0]; RUN] { [new(run[0]); RUN] } else { run.map(new) };
+        }
+        rest.iter_mut().for_each(|cell| *cell = table[usize::from(*cell)]);
+    });
 }
 
 /// Numbers codes in the order that any thread first meets them.
@@ -151,7 +164,11 @@ impl<'a> Coder<'a> {
 
     /// The result does not depend on the order in which codes were met.
     pub(crate) fn finish(self, cells: Array2<u8>) -> CodeMap {
-        CodeMap::new(self.codes.into_inner().unwrap_or_else(PoisonError::into_inner), cells)
+        CodeMap::new(self.into_codes(), cells)
+    }
+
+    fn into_codes(self) -> Vec<i64> {
+        self.codes.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -182,8 +199,29 @@ impl Raster {
     /// [`Legend::MAX_CLASSES`] different ones.
     pub fn read_codes(&self) -> Result<CodeMap> {
         self.check_not_picture()?;
+        if let Some(map) = self.codes_from_bytes(&self.whole()?)? {
+            return Ok(map);
+        }
         let coder = Coder::new(self.path());
         let cells = self.read_whole(&|values: &[f64], cells: &mut [u8]| coder.encode(values, cells))?;
         Ok(coder.finish(cells))
+    }
+
+    /// The codes in `window`, if the band is stored as bytes. Each byte that occurs is then decoded once, and not for each
+    /// of its cells.
+    pub(crate) fn codes_from_bytes(&self, window: &Window) -> Result<Option<CodeMap>> {
+        let Some(reader) = self.byte_reader() else { return Ok(None) };
+        let mut bytes = Array2::zeros(window.shape());
+        (reader.copy)(window, bytes.view_mut())?;
+        let tally = tally(bytes.view());
+        let coder = Coder::new(self.path());
+        let mut indices = [NODATA; 256];
+        for byte in (0..=u8::MAX).filter(|&byte| tally[usize::from(byte)] > 0) {
+            let mut value = [if reader.is_signed { byte.cast_signed().into() } else { byte.into() }];
+            self.decode(&mut value);
+            indices[usize::from(byte)] = coder.index(value[0])?;
+        }
+        let codes = coder.into_codes();
+        Ok(Some(CodeMap::renumbered(&tally, |byte| codes.get(usize::from(indices[byte])).copied(), bytes)))
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::affine::Affine;
 use crate::byte_file::{ByteFile, widen};
 use crate::crs::{Crs, Custom, Method, SURVEY_FOOT};
-use crate::decoder::{Decoder, Take};
+use crate::decoder::{ByteReader, Decoder, Take};
 use crate::encoding::Encoding;
 use crate::error::{Error, Result};
 use crate::metadata::{Band, Metadata, SampleType, check_size};
@@ -101,16 +101,33 @@ impl Idrisi {
     }
 }
 
+impl Idrisi {
+    fn stored_row(&self, row: usize, window: &Window) -> Result<Vec<u8>> {
+        let first = row as u64 * self.cols as u64 + window.cols.start as u64;
+        self.file.read(first * self.size as u64, window.cols.len() * self.size)
+    }
+}
+
 impl Decoder for Idrisi {
     fn block_shape(&self) -> (usize, usize) {
         (1, self.cols)
     }
 
+    fn byte_reader(&self, _: usize) -> Option<ByteReader<'_>> {
+        (self.size == 1).then(|| {
+            ByteReader::new(false, |window, mut cells| {
+                for (row, mut line) in window.rows.clone().zip(cells.rows_mut()) {
+                    line.assign(&ndarray::aview1(&self.stored_row(row, window)?));
+                }
+                Ok(())
+            })
+        })
+    }
+
     fn scan(&self, band: usize, _: Option<f64>, window: &Window, take: Take<'_>) -> Result<()> {
         let mut values = vec![0.0; window.cols.len()];
         for row in window.rows.clone() {
-            let first = row as u64 * self.cols as u64 + window.cols.start as u64;
-            let bytes = self.file.read(first * self.size as u64, values.len() * self.size)?;
+            let bytes = self.stored_row(row, window)?;
             match self.size {
                 1 => widen(&bytes, 1, &mut values, |[byte]| byte.into()),
                 2 => widen(&bytes, 1, &mut values, |sample| i16::from_le_bytes(sample).into()),

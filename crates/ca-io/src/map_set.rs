@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ca_core::{Class, Legend, NODATA, Role};
-use ndarray::Array2;
+use ndarray::{Array2, Zip};
 
 use crate::code_map::CodeMap;
 use crate::error::{Error, Result};
@@ -70,9 +70,9 @@ impl MapSet {
             adjustments.push(format!("The nodata of {} was read as class {code}.", raster.path().display()));
         }
         if let [start, .., last] = &coded[..] {
-            let is_dropped = |(&first, &last): (&u8, &u8)| first != NODATA && last == NODATA;
-            let dropped =
-                start.cells().into_iter().zip(last.cells()).filter(|&pair| is_dropped(pair)).count();
+            let dropped = Zip::from(start.cells())
+                .and(last.cells())
+                .fold(0_u32, |count, &first, &last| count + u32::from((first != NODATA) & (last == NODATA)));
             let [first, last] = [0, rasters.len() - 1].map(|index| rasters[index].path().display());
             adjustments.extend((dropped > 0).then(|| {
                 format!("{last} has no data in {dropped} cells of {first}, which cannot be compared.")

@@ -6,7 +6,7 @@ use ndarray::{Array2, s};
 
 use crate::affine::{Affine, bounds};
 use crate::align::Alignment;
-use crate::decoder::{Decoder, Take};
+use crate::decoder::{ByteReader, Decoder, Take};
 use crate::error::{Error, Result};
 use crate::georeference::{Georeference, TOLERANCE};
 use crate::metadata::{Band, Metadata, SampleType, check_size};
@@ -118,6 +118,41 @@ impl Decoder for Mosaic {
         let blocks =
             self.bands.iter().take(1).flat_map(|(_, tiles)| tiles).map(|tile| tile.raster.block_shape());
         blocks.fold(MIN_BLOCK, |most, block| (most.0.max(block.0), most.1.max(block.1)))
+    }
+
+    /// There is one if tiles of bytes fill the mosaic side by side, on its own cells and with no nodata value of their own.
+    fn byte_reader(&self, band: usize) -> Option<ByteReader<'_>> {
+        let (declared, tiles) = &self.bands[band];
+        let whole = Window::whole(self.place.shape());
+        let mut readers = Vec::new();
+        for (number, Tile { raster, window, .. }) in tiles.iter().enumerate() {
+            let overlaps = tiles[..number].iter().any(|other| other.window.intersection(window).cells() > 0);
+            if overlaps || raster.nodata().is_some_and(|own| Some(own) != *declared) {
+                return None;
+            }
+            let place =
+                self.place.part([window.cols.start as f64, window.rows.start as f64], window.shape()).ok()?;
+            readers.push((
+                window,
+                Alignment::new(raster, &place).coinciding_window()?,
+                raster.byte_reader()?,
+            ));
+        }
+        let is_signed = readers.first()?.2.is_signed;
+        let is_filled =
+            tiles.iter().map(|tile| tile.window.intersection(&whole).cells()).sum::<usize>() == whole.cells();
+        (is_filled && readers.iter().all(|(.., reader)| reader.is_signed == is_signed)).then(|| {
+            ByteReader::new(is_signed, move |wanted, mut cells| {
+                for (window, source, reader) in &readers {
+                    let part = wanted.intersection(window);
+                    if part.cells() > 0 {
+                        let Window { rows, cols } = part.moved(wanted, &Window::whole(wanted.shape()));
+                        (reader.copy)(&part.moved(window, source), cells.slice_mut(s![rows, cols]))?;
+                    }
+                }
+                Ok(())
+            })
+        })
     }
 
     fn tiles(&self, band: usize) -> usize {

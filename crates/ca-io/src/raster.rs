@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::affine::Affine;
 use crate::crs::Crs;
-use crate::decoder::{Decoder, Take};
+use crate::decoder::{ByteReader, Decoder, Take};
 use crate::error::{Error, Result};
 use crate::georeference::Georeference;
 use crate::metadata::{self, Band, LOST_MARKER, Metadata, SampleType, Scaling};
@@ -290,8 +290,31 @@ impl Raster {
     pub(crate) fn fill<T: Send + Sync>(
         &self,
         window: &Window,
-        mut cells: ArrayViewMut2<'_, T>,
+        cells: ArrayViewMut2<'_, T>,
         convert: &impl Convert<T>,
+    ) -> Result<()> {
+        self.fill_in_parts(window, cells, |part, mut cells| {
+            self.scan(part, &mut |row, col, values| {
+                let col = col - part.cols.start;
+                let mut line = cells.slice_mut(s![row - part.rows.start, col..col + values.len()]);
+                convert(values, line.as_slice_mut().expect("rows are contiguous"))
+            })
+        })
+    }
+
+    /// One for windows counted from the north-west, if the band is stored as a byte for each cell. [`Raster::decode`] gives
+    /// the values of the bytes.
+    pub(crate) fn byte_reader(&self) -> Option<ByteReader<'_>> {
+        let ByteReader { copy, is_signed } = self.decoder.byte_reader(self.band)?;
+        Some(ByteReader::new(is_signed, move |window, cells| self.fill_in_parts(window, cells, &copy)))
+    }
+
+    /// Has `read` fill, side by side, each part of `window` as it is stored.
+    fn fill_in_parts<T: Send + Sync>(
+        &self,
+        window: &Window,
+        mut cells: ArrayViewMut2<'_, T>,
+        read: impl Fn(&Window, ArrayViewMut2<'_, T>) -> Result<()> + Sync,
     ) -> Result<()> {
         let mut stored = window.clone();
         if self.georeference.south_up {
@@ -305,13 +328,7 @@ impl Raster {
             tasks.push((part, head));
             cells = rest;
         }
-        let outcomes = tasks.into_par_iter().map(|(part, mut cells)| {
-            self.scan(&part, &mut |row, col, values| {
-                let col = col - part.cols.start;
-                let mut line = cells.slice_mut(s![row - part.rows.start, col..col + values.len()]);
-                convert(values, line.as_slice_mut().expect("rows are contiguous"))
-            })
-        });
+        let outcomes = tasks.into_par_iter().map(|(part, cells)| read(&part, cells));
         outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
     }
 
@@ -323,17 +340,22 @@ impl Raster {
         rows.map(|rows| Window { rows, cols: window.cols.clone() }).collect()
     }
 
+    /// Turns stored `values` into the band's, with NaN for nodata.
+    pub(crate) fn decode(&self, values: &mut [f64]) {
+        self.scaling.apply(self.sample_type, values);
+        if let Some(change) = &self.change {
+            // Most of a map is long runs of one value.
+            for run in values.chunk_by_mut(|a, b| a.to_bits() == b.to_bits()) {
+                run.fill(change(if run[0].abs() < LOST_MARKER { run[0] } else { f64::NAN }));
+            }
+        }
+    }
+
     /// Hands `take` each stretch of a stored row of `window`: its row, first column and values.
     pub(crate) fn scan(&self, window: &Window, take: Take<'_>) -> Result<()> {
         let footprint = if self.change.is_some() { self.decoder.footprint(self.band, window)? } else { None };
         self.decoder.scan(self.band, self.scaling.nodata, window, &mut |row, col, values| {
-            self.scaling.apply(self.sample_type, values);
-            if let Some(change) = &self.change {
-                // Most of a map is long runs of one value.
-                for run in values.chunk_by_mut(|a, b| a.to_bits() == b.to_bits()) {
-                    run.fill(change(if run[0].abs() < LOST_MARKER { run[0] } else { f64::NAN }));
-                }
-            }
+            self.decode(values);
             if let Some(footprint) = &footprint {
                 let covered = footprint.slice(s![row - window.rows.start, col - window.cols.start..]);
                 for (value, _) in values.iter_mut().zip(covered).filter(|(_, is_covered)| !**is_covered) {

@@ -27,6 +27,14 @@ impl Window {
         (self.rows.len(), self.cols.len())
     }
 
+    /// The part of `to` that lies in it as this part lies in `from`.
+    pub(crate) fn moved(&self, from: &Self, to: &Self) -> Self {
+        let span = |own: &Range<usize>, from: &Range<usize>, to: &Range<usize>| {
+            own.start - from.start + to.start..own.end - from.start + to.start
+        };
+        Self { rows: span(&self.rows, &from.rows, &to.rows), cols: span(&self.cols, &from.cols, &to.cols) }
+    }
+
     pub(crate) fn intersection(&self, other: &Self) -> Self {
         let both = |a: &Range<usize>, b: &Range<usize>| a.start.max(b.start)..a.end.min(b.end);
         Self { rows: both(&self.rows, &other.rows), cols: both(&self.cols, &other.cols) }

@@ -66,7 +66,16 @@ impl PixelType {
 
     /// Fills `values` from a compressed block: the least value, the length of each run, and each run's value
     /// above the least in as few bits as hold them all. `None` if it is malformed.
-    pub(super) fn expand(self, bytes: &[u8], mut values: &mut [f64]) -> Option<()> {
+    pub(super) fn expand(self, bytes: &[u8], values: &mut [f64]) -> Option<()> {
+        Self::expand_as(bytes, values, |bits| self.value(bits))
+    }
+
+    /// The same, with each value as `convert` makes it from its bits.
+    pub(super) fn expand_as<T: Copy>(
+        bytes: &[u8],
+        mut values: &mut [T],
+        convert: impl Fn(u32) -> Option<T>,
+    ) -> Option<()> {
         let mut header = Fields(bytes);
         let (least, runs, values_at) = (header.u32()?, header.u32()?, header.u32()?);
         let (&bits, mut lengths) = header.0.split_first()?;
@@ -75,7 +84,7 @@ impl PixelType {
         let stored = bytes.get(if has_runs { values_at as usize } else { RUNS_HEADER }..)?;
         for run in 0..runs as usize {
             let length = if has_runs { run_length(&mut lengths)? } else { 1 };
-            let value = self.value(packed(stored, bits, run)?.wrapping_add(least))?;
+            let value = convert(packed(stored, bits, run)?.wrapping_add(least))?;
             values.split_off_mut(..length.min(values.len()))?.fill(value);
             if values.is_empty() {
                 return Some(());

@@ -8,7 +8,7 @@ use super::projection;
 use super::tree::{Fields, Node, named, text};
 use crate::affine::Affine;
 use crate::byte_file::ByteFile;
-use crate::decoder::{Decoder, Take};
+use crate::decoder::{ByteReader, Decoder, Take, put_bytes};
 use crate::error::{Error, Result};
 use crate::metadata::{Band, Metadata, check_size};
 use crate::sidecar;
@@ -166,23 +166,37 @@ impl Layer {
         };
         let bytes = self.file.read(block.offset, block.length as usize)?;
         let decode = if block.is_compressed { PixelType::expand } else { PixelType::unpack };
-        decode(self.pixel_type, &bytes, values)
-            .ok_or_else(|| Error::damaged(self.file.path(), format!("block {number} is malformed")))
-    }
-}
-
-impl Decoder for Erdas {
-    fn block_shape(&self) -> (usize, usize) {
-        self.layers[0].block_shape
+        decode(self.pixel_type, &bytes, values).ok_or_else(|| self.malformed(number))
     }
 
-    fn scan(&self, band: usize, _: Option<f64>, window: &Window, take: Take<'_>) -> Result<()> {
-        let layer = &self.layers[band];
-        let (height, width) = layer.block_shape;
-        let mut values = vec![0.0; height * width];
-        for part in window.blocks(layer.block_shape) {
-            layer.decode(
-                part.rows.start / height * layer.block_counts().1 + part.cols.start / width,
+    /// As [`Layer::decode`], for a layer of bytes that leaves no block out.
+    fn decode_bytes(&self, number: usize, values: &mut [u8]) -> Result<()> {
+        let block = self.blocks[number].as_ref().expect("no block is left out");
+        let bytes = self.file.read(block.offset, block.length as usize)?;
+        let filled = match block.is_compressed {
+            true => PixelType::expand_as(&bytes, values, |bits| Some(bits as u8)),
+            false => bytes.get(..values.len()).map(|bytes| values.copy_from_slice(bytes)),
+        };
+        filled.ok_or_else(|| self.malformed(number))
+    }
+
+    fn malformed(&self, number: usize) -> Error {
+        Error::damaged(self.file.path(), format!("block {number} is malformed"))
+    }
+
+    /// Hands `take` the row, first column and values of each stretch of `window` that lies in one block.
+    fn scan<T: Copy + Default>(
+        &self,
+        window: &Window,
+        decode: fn(&Self, usize, &mut [T]) -> Result<()>,
+        mut take: impl FnMut(usize, usize, &mut [T]) -> Result<()>,
+    ) -> Result<()> {
+        let (height, width) = self.block_shape;
+        let mut values = vec![T::default(); height * width];
+        for part in window.blocks(self.block_shape) {
+            decode(
+                self,
+                part.rows.start / height * self.block_counts().1 + part.cols.start / width,
                 &mut values,
             )?;
             for row in part.rows {
@@ -191,6 +205,29 @@ impl Decoder for Erdas {
             }
         }
         Ok(())
+    }
+}
+
+impl Decoder for Erdas {
+    fn block_shape(&self) -> (usize, usize) {
+        self.layers[0].block_shape
+    }
+
+    fn byte_reader(&self, band: usize) -> Option<ByteReader<'_>> {
+        let layer = &self.layers[band];
+        let holds_bytes = matches!(layer.pixel_type, PixelType::Unsigned(8) | PixelType::Signed(8));
+        (holds_bytes && layer.blocks.iter().all(Option::is_some)).then(|| {
+            ByteReader::new(layer.pixel_type == PixelType::Signed(8), |window, mut cells| {
+                layer.scan(window, Layer::decode_bytes, |row, col, bytes| {
+                    put_bytes(&mut cells, window, (row, col), bytes);
+                    Ok(())
+                })
+            })
+        })
+    }
+
+    fn scan(&self, band: usize, _: Option<f64>, window: &Window, take: Take<'_>) -> Result<()> {
+        self.layers[band].scan(window, Layer::decode, take)
     }
 }
 

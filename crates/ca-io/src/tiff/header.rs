@@ -10,7 +10,7 @@ use super::image::Image;
 use super::*;
 use crate::affine::Affine;
 use crate::crs::{Crs, GeoKeys};
-use crate::decoder::{Decoder, Take};
+use crate::decoder::{ByteReader, Decoder, Take};
 use crate::error::{Error, Result};
 use crate::metadata::{Band, Metadata};
 use crate::window::Window;
@@ -83,6 +83,10 @@ impl Tiff {
 impl Decoder for Tiff {
     fn block_shape(&self) -> (usize, usize) {
         self.image.block_shape()
+    }
+
+    fn byte_reader(&self, band: usize) -> Option<ByteReader<'_>> {
+        self.image.byte_reader(band).filter(|_| self.mask.is_none())
     }
 
     fn scan(&self, band: usize, _: Option<f64>, window: &Window, take: Take<'_>) -> Result<()> {

@@ -1,14 +1,16 @@
 //! Decoding the strips and tiles of one TIFF image.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ndarray::ArrayViewMut2;
 use tiff_core::{Compression, RasterLayout};
 use tiff_reader::{Ifd, TiffFile, filters};
 
 use super::{FLOAT, SIGNED};
 use crate::byte_file::widen;
-use crate::decoder::Take;
+use crate::decoder::{ByteReader, Take, put_bytes};
 use crate::error::{Error, Result};
 use crate::metadata::{SampleType, check_size};
 use crate::window::Window;
@@ -147,22 +149,53 @@ impl Image {
     }
 
     pub(super) fn scan(&self, band: usize, window: &Window, sparse: f64, take: Take<'_>) -> Result<()> {
-        let (height, width) = self.block_shape();
         let mut values = Vec::new();
+        self.for_each_stretch(band, window, |row, cols, stored| {
+            values.resize(cols.len(), 0.0);
+            match stored {
+                Some((block, cell)) => self.widen(block, cell, &mut values),
+                None => values.fill(sparse),
+            }
+            take(row, cols.start, &mut values)
+        })
+    }
+
+    /// One for `band`, if each band has blocks of its own, of a byte for each cell, and the file leaves none out.
+    pub(super) fn byte_reader(&self, band: usize) -> Option<ByteReader<'_>> {
+        let holds_bytes = (self.layout.bytes_per_sample, self.interleaved()) == (1, 1);
+        (holds_bytes && !self.blocks.iter().copied().any(is_sparse)).then(|| {
+            ByteReader::new(self.layout.sample_format == SIGNED, move |window, cells| {
+                self.copy_bytes(band, window, cells)
+            })
+        })
+    }
+
+    fn copy_bytes(&self, band: usize, window: &Window, mut cells: ArrayViewMut2<'_, u8>) -> Result<()> {
+        self.for_each_stretch(band, window, |row, cols, stored| {
+            let (block, cell) = stored.expect("no block is left out");
+            put_bytes(&mut cells, window, (row, cols.start), &block.bytes[cell..][..cols.len()]);
+            Ok(())
+        })
+    }
+
+    /// Hands `visit` the row and columns of each stretch of `window` that lies in one block and, unless the file leaves
+    /// that block out, the block and the number of the stretch's first cell in it.
+    fn for_each_stretch(
+        &self,
+        band: usize,
+        window: &Window,
+        mut visit: impl FnMut(usize, Range<usize>, Option<(&Block, usize)>) -> Result<()>,
+    ) -> Result<()> {
+        let (height, width) = self.block_shape();
         for top in (window.rows.start / height * height..window.rows.end).step_by(height) {
             for left in (window.cols.start / width * width..window.cols.end).step_by(width) {
                 let block =
                     self.decode(band, top, left).map_err(|cause| Error::damaged(&self.path, cause))?;
-                let first_col = left.max(window.cols.start);
-                values.resize((left + width).min(window.cols.end) - first_col, 0.0);
+                let cols = left.max(window.cols.start)..(left + width).min(window.cols.end);
                 for row in top.max(window.rows.start)..(top + height).min(window.rows.end) {
-                    match &block {
-                        Some(block) => {
-                            self.widen(block, (row - top) * block.cols + first_col - left, &mut values)
-                        }
-                        None => values.fill(sparse),
-                    }
-                    take(row, first_col, &mut values)?;
+                    let stored =
+                        block.as_ref().map(|block| (block, (row - top) * block.cols + cols.start - left));
+                    visit(row, cols.clone(), stored)?;
                 }
             }
         }

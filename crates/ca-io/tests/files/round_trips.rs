@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use ca_core::{Class, Legend, NODATA, Role};
-use ca_io::{Georeference, Raster, write_bands, write_map};
+use ca_io::{CodeMap, Georeference, Raster, Resampling, write_bands, write_map};
 use ndarray::{Array2, array};
 use proptest::prelude::*;
 
-use crate::{seeded, shared};
+use crate::{sample, seeded, shared};
 
 fn place(rows: usize, cols: usize, height: f64) -> Georeference {
     Georeference::new(rows, cols, [500.0, 30.0, 0.0, 900.0, 0.0, height], "32650".parse().ok()).unwrap()
@@ -108,5 +108,69 @@ fn every_kind_of_georeference_survives_a_copy() {
             original.read().unwrap().mapv(f32::to_bits),
             "{path:?}"
         );
+    }
+}
+
+#[test]
+fn codes_read_from_bytes_are_the_values_read_cell_by_cell() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("map.tif");
+    let map = Array2::from_shape_fn((300, 270), |(row, col)| [0, 1, 2, 3, NODATA][(row + col / 20) % 5]);
+    write_map(&path, &place(300, 270, 30.0), map.view(), &legend([0, 7, 8, 200])).unwrap();
+    let unsigned = Raster::open(&path).unwrap();
+    // The entry of the tag SampleFormat, whose value 1 becomes 2.
+    let mut bytes = std::fs::read(&path).unwrap();
+    let entry = bytes.windows(9).rposition(|entry| entry == [0x53, 1, 3, 0, 1, 0, 0, 0, 1]).unwrap();
+    bytes[entry + 8] = 2;
+    std::fs::write(folder.path().join("signed.tif"), bytes).unwrap();
+    let signed = Raster::open(folder.path().join("signed.tif")).unwrap();
+    let joined = unsigned.clone().map(|value| (value / 100.0).floor());
+
+    for (raster, codes) in [(unsigned, &[0, 7, 8, 200][..]), (signed, &[-56, -1, 0, 7, 8]), (joined, &[0, 2])]
+    {
+        let map = raster.read_codes().unwrap();
+        assert!(map.counts().iter().map(|(code, _)| code).eq(codes));
+        assert_codes_are(&map, &raster.read().unwrap());
+    }
+}
+
+fn assert_codes_are(map: &CodeMap, values: &Array2<f32>) {
+    let cells = |code: i64| values.iter().filter(|&&value| value == code as f32).count() as u64;
+    assert!(map.counts().iter().all(|&(code, count)| count == cells(code)));
+    let found = map.cells().mapv(|index| map.counts().get(usize::from(index)).map(|&(code, _)| code as f32));
+    assert_eq!(found, values.mapv(|value| (!value.is_nan()).then_some(value)));
+}
+
+#[test]
+fn so_are_those_of_each_format_and_of_tiles_both_whole_and_in_part() {
+    let folder = tempfile::tempdir().unwrap();
+    let tile = |(number, west): (usize, f64)| {
+        let path = folder.path().join(format!("{number}.tif"));
+        let map =
+            Array2::from_shape_fn((140, 9), |(row, col)| [0, 1, 2, NODATA][(row + col * col + number) % 4]);
+        let place =
+            Georeference::new(140, 9, [west, 30.0, 0.0, 900.0, 0.0, -30.0], "32650".parse().ok()).unwrap();
+        write_map(&path, &place, map.view(), &legend([0, 7, 200])).unwrap();
+        path
+    };
+    // Side by side, overlapping and apart.
+    let mosaic =
+        |east| Raster::open_tiles(&Vec::from_iter([0.0, east].into_iter().enumerate().map(tile))).unwrap();
+    let check = |raster: Raster| {
+        assert_codes_are(&raster.read_codes().unwrap(), &raster.read().unwrap());
+        let (rows, cols) = raster.georeference().shape();
+        let [x, width, _, y, _, height] = raster.georeference().transform();
+        let corner = [x + 2.0 * width, width, 0.0, y + height, 0.0, height];
+        let part =
+            Georeference::new(rows - 2, cols - 3, corner, raster.georeference().crs().cloned()).unwrap();
+        let aligned = raster.onto(&part).unwrap();
+        assert_codes_are(
+            &aligned.read_codes(Resampling::Nearest).unwrap(),
+            &aligned.read(Resampling::Nearest).unwrap(),
+        );
+    };
+    [270.0, 240.0, 330.0].into_iter().map(mosaic).for_each(check);
+    for name in ["bytes.img", "runs.img", "bytes.rst", "tiles.vrt", "window.vrt", "masked.tif"] {
+        check(Raster::open(sample(name)).unwrap());
     }
 }
