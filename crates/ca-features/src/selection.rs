@@ -82,6 +82,16 @@ impl Selection {
         );
     }
 
+    /// Reads both ends of each run of `values`, so that [`Selection::pick`] does not wait for each row's cache misses in
+    /// turn.
+    pub(crate) fn preload(&self, values: &[f32], stride: usize) {
+        let ends = |run: &Run| {
+            let first = run.row * stride + run.col;
+            values[first].to_bits() ^ values[first + run.length - 1].to_bits()
+        };
+        std::hint::black_box(self.runs.iter().map(ends).fold(0, |all, bits| all ^ bits));
+    }
+
     pub(crate) fn fill(&self, value: f32, column: &mut [f32]) {
         self.runs.iter().for_each(|run| column[run.position..][..run.length].fill(value));
     }

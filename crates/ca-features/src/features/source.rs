@@ -105,11 +105,11 @@ impl Source {
 fn pick_from(layer: ArrayView2<'_, f32>, selection: &Selection, column: &mut [f32]) {
     let rect = selection.rect;
     match layer.as_slice() {
-        Some(flat) => selection.pick(
-            &flat[rect.top as usize * layer.ncols() + rect.left as usize..],
-            layer.ncols(),
-            column,
-        ),
+        Some(flat) => {
+            let values = &flat[rect.top as usize * layer.ncols() + rect.left as usize..];
+            selection.preload(values, layer.ncols());
+            selection.pick(values, layer.ncols(), column)
+        }
         None => selection.pick(&rect.cut(layer, 0.0), rect.cols, column),
     }
 }
