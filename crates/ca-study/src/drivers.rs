@@ -9,8 +9,8 @@ use ndarray::{Array2, Zip};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use crate::fit::fit;
 use crate::leaks::Growth;
+use crate::runner::fit;
 use crate::seconds::timed;
 use crate::{Note, Seconds, runner};
 

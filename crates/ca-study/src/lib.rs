@@ -43,7 +43,6 @@ mod demand;
 mod drivers;
 mod evaluate;
 mod extrapolation;
-mod fit;
 mod forecast;
 mod impact;
 mod leaks;

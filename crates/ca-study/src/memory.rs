@@ -3,11 +3,14 @@
 use ca_core::{Error, History, Scope};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
+/// The most scores that simulations side by side may have between them, at about 12 bytes each.
+pub(crate) const MOST_CONCURRENT_SCORES: usize = 40_000_000;
+
 /// What the memory of a run depends on.
 ///
 /// ```
 /// let workload = ca_study::Workload::of(&ca_core::synthetic_city(64, 1)?, ca_core::Scope::Urban);
-/// assert!(workload.bytes() < 100 << 20 && workload.check().is_ok());
+/// assert!(workload.bytes() < 200 << 20 && workload.check().is_ok());
 /// # Ok::<(), ca_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,8 +51,8 @@ impl Workload {
 
     /// About how many bytes it takes at its peak. With no ensemble, that is a validation's.
     pub fn bytes(self) -> u64 {
-        /// The program itself.
-        const FIXED: u64 = 30 << 20;
+        /// The program itself, and what its allocator keeps.
+        const FIXED: u64 = 70 << 20;
         /// Training samples and the report's pictures, which stop growing at about a million cells.
         const BOUNDED: u64 = 130 << 20;
         let cells = self.cells as u64;
@@ -63,7 +66,10 @@ impl Workload {
         // Several targets need a list of each class's cells too, and an ensemble the layers of its probabilities.
         let growing = cells
             * (20 + 8 * further_targets + 8 * further_targets.min(1) + 16 * u64::from(self.has_ensemble));
-        (FIXED + inputs).saturating_add(fitting.max(predicting).max(growing))
+        let scores = cells * self.targets as u64;
+        let has_two_at_once = rayon::current_num_threads() > 1 && 2 * scores <= MOST_CONCURRENT_SCORES as u64;
+        let side_by_side = if has_two_at_once { 12 * scores } else { 0 };
+        (FIXED + inputs + side_by_side).saturating_add(fitting.max(predicting).max(growing))
     }
 
     /// Checks that the run fits in the memory and swap of the machine or its container, and in any limit on the process.

@@ -133,7 +133,9 @@ impl Display for Note {
                 100.0 * share
             ),
             Self::Extrapolation(drivers) => {
-                let drivers: Vec<_> = drivers.iter().map(|(name, cells)| format!("`{name}` in {cells} cells")).collect();
+                let ending = |cells| if cells == 1 { "" } else { "s" };
+                let drivers: Vec<_> =
+                    drivers.iter().map(|(name, cells)| format!("`{name}` in {cells} cell{}", ending(*cells))).collect();
                 write!(f, "Drivers lie outside the range that the model learned from: {}.", drivers.join(", "))
             }
             Self::WideExtrapolation(drivers, [open, changed]) => write!(

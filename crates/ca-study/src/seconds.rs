@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-/// Wall-clock seconds by stage.
+/// Wall-clock seconds by stage. On several threads a validation runs the null models beside the fit, and the influences
+/// beside the automaton, which lengthens those stages. A comparison does not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Seconds {

@@ -73,7 +73,8 @@ pub struct DemandSettings {
     pub since: Option<Year>,
     /// Whether each zone is projected by itself. Figures for zones imply it.
     pub by_zone: bool,
-    /// Square metres of urban land for each person. By default, as at the start, if a figure gives the people then.
+    /// Square metres of urban land for each person. By default it comes from a regression of urban land on the
+    /// populations of earlier maps or, failing that, is as at the start.
     pub land_per_person: Option<f64>,
     /// The factor, 0 to 100, of the urban gain that figures or the projection give. 1.2 is growth that is 20% faster.
     #[serde(skip_serializing_if = "Option::is_none")]

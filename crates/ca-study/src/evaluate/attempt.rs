@@ -3,8 +3,7 @@
 use std::time::Instant;
 
 use ca_core::{
-    AllocatorKind, Fit, Landscape, Legend, Method, ModelSource, Progress, Provenance, Result, Stage,
-    row_major,
+    AllocatorKind, Fit, Legend, Method, ModelSource, Progress, Provenance, Result, Stage, row_major,
 };
 use ca_features::{Influence, influences};
 use ca_metrics::{Interval, Reliability, Scores, Toc};
@@ -115,7 +114,20 @@ pub struct Detail {
     pub influences: Vec<Influence>,
 }
 
-type Simulated = (Run, Vec<Array2<f32>>, Option<Array2<u8>>);
+pub(super) struct FirstFit {
+    fit: Fit,
+    notes: Vec<Note>,
+    seconds: Seconds,
+}
+
+struct Simulated {
+    run: Run,
+    /// At the start.
+    suitability: Vec<Array2<f32>>,
+    /// Only with detail, as the influences are.
+    realisation: Option<Array2<u8>>,
+    influences: Vec<Influence>,
+}
 
 /// What the methods of one evaluation share.
 #[derive(Clone, Copy)]
@@ -126,29 +138,35 @@ pub(super) struct Conditions<'a> {
     pub(super) progress: Progress<'a>,
 }
 
+/// Whether the model was fitted to maps, now or before it was stored.
+fn has_learned(method: &Method, fit: &Fit) -> bool {
+    matches!(method.source(), ModelSource::Learned(_))
+        || matches!(fit.model.provenance(), Provenance::Trained(_))
+}
+
 impl Trial {
+    /// The fit with the trial's own seed.
+    pub(super) fn first_fit(&self, method: &Method, conditions: Conditions<'_>) -> Result<FirstFit> {
+        let mut seconds = Seconds::default();
+        let (fit, notes) = timed(&mut seconds.fit, || self.fit(method, self.seed(), conditions))?;
+        Ok(FirstFit { fit, notes, seconds })
+    }
+
     pub(super) fn attempt(
         &self,
         method: &Method,
+        FirstFit { fit, mut notes, mut seconds }: FirstFit,
         nulls: &[NullScore],
         conditions: Conditions<'_>,
     ) -> Result<Attempt> {
         let start = self.start();
         let seed = self.seed();
         let progress = conditions.progress;
-        let mut seconds = Seconds::default();
-        let (fit, mut notes) = timed(&mut seconds.fit, || self.fit(method, seed, conditions))?;
         let model = fit.model.as_ref();
         let is_trained = matches!(method.source(), ModelSource::Learned(_));
-        let has_learned = is_trained || matches!(model.provenance(), Provenance::Trained(_));
-        let has_influences = conditions.is_detailed && has_learned && !start.past().drivers().is_empty();
-        let cached = if has_influences { start.clone().with_cache() } else { start.clone() };
-        let influences = timed(&mut seconds.score, || match has_influences {
-            true => influences(model, &cached, self.observed(), self.scope(), seed, progress),
-            false => Ok(Vec::new()),
-        })?;
-        let (run, suitability, realisation) =
-            self.simulate(method, &fit, (cached, seed), &mut seconds, conditions)?;
+        let has_learned = has_learned(method, &fit);
+        let Simulated { run, suitability, realisation, influences } =
+            self.simulate(method, &fit, seed, &mut seconds, conditions)?;
 
         let scoring = Instant::now();
         progress.report(Stage::Scoring, 0, 1)?;
@@ -184,13 +202,8 @@ impl Trial {
         tally.is_stored = has_learned && !is_trained;
         for seed in (1..self.seeds()).map(|more| seed.wrapping_add(more.into())) {
             let (fit, _) = timed(&mut seconds.fit, || self.fit(method, seed, conditions))?;
-            let (run, ..) = self.simulate(
-                method,
-                &fit,
-                (start.clone(), seed),
-                &mut seconds,
-                Conditions { is_detailed: false, ..conditions },
-            )?;
+            let plain = Conditions { is_detailed: false, ..conditions };
+            let run = self.simulate(method, &fit, seed, &mut seconds, plain)?.run;
             tally.add(&self.comparison(run.map.view())?.blocks())?;
         }
         let best = NullScore::best(nulls);
@@ -231,26 +244,38 @@ impl Trial {
         }
     }
 
-    /// The run of a fitted model, as a forecast would make it, its suitability at the start and, with detail, its
-    /// realisation.
+    /// The run of a fitted model, as a forecast would make it.
     fn simulate(
         &self,
         method: &Method,
         fit: &Fit,
-        (start, seed): (Landscape, u64),
+        seed: u64,
         seconds: &mut Seconds,
         Conditions { progress, is_detailed, .. }: Conditions<'_>,
     ) -> Result<Simulated> {
+        let model = fit.model.as_ref();
         let task = self.automaton_task(seed)?;
-        let mut runner = Runner::new(&self.outlook, method, fit.model.as_ref(), task.as_ref(), progress)?;
+        let mut runner = Runner::new(&self.outlook, method, model, task.as_ref(), progress)?;
         let timeline = Timeline::new(&self.outlook, 0, runner.steps().unwrap_or(Steps::Undated))?;
-        let mut surfaces = runner.surfaces(&timeline, start)?;
-        let run = runner.run(&timeline, &surfaces, seed)?;
-        let realise = || RandomRuns::new(&runner, &timeline, &surfaces, &run, seed)?.realisation(progress);
-        let realisation = timed(&mut seconds.allocate, || is_detailed.then(realise).transpose())?;
+        // The influences read the features that the prediction prepares.
+        let cached = (is_detailed && has_learned(method, fit)).then(|| self.start().clone().with_cache());
+        let mut surfaces = runner.surfaces(&timeline, cached.as_ref().unwrap_or(self.start()).clone())?;
+        let judge = |start| influences(model, &start, self.observed(), self.scope(), seed, progress);
+        let allocate = || -> Result<_> {
+            let run = runner.run(&timeline, &surfaces, seed)?;
+            let realise =
+                || RandomRuns::new(&runner, &timeline, &surfaces, &run, seed)?.realisation(progress);
+            let realisation = timed(&mut seconds.allocate, || is_detailed.then(realise).transpose())?;
+            Ok((run, realisation.map(|run| run.map)))
+        };
+        let (influences, allocated) = self
+            .outlook
+            .both(|| timed(&mut seconds.score, || cached.map_or(Ok(Vec::new()), judge)), allocate);
+        let influences = influences?;
+        let (run, realisation) = allocated?;
         *seconds = *seconds + runner.seconds;
         let suitability = runner.into_suitability(surfaces.swap_remove(0), run.gap.demanded);
-        Ok((run, suitability, realisation.map(|run| run.map)))
+        Ok(Simulated { run, suitability, realisation, influences })
     }
 
     /// With several targets, the share of a cell's suitability that is for others than its own.

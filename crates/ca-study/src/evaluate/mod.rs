@@ -95,13 +95,19 @@ impl Trial {
             self.check(method).map(|()| able.push(method)).or_else(|error| skip(method, error))?;
         }
         let conditions = Conditions { gap: gap_for(&able), is_detailed, progress };
-        let (nulls, suspects) = (self.nulls(progress)?, self.suspects()?);
+        // Methods that are compared are fitted with nothing beside them, so that their times can be compared too.
+        let (mut only_fit, references) = self.outlook.both(
+            || able.first().filter(|_| is_detailed).map(|method| self.first_fit(method, conditions)),
+            || -> Result<_> { Ok((self.nulls(progress)?, self.suspects()?)) },
+        );
+        let (nulls, suspects) = references?;
         let clean = (!suspects.is_empty()).then(|| self.without(&suspects)).transpose()?;
         let clean = clean.map(|trial| trial.nulls(progress).map(|nulls| (trial, nulls))).transpose()?;
         let mut attempts = Vec::new();
         for (done, method) in able.iter().enumerate() {
             progress.report(Stage::Method(method.name()), done, able.len())?;
-            let mut attempt = match self.attempt(method, &nulls, conditions) {
+            let fit = only_fit.take().unwrap_or_else(|| self.first_fit(method, conditions));
+            let mut attempt = match fit.and_then(|fit| self.attempt(method, fit, &nulls, conditions)) {
                 Ok(attempt) => attempt,
                 Err(error) => {
                     skip(method, error)?;
@@ -109,11 +115,14 @@ impl Trial {
                 }
             };
             if let Some((trial, nulls)) = &clean {
-                let without =
-                    match trial.attempt(method, nulls, Conditions { is_detailed: false, ..conditions }) {
-                        Err(Error::Cancelled) => return Err(Error::Cancelled),
-                        outcome => outcome.ok().map(|attempt| (attempt.verdict, attempt.tally)),
-                    };
+                let plain = Conditions { is_detailed: false, ..conditions };
+                let without = match trial
+                    .first_fit(method, plain)
+                    .and_then(|fit| trial.attempt(method, fit, nulls, plain))
+                {
+                    Err(Error::Cancelled) => return Err(Error::Cancelled),
+                    outcome => outcome.ok().map(|attempt| (attempt.verdict, attempt.tally)),
+                };
                 let (without, fair) = without.unzip();
                 attempt.fair = fair;
                 attempt.verdict = attempt.verdict.suspecting(suspects.clone(), without);

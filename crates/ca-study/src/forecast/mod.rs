@@ -29,8 +29,8 @@ use serde_json::json;
 
 use crate::check::barred_growth;
 use crate::extrapolation::TrainingRange;
-use crate::fit::fit;
 use crate::leaks::Growth;
+use crate::runner::fit;
 use crate::runner::{self, RandomRuns, Run, Runner, Steps, Timeline};
 use crate::seconds::timed;
 use crate::{DemandNote, Note, Seconds};

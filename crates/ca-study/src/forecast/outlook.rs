@@ -244,10 +244,17 @@ impl Outlook {
 
     /// How many simulations may go side by side.
     pub(crate) fn runs_at_once(&self) -> usize {
-        /// The most scores that they may have between them, at about 12 bytes each.
-        const SCORES: usize = 40_000_000;
         let scores = self.start.grid().cell_count() * self.transitions.targets().len();
-        rayon::current_num_threads().min(SCORES / scores).max(1)
+        rayon::current_num_threads().min(crate::memory::MOST_CONCURRENT_SCORES / scores).max(1)
+    }
+
+    /// Does both jobs: side by side if two simulations may be, as each has steps that keep only one thread busy.
+    pub(crate) fn both<A: Send, B: Send>(
+        &self,
+        first: impl FnOnce() -> A + Send,
+        second: impl FnOnce() -> B + Send,
+    ) -> (A, B) {
+        if self.runs_at_once() > 1 { rayon::join(first, second) } else { (first(), second()) }
     }
 
     pub(crate) fn period(&self) -> (Year, Year) {

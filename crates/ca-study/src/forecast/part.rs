@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Outlook, Surroundings, ensemble};
 use crate::Step;
-use crate::fit::fit;
+use crate::runner::fit;
 use crate::runner::{RandomRuns, Runner, Timeline};
 
 /// Some of the runs of every scenario's ensemble. It serialises, but only for the same release to read.

@@ -115,7 +115,7 @@ pub fn fit(
     let start = sample.landscape(sample.years().last().copied().unwrap_or(settings.to))?;
     let task = settings.task(sample, start.year())?;
     runner::check(method, sample, &Transitions::new(settings.scope, sample.legend())?, task.as_ref())?;
-    let fit = crate::fit::fit(method, task.as_ref(), progress)?;
+    let fit = crate::runner::fit(method, task.as_ref(), progress)?;
     let notes = [Note::on_drivers(sample, start.year()), runner::notes(method, &fit, &start)].concat();
     Ok((fit, notes))
 }

@@ -1,6 +1,7 @@
 //! The one way in which validations, null models and forecasts are simulated.
 
 mod calibration;
+mod fit;
 mod noise;
 mod random_runs;
 mod rationing;
@@ -15,6 +16,7 @@ use ca_core::{
     Automaton, Cell, Constraints, Error, Fit, History, Landscape, Method, ModelSource, NODATA, Progress,
     Provenance, Reach, Result, SuitabilityModel, Surface, Task, Transitions, Year, cells_where, row_major,
 };
+pub(crate) use fit::fit;
 use ndarray::{Array2, Zip};
 pub(crate) use random_runs::RandomRuns;
 pub(crate) use run::Run;

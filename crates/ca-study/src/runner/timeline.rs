@@ -360,14 +360,10 @@ impl<'a> Timeline<'a> {
             self.goals_at(self.outlook.settings.to.into()).iter().map(|goals| goals[1].cells()).sum();
         let gain = urban.saturating_sub(supply.totals().column(1).sum());
         let usual = gain as f64 / self.outlook.trajectories[self.number].effect_of_rates().max(1e-9);
+        let incentives = self.incentives_within(self.outlook.period());
         let model = WeightedModel {
-            model: simulation.models[0],
-            transitions: supply.transitions(),
-            incentives: self.incentives_within(self.outlook.period()),
-            class_factors: &[],
             noise: simulation.growth.and_then(|growth| growth.noise),
-            origin: None,
-            first: Vec::new(),
+            ..WeightedModel::new(simulation.models[0], supply.transitions(), incentives)
         };
         let open = (&self.landscape(self.epochs[0])?, supply.cells());
         Rationing::new(&model, open, rates, [usual as u64, gain])

@@ -2,7 +2,7 @@
 
 use ca_core::{Fit, Method, ModelSource, Progress, Result, Task};
 
-/// Fits the method's model, unless it is ready. The method must have passed [`check`](crate::runner::check) with this
+/// Fits the method's model, unless it is ready. The method must have passed [`check`](super::check) with this
 /// `task`.
 pub(crate) fn fit(method: &Method, task: Option<&Task>, progress: Progress<'_>) -> Result<Fit> {
     match method.source() {
