@@ -23,17 +23,21 @@ impl ResultFolder {
     ) -> Result<()> {
         let staged = self.stage(Contents::Validation, &dataset.sources, progress)?;
         let attempt = evaluation.best();
-        staged.map("simulated.tif", dataset, attempt.simulated.view())?;
-        if let Some(detail) = &attempt.detail {
-            staged.map("realisation.tif", dataset, detail.realisation.view())?;
-            staged.suitability(dataset, evaluation.trial.transitions(), &detail.suitability)?;
-        }
+        let rasters = || {
+            staged.map("simulated.tif", dataset, attempt.simulated.view())?;
+            attempt.detail.iter().try_for_each(|detail| {
+                staged.map("realisation.tif", dataset, detail.realisation.view())?;
+                staged.suitability(dataset, evaluation.trial.transitions(), &detail.suitability)
+            })
+        };
+        let (report, rasters) =
+            rayon::join(|| staged.page(reports::validation(dataset, evaluation)?), rasters);
+        rasters.and(report)?;
         staged.model(&attempt.method, &attempt.fit)?;
         staged.json(
             "metrics.json",
             &merged(merged(json!(evaluation.trial), json!({ "nulls": evaluation.nulls })), json!(attempt)),
         )?;
-        staged.page(reports::validation(dataset, evaluation)?)?;
         let notes = evaluation.notes();
         let settings = json!({ "command": "validate", "method": attempt.method, "notes": notes, "demand_gap": attempt.demand_gap });
         staged.finish(

@@ -25,24 +25,23 @@ impl ResultFolder {
         let outlook = &forecast.outlook;
         let settings = outlook.settings();
         let folders = folders(forecast);
-        staged.suitability(dataset, outlook.transitions(), &forecast.suitability)?;
+        let layers = || {
+            staged.suitability(dataset, outlook.transitions(), &forecast.suitability)?;
+            let mut futures = forecast.results().iter().zip(&folders);
+            futures.try_for_each(|(future, folder)| staged.future(folder, dataset, forecast, future))
+        };
+        let (report, layers) = rayon::join(|| staged.page(reports::forecast(dataset, forecast)?), layers);
+        layers.and(report)?;
         staged.model(&forecast.method, &forecast.fit)?;
         let mut record = json!(forecast);
         record["command"] = json!("forecast");
         for (number, (future, folder)) in forecast.results().iter().zip(&folders).enumerate() {
-            staged.future(folder, dataset, forecast, future)?;
             let scenario = &mut record["scenarios"][number];
             scenario["map"] = json!(format!("{folder}simulated.tif"));
             for (number, step) in future.steps.iter().enumerate() {
                 scenario["steps"][number]["map"] = json!(format!("{folder}steps/{}.tif", step.label()));
             }
         }
-        #[cfg(feature = "geopackage")]
-        for (future, folder) in forecast.results().iter().zip(&folders) {
-            let path = staged.path(&format!("{folder}new_urban.gpkg"))?;
-            super::new_urban::write(&path, &dataset.georeference, forecast, future)?;
-        }
-        staged.page(reports::forecast(dataset, forecast)?)?;
         staged.finish(dataset, settings.seed, forecast.seconds, record)
     }
 }
@@ -58,6 +57,13 @@ impl Staged<'_> {
         let start = forecast.outlook.start();
         self.map(&format!("{folder}simulated.tif"), dataset, future.simulated.view())?;
         self.map(&format!("{folder}realisation.tif"), dataset, future.realisation.map.view())?;
+        #[cfg(feature = "geopackage")]
+        super::new_urban::write(
+            &self.path(&format!("{folder}new_urban.gpkg"))?,
+            &dataset.georeference,
+            forecast,
+            future,
+        )?;
         let mut map = start.map().to_owned();
         for step in &future.steps {
             step.apply(&mut map);

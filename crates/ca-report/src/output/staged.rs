@@ -136,7 +136,10 @@ impl Staged<'_> {
     /// Writes `report.html`, with its figures and tables.
     pub(crate) fn page(&self, mut page: crate::Page) -> Result<()> {
         page.plain_figures(self.has_plain_figures);
-        page.render().into_iter().try_for_each(|file| self.bytes(&file.name, file.text))?;
-        page.render_binary(|name, bytes| self.bytes(name, bytes))
+        let (text, binary) = rayon::join(
+            || page.render().into_iter().try_for_each(|file| self.bytes(&file.name, file.text)),
+            || page.render_binary(|name, bytes| self.bytes(name, bytes)),
+        );
+        text.and(binary)
     }
 }
