@@ -40,8 +40,8 @@ fn describe(out: &mut impl Write, study: &Study, checkup: &Checkup) -> std::io::
     writeln!(out, "classes    {}", list(classes.collect()))?;
 
     writeln!(out, "protected  {}", list(study.protected.iter().map(|area| area.name.clone()).collect()))?;
-    let [run, forecast] =
-        [checkup.memory_bytes, checkup.forecast_memory_bytes].map(|bytes| bytes as f64 / 1e9);
+    let [run, forecast] = [checkup.memory_bytes, checkup.forecast_memory_bytes]
+        .map(|bytes| bytes.div_ceil(100_000_000) as f64 / 10.0);
     writeln!(
         out,
         "memory     about {run:.1} GB for a run, or {forecast:.1} for a forecast with its ensemble"

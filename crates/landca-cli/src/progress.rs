@@ -10,7 +10,7 @@ use landca::core::{Progress, Stage};
 use crate::signals;
 
 /// Does `work` under a progress bar on standard error, if that is a terminal.
-pub(crate) fn with_bar<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
+pub(crate) fn with_bar<T: Send>(work: impl FnOnce(Progress<'_>) -> T + Send) -> T {
     let style = ProgressStyle::with_template("{msg:28!} {wide_bar} {percent:>3}% {elapsed:>4}");
     let bar = ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let shown = Mutex::new((String::new(), Instant::now()));
@@ -29,12 +29,13 @@ pub(crate) fn with_bar<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
         }
         if signals::status().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let result = work(Progress::new(&report));
+    // On one of the pool's threads, each parallel step starts without waking another.
+    let result = rayon::scope(|_| work(Progress::new(&report)));
     bar.finish_and_clear();
     result
 }
 
 /// As [`with_bar`], for work that writes files.
-pub(crate) fn writing<T>(work: impl FnOnce(Progress<'_>) -> T) -> T {
+pub(crate) fn writing<T: Send>(work: impl FnOnce(Progress<'_>) -> T + Send) -> T {
     signals::deferred(|| with_bar(work))
 }
