@@ -8,23 +8,35 @@ PyTorch, if this one does not.
 
 import argparse
 import json
+import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from measuring import RELEASE, ROOT, Finished, build, hardware, publish, run, table
 
 STAGES = ("read", "fit", "predict", "allocate", "score")
+TURNS = 3
 Rates = dict[str, float]
 
 
 def networks(torch: str, peers: Path) -> tuple[str, list[Rates]]:
     """The table, and landca's rates on one thread and on two."""
     rows, all_ours = [], []
-    twins = {threads: run(torch, ROOT / "scripts/torch_deep_ca.py", threads).json() for threads in (1, 2)}
-    for threads, deep in twins.items():
-        branch = run(torch, peers / "torch_branch.py", threads).json()
-        ours = run(RELEASE / "examples/rates", threads=threads).json()
+    for threads in (1, 2):
+        # The load on a shared machine drifts, so the programs take turns and each keeps its best rates.
+        turns = [
+            (
+                run(RELEASE / "examples/rates", threads=threads).json(),
+                run(torch, peers / "torch_branch.py", threads).json(),
+            )
+            for _ in range(TURNS)
+        ]
+        ours, branch = (
+            {key: max(turn[key] for turn in own) for key in own[0]} for own in zip(*turns, strict=True)
+        )
+        deep = run(torch, ROOT / "scripts/torch_deep_ca.py", threads).json()
         all_ours.append(ours)
         for work, key, theirs in (
             ("MSCNN branch, against window by window", "branch", branch["windows"]),
@@ -39,6 +51,7 @@ def networks(torch: str, peers: Path) -> tuple[str, list[Rates]]:
 
 def validate(study: Path, years: tuple[int, int], out: Path, *more: object) -> tuple[Finished, Rates]:
     """The process, and its seconds by stage with its figure of merit."""
+    shutil.rmtree(out, ignore_errors=True)
     done = run(
         RELEASE / "landca", "validate", study, "--from", years[0], "--to", years[1], "--out", out, *more
     )
@@ -46,7 +59,12 @@ def validate(study: Path, years: tuple[int, int], out: Path, *more: object) -> t
     return done, seconds | {"fom": json.loads((out / "metrics.json").read_text())["fom"]}
 
 
+def median(runs: Sequence[tuple[Finished, Rates]]) -> tuple[Finished, Rates]:
+    return sorted(runs, key=lambda own: own[0].wall)[len(runs) // 2]
+
+
 def stages(name: str, done: Finished, seconds: Rates) -> list[str]:
+    """A row for a run whose stages come one after another."""
     parts = [seconds[stage] for stage in STAGES]
     return [name, *(f"{part:.1f}" for part in (*parts, done.wall - sum(parts), done.wall))]
 
@@ -72,8 +90,10 @@ def main() -> None:
             ("urban", "U", "plus", "PLUS"),
             ("all", "M", "dinamica", "Dinamica"),
         ):
+            before = validate(args.city, years, out, "--scope", scope, "--threads", 1)
             theirs = peer("--protocol", protocol, "--model", model).json()
-            ours, seconds = validate(args.city, years, out, "--scope", scope, "--threads", 1)
+            after = [validate(args.city, years, out, "--scope", scope, "--threads", 1) for _ in range(2)]
+            ours, seconds = median([before, *after])
             their_cpu = sum(theirs["cpu_s"].values()) - theirs["cpu_s"]["import"]
             rows.append(
                 [scope, "landca", f"{ours.cpu:.1f}", f"{ours.peak_bytes >> 20:,}", f"{seconds['fom']:.3f}"]
@@ -93,7 +113,11 @@ def main() -> None:
             (args.city / "study.toml").read_text() + '\n[model]\nkind = "auto"\nrule = "mscnn"\n'
         )
         steps = [validate(stepped, years, out, "--threads", threads)[1]["allocate"] for threads in (1, 2)]
-        whole = [validate(args.city, years, out, "--threads", threads) for threads in (1, 2)]
+        turns = [
+            [validate(args.city, years, out, "--threads", threads) for threads in (1, 2)]
+            for _ in range(TURNS)
+        ]
+        whole = [median(own) for own in zip(*turns, strict=True)]
         allocation = peer("--protocol", "U", "--model", "dinamica", "--steps", 10).json()["cpu_s"]["allocate"]
         sentence = f"landca takes {steps[0]:.2f} s and the peer {allocation:.1f} s."
         publish("performance.md", "steps", sentence)
@@ -116,7 +140,7 @@ def main() -> None:
             rows.append(
                 [name, f"{ours.wall:.1f}", f"{ours.peak_bytes >> 20:,}", f"{ours.peak_bytes / side**2:.1f}"]
             )
-            where.append(stages(f"{name} cells, two threads", ours, seconds))
+        where.append(stages(f"{name} cells, two threads", ours, seconds))
         publish("performance.md", "size", table(["Cells", "Seconds", "Peak MiB", "Bytes a cell"], rows))
         publish("performance.md", "stages", table(["Seconds", *STAGES, "nulls and writing", "all"], where))
 
