@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-/// Wall-clock seconds by stage. On several threads a validation runs the null models beside the fit, and the influences
-/// beside the automaton, which lengthens those stages. A comparison does not.
+/// Wall-clock seconds by stage. On several threads, a validation or forecast does other work beside the fit and the
+/// automaton, such as the null models, which lengthens those stages. A comparison does not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Seconds {

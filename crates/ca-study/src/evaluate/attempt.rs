@@ -171,17 +171,25 @@ impl Trial {
         let scoring = Instant::now();
         progress.report(Stage::Scoring, 0, 1)?;
         let maps = self.comparison(run.map.view())?;
-        let scores = maps.scores(start.grid())?;
-        let blocks = maps.blocks();
-        let of_change = self.suitability_for_change(&suitability);
-        let toc = maps.toc(of_change.view())?;
-        let reliability = model.is_probability().then(|| maps.reliability(of_change.view()).ok()).flatten();
-        drop(of_change);
-        let detail = realisation.map(|realisation| -> Result<_> {
-            let realisation_scores = self.comparison(realisation.view())?.scores(start.grid())?;
-            Ok(Detail { suitability, steps: run.steps, realisation, realisation_scores, influences })
+        let ranking = || -> Result<_> {
+            let of_change = self.suitability_for_change(&suitability);
+            let reliability = model.is_probability().then(|| maps.reliability(of_change.view()).ok());
+            Ok((maps.toc(of_change.view())?, reliability.flatten()))
+        };
+        let placement = || -> Result<_> {
+            let realised = realisation.as_ref().map(|map| self.comparison(map.view())?.scores(start.grid()));
+            Ok((maps.scores(start.grid())?, maps.blocks(), realised.transpose()?))
+        };
+        let (ranking, placement) = self.outlook.both(ranking, placement);
+        let (toc, reliability) = ranking?;
+        let (scores, blocks, realisation_scores) = placement?;
+        let detail = realisation.zip(realisation_scores).map(|(realisation, realisation_scores)| Detail {
+            suitability,
+            steps: run.steps,
+            realisation,
+            realisation_scores,
+            influences,
         });
-        let detail = detail.transpose()?;
 
         notes.extend(run.notes);
         notes.extend(

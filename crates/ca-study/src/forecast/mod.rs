@@ -111,6 +111,19 @@ impl Outlook {
         Ok((timeline, surfaces, run))
     }
 
+    /// A note for each undated driver that seems to know the change which `method` learns from.
+    fn suspect_drivers(&self, method: &Method) -> Result<Vec<Note>> {
+        let (ModelSource::Learned(_), Some(task)) = (method.source(), &self.task) else {
+            return Ok(Vec::new());
+        };
+        let Some(growth) = Growth::of(&self.history, task.period())? else { return Ok(Vec::new()) };
+        Ok(growth
+            .suspect_drivers()?
+            .into_iter()
+            .map(|suspect| Note::Suspect(suspect, task.period()))
+            .collect())
+    }
+
     /// The same forecast, with runs that [`Outlook::ensemble_part`] made. `parts` gives the part that starts with the run of
     /// a number, if there is one, and the other runs are made here.
     ///
@@ -119,7 +132,7 @@ impl Outlook {
     pub fn forecast_with_parts(
         self,
         method: &Method,
-        parts: &dyn Fn(u16) -> Result<Option<EnsemblePart>>,
+        parts: &(dyn Fn(u16) -> Result<Option<EnsemblePart>> + Sync),
         progress: Progress<'_>,
     ) -> Result<Forecast> {
         self.check(method)?;
@@ -131,13 +144,12 @@ impl Outlook {
         if let Some(period) = self.trajectories[0].notes.iter().find_map(projected) {
             notes.extend(barred_growth(&self.history, period, self.trajectories[0].constraints())?);
         }
-        if let (ModelSource::Learned(_), Some(task)) = (method.source(), &self.task)
-            && let Some(growth) = Growth::of(&self.history, task.period())?
-        {
-            let suspects = growth.suspect_drivers()?.into_iter();
-            notes.extend(suspects.map(|suspect| Note::Suspect(suspect, task.period())));
-        }
-        let fit = timed(&mut seconds.fit, || fit(method, self.task.as_ref(), progress))?;
+        let (fit, suspects) = self.both(
+            || timed(&mut seconds.fit, || fit(method, self.task.as_ref(), progress)),
+            || self.suspect_drivers(method),
+        );
+        notes.extend(suspects?);
+        let fit = fit?;
         let range = TrainingRange::of(method, self.task.as_ref(), &self)?;
         let mut runner = Runner::new(&self, method, fit.model.as_ref(), self.task.as_ref(), progress)?;
         let mut results = Vec::<ScenarioResult>::new();
@@ -148,7 +160,11 @@ impl Outlook {
             let (first_surface, _) = baseline.get_or_insert_with(|| (surfaces[0].clone(), run.gap.demanded));
             let (realisation, ensemble) = timed(&mut seconds.allocate, || -> Result<_> {
                 let random = RandomRuns::new(&runner, &timeline, &surfaces, &run, self.settings.seed)?;
-                Ok((random.realisation(progress)?, ensemble::run(&random, &surroundings, parts, progress)?))
+                let (realisation, ensemble) = self.both(
+                    || random.realisation(progress),
+                    || ensemble::run(&random, &surroundings, parts, progress),
+                );
+                Ok((realisation?, ensemble?))
             })?;
             let runs = Runs { likeliest: run, realisation, ensemble };
             let mut result = timed(&mut seconds.score, || {

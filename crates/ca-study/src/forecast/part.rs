@@ -30,7 +30,7 @@ use crate::runner::{RandomRuns, Runner, Timeline};
 pub struct EnsemblePart(Vec<Vec<Member>>);
 
 /// Gives the part that starts with the run of this number, if there is one.
-pub(super) type Parts<'a> = &'a dyn Fn(u16) -> Result<Option<EnsemblePart>>;
+pub(super) type Parts<'a> = &'a (dyn Fn(u16) -> Result<Option<EnsemblePart>> + Sync);
 
 /// What is kept of a run until it is added up.
 #[derive(Clone, Debug, Serialize, Deserialize)]
