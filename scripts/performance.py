@@ -112,21 +112,19 @@ def main() -> None:
         stepped.write_text(
             (args.city / "study.toml").read_text() + '\n[model]\nkind = "auto"\nrule = "mscnn"\n'
         )
-        steps = [validate(stepped, years, out, "--threads", threads)[1]["allocate"] for threads in (1, 2)]
+        steps = validate(stepped, years, out, "--threads", 1)[1]["allocate"]
         turns = [
-            [validate(args.city, years, out, "--threads", threads) for threads in (1, 2)]
-            for _ in range(TURNS)
+            [validate(args.city, years, out, "--threads", threads) for threads in (1, 2)] for _ in range(7)
         ]
         whole = [median(own) for own in zip(*turns, strict=True)]
         allocation = peer("--protocol", "U", "--model", "dinamica", "--steps", 10).json()["cpu_s"]["allocate"]
-        sentence = f"landca takes {steps[0]:.2f} s and the peer {allocation:.1f} s."
+        sentence = f"landca takes {steps:.2f} s and the peer {allocation:.1f} s."
         publish("performance.md", "steps", sentence)
         gains = {
             "MSCNN branch, predicting": rates[1]["branch"] / rates[0]["branch"],
             "Deep-CA, predicting": rates[1]["deep_ca"] / rates[0]["deep_ca"],
             "The whole validation above": whole[0][0].wall / whole[1][0].wall,
-            "`auto`, predicting in it": whole[0][1]["predict"] / whole[1][1]["predict"],
-            "Ten steps of wuhan-plus": steps[0] / steps[1],
+            "The same, if CPU time were as on one thread": whole[1][0].cpu / whole[1][0].wall,
             "MSCNN branch, training": rates[1]["training"] / rates[0]["training"],
         }
         rows = [[work, f"{gain:.2f}"] for work, gain in gains.items()]
