@@ -11,6 +11,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 crates=$(ls crates | grep -v landca-py)
 
+# Cargo would take what it built from an earlier commit of this repository's URL for the present one.
+cargo clean -q $(printf -- '-p %s ' $crates)
+
 # The builds below verify the packages.
 cargo package --no-verify --allow-dirty $(printf -- '-p %s ' $crates)
 version=$(cargo pkgid -p landca | sed 's/.*[#@]//')
