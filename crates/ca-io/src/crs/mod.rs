@@ -8,7 +8,6 @@ mod custom;
 mod datum;
 mod definition;
 mod esri_codes;
-#[cfg(feature = "geopackage")]
 mod export;
 mod geo_keys;
 mod reprojection;
