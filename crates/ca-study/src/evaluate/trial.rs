@@ -292,9 +292,19 @@ impl Trial {
         &self.outlook.start
     }
 
-    /// The protected areas and incentives under which it simulates.
+    /// The protected areas and incentives under which it simulates. Cells that the scored map lacks are held still too, but
+    /// are no policy.
+    ///
+    /// ```
+    /// let city = ca_core::synthetic_city(64, 1)?;
+    /// let mut scored = city.map(2020)?.to_owned();
+    /// scored.row_mut(32).fill(ca_core::NODATA);
+    /// let trial = ca_study::Trial::new(&city.with_map(2020, scored)?, ca_study::TrialSettings::new(2010, 2020))?;
+    /// assert!(trial.policy().protected.is_empty());
+    /// # Ok::<(), ca_core::Error>(())
+    /// ```
     pub fn policy(&self) -> &crate::Scenario {
-        &self.outlook.settings.scenarios[0]
+        &self.settings.scenario
     }
 
     /// The changes that are simulated and allowed.
